@@ -1,0 +1,1 @@
+"""Shoalcast: tomorrow's high-catch fishing grounds."""

@@ -1,0 +1,1 @@
+"""Grids, variables, times and window arithmetic. No input or output."""

@@ -1,0 +1,44 @@
+"""Forecast times. In arrays, a date is a day number: days since 1970-01-01."""
+
+from datetime import date, datetime, timedelta, tzinfo
+
+import numpy as np
+
+from shoalcast.core.arrays import Ints
+
+LEADS = range(10)
+EPOCH = date(1970, 1, 1)
+NEVER = 10**7
+"""A day number later than any date."""
+
+
+def day_number(day: date) -> int:
+    return (day - EPOCH).days
+
+
+def to_date(number: int | np.integer) -> date:
+    return EPOCH + timedelta(int(number))
+
+
+def month_of(days: Ints) -> Ints:
+    """1 to 12."""
+    return days.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64) % 12 + 1
+
+
+def year_of(days: Ints) -> Ints:
+    return days.astype("datetime64[D]").astype("datetime64[Y]").astype(np.int64) + 1970
+
+
+def day_of_year(days: Ints) -> Ints:
+    """1 to 366."""
+    dates = days.astype("datetime64[D]")
+    return (dates - dates.astype("datetime64[Y]")).astype(np.int64) + 1
+
+
+def month_end(day: date) -> date:
+    return (day.replace(day=28) + timedelta(4)).replace(day=1) - timedelta(1)
+
+
+def fishing_day(moment: datetime, zone: tzinfo, day_starts: int) -> date:
+    """The fishing day that `moment` falls in, where days begin at the local hour `day_starts`."""
+    return (moment.astimezone(zone) - timedelta(hours=day_starts)).date()

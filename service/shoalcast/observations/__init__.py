@@ -1,0 +1,1 @@
+"""Catch records: reading logbooks and keeping them."""

@@ -1,0 +1,1 @@
+"""Where ocean fields come from."""
