@@ -57,7 +57,7 @@ def choose_entries(
 def window_values(stack: Floats, windows: Ints, starts: Ints, cells: Ints, out: Floats) -> None:
     """Fill `out` (3, rows) with the day's value and its two means.
 
-    `windows[p]` names the layer of `stack` for each of t-30..t, and serves the rows from `starts[p]` to `starts[p + 1]`.
+    `windows[p]` names the layer of `stack` for each of t-30..t, and serves the rows `starts[p]:starts[p + 1]`.
     """
     for pair in range(len(windows)):
         rows = slice(starts[pair], starts[pair + 1])
