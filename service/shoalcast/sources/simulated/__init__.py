@@ -1,0 +1,1 @@
+"""A seeded, simulated ocean and fleet, for the demo, tests and benchmarks."""
