@@ -1,0 +1,280 @@
+"""How good a forecast was. A score that the records leave undefined is None."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import TypedDict
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from shoalcast.core.arrays import Floats
+from shoalcast.core.errors import ShoalcastError
+from shoalcast.models.folds import day_numbers
+
+SUMMARY = ("auc", "pr_auc", "brier", "brier_skill", "ece", "lift", "auc_within_day")
+BINS = 10
+TOP_SHARE = 0.1
+FEWEST_BLOCKS = 4
+
+Scores = dict[str, float | None]
+Interval = tuple[float, float]
+
+
+class Bin(TypedDict):
+    lower: float
+    upper: float
+    count: int
+    forecast: float | None
+    observed: float | None
+
+
+def auc(high: ArrayLike, probability: ArrayLike) -> float | None:
+    """The chance that a high catch is ranked above a low one. A tie counts half."""
+    return _Forecast(high, probability).whole().auc()
+
+
+def pr_auc(high: ArrayLike, probability: ArrayLike) -> float | None:
+    """Average precision."""
+    return _Forecast(high, probability).whole().pr_auc()
+
+
+def brier(high: ArrayLike, probability: ArrayLike) -> float | None:
+    return _Forecast(high, probability).whole().brier()
+
+
+def brier_skill(high: ArrayLike, probability: ArrayLike, base_rate: ArrayLike) -> float | None:
+    """The share of the base rate's Brier score that the forecast removes. Take that rate from the training data."""
+    return _Forecast(high, probability, base_rate=base_rate).whole().brier_skill()
+
+
+def ece(high: ArrayLike, probability: ArrayLike) -> float | None:
+    """Expected calibration error, over the bins of `reliability`."""
+    return _Forecast(high, probability).whole().ece()
+
+
+def lift(high: ArrayLike, probability: ArrayLike) -> float | None:
+    """The rate of high catches in the best-ranked tenth, over the rate in all. Ties at its edge share the room left."""
+    return _Forecast(high, probability).whole().lift()
+
+
+def auc_within_day(high: ArrayLike, probability: ArrayLike, days: ArrayLike) -> float | None:
+    """AUC over pairs from the same day, so knowing the good days earns nothing."""
+    return _Forecast(high, probability, days).whole().auc_within_day()
+
+
+def reliability(high: ArrayLike, probability: ArrayLike) -> list[Bin]:
+    """Ten bins of equal width, each with its mean forecast and the share of its catches that were high."""
+    high, probability = _paired(high, probability)
+    bins = _bin_of(probability)
+    counts, forecast, observed = (np.bincount(bins, values, BINS) for values in (None, probability, high))
+    return [
+        Bin(
+            lower=k / BINS,
+            upper=(k + 1) / BINS,
+            count=int(n),
+            forecast=_ratio(forecast[k], n),
+            observed=_ratio(observed[k], n),
+        )
+        for k, n in enumerate(counts)
+    ]
+
+
+def precision(high: ArrayLike, probability: ArrayLike, cut: float = 0.5) -> float | None:
+    hits, called, _ = _calls(high, probability, cut)
+    return _ratio(hits, called)
+
+
+def recall(high: ArrayLike, probability: ArrayLike, cut: float = 0.5) -> float | None:
+    hits, _, highs = _calls(high, probability, cut)
+    return _ratio(hits, highs)
+
+
+def f1(high: ArrayLike, probability: ArrayLike, cut: float = 0.5) -> float | None:
+    hits, called, highs = _calls(high, probability, cut)
+    return _ratio(2 * hits, called + highs)
+
+
+def rmse(observed: ArrayLike, predicted: ArrayLike) -> float | None:
+    observed, predicted = _paired(observed, predicted)
+    return float(np.sqrt(np.mean((observed - predicted) ** 2))) if len(observed) else None
+
+
+def summary(high: ArrayLike, probability: ArrayLike, days: ArrayLike, base_rate: ArrayLike) -> Scores:
+    """Each score named in `SUMMARY`."""
+    return _Forecast(high, probability, days, base_rate).whole().summary()
+
+
+def intervals(
+    high: ArrayLike,
+    probability: ArrayLike,
+    days: ArrayLike,
+    base_rate: ArrayLike,
+    *,
+    block_days: int = 7,
+    resamples: int = 500,
+    seed: int = 0,
+) -> dict[str, Interval | None]:
+    """95% intervals for `summary`. Catches on nearby days are alike, so whole blocks of days are resampled."""
+    forecast = _Forecast(high, probability, days, base_rate)
+    return _bootstrap(lambda weight: _Sample(forecast, weight).summary(), _resample(days, block_days, resamples, seed))
+
+
+def difference_intervals(
+    high: ArrayLike,
+    probability: ArrayLike,
+    rival: ArrayLike,
+    days: ArrayLike,
+    base_rate: ArrayLike,
+    *,
+    block_days: int = 7,
+    resamples: int = 500,
+    seed: int = 0,
+) -> dict[str, Interval | None]:
+    """95% intervals for each score of `probability` minus that of `rival`, with both on the same resamples."""
+    forecasts = [_Forecast(high, values, days, base_rate) for values in (probability, rival)]
+
+    def differences(weight: Floats) -> Scores:
+        ours, theirs = (_Sample(forecast, weight).summary().values() for forecast in forecasts)
+        return {
+            name: None if a is None or b is None else a - b for name, a, b in zip(SUMMARY, ours, theirs, strict=True)
+        }
+
+    return _bootstrap(differences, _resample(days, block_days, resamples, seed))
+
+
+class _Forecast:
+    """What can be worked out once for each record, leaving only weighted sums for each resample."""
+
+    def __init__(self, high: ArrayLike, probability: ArrayLike, days: ArrayLike = 0, base_rate: ArrayLike = 0) -> None:
+        self.high, self.probability = _paired(high, probability)
+        if not np.isin(self.high, (0, 1)).all():
+            raise ShoalcastError("Outcomes must be 0 or 1. Compare each catch with the threshold before scoring.")
+        self.day, base_rate = (
+            _paired(self.high, np.full(len(self.high), values) if np.ndim(values) == 0 else values)[1]
+            for values in (day_numbers(days), base_rate)
+        )
+        self.error = self.probability - self.high
+        self.squared_error = self.error**2
+        self.base_squared_error = (base_rate - self.high) ** 2
+        self.bin = _bin_of(self.probability)
+
+    def whole(self) -> "_Sample":
+        return _Sample(self, np.ones(len(self.high)))
+
+    @cached_property
+    def rank(self) -> np.ndarray:
+        """Zero for the highest probability. Ties share a rank."""
+        return np.unique(-self.probability, return_inverse=True)[1]
+
+    @cached_property
+    def same_day_pairs(self) -> tuple[Floats, Floats]:
+        """For each high catch, how many of that day's low catches it outranks, and how many there are."""
+        size = len(self.high)
+        day = self.day.astype(np.int64) * size
+        lows = np.sort((day + self.rank)[self.high == 0])
+        start, tied, below, end = (np.searchsorted(lows, day + step) for step in (0, self.rank, self.rank + 1, size))
+        return self.high * (end - (tied + below) / 2), self.high * (end - start)
+
+
+class _Sample:
+    """A forecast's scores when each record is counted `weight` times."""
+
+    def __init__(self, forecast: _Forecast, weight: Floats) -> None:
+        self.forecast, self.weight, self.count = forecast, weight, weight.sum()
+
+    def summary(self) -> Scores:
+        return {name: getattr(self, name)() for name in SUMMARY}
+
+    @cached_property
+    def ranked(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """High and all catches at each rank, and their running totals."""
+        highs, records = (
+            np.bincount(self.forecast.rank, w, 1) for w in (self.weight * self.forecast.high, self.weight)
+        )
+        return highs, records, highs.cumsum(), records.cumsum()
+
+    def auc(self) -> float | None:
+        highs, records, highs_so_far, _ = self.ranked
+        return _ratio(
+            _dot(records - highs, highs_so_far - highs / 2), highs_so_far[-1] * (self.count - highs_so_far[-1])
+        )
+
+    def pr_auc(self) -> float | None:
+        highs, _, highs_so_far, records_so_far = self.ranked
+        return _ratio(_dot(highs, highs_so_far / np.maximum(records_so_far, 1)), highs_so_far[-1])
+
+    def lift(self) -> float | None:
+        highs, records, highs_so_far, records_so_far = self.ranked
+        if not highs_so_far[-1]:
+            return None
+        edge = np.searchsorted(records_so_far, TOP_SHARE * self.count)
+        left_out = (records_so_far[edge] - TOP_SHARE * self.count) / records[edge]
+        return _ratio(highs_so_far[edge] - left_out * highs[edge], TOP_SHARE * highs_so_far[-1])
+
+    def brier(self) -> float | None:
+        return _ratio(_dot(self.weight, self.forecast.squared_error), self.count)
+
+    def brier_skill(self) -> float | None:
+        reference = _dot(self.weight, self.forecast.base_squared_error)
+        return _ratio(reference - _dot(self.weight, self.forecast.squared_error), reference)
+
+    def ece(self) -> float | None:
+        return _ratio(np.abs(np.bincount(self.forecast.bin, self.weight * self.forecast.error)).sum(), self.count)
+
+    def auc_within_day(self) -> float | None:
+        wins, pairs = self.forecast.same_day_pairs
+        return _ratio(_dot(self.weight, wins), _dot(self.weight, pairs))
+
+
+def _resample(days: ArrayLike, block_days: int, resamples: int, seed: int) -> Iterator[Floats]:
+    """How often each record is drawn, for each resample. There are none if the blocks are too few to show a spread."""
+    day = day_numbers(days)
+    blocks, block = np.unique((day - (day.min() if len(day) else 0)) // block_days, return_inverse=True)
+    random = np.random.default_rng(seed)
+    for _ in range(resamples if len(blocks) >= FEWEST_BLOCKS else 0):
+        yield np.bincount(random.integers(len(blocks), size=len(blocks)), minlength=len(blocks)).astype(float)[block]
+
+
+def _bootstrap(score: Callable[[Floats], Scores], weights: Iterator[Floats]) -> dict[str, Interval | None]:
+    draws = [score(weight) for weight in weights]
+    return {name: _middle([draw[name] for draw in draws]) for name in SUMMARY}
+
+
+def _middle(draws: list[float | None]) -> Interval | None:
+    """None if over a tenth of the resamples leave the score undefined: it then rests on one or two blocks."""
+    defined = [draw for draw in draws if draw is not None]
+    if len(defined) <= 0.9 * len(draws):
+        return None
+    lower, upper = np.quantile(defined, [0.025, 0.975])
+    return float(lower), float(upper)
+
+
+def _paired(observed: ArrayLike, predicted: ArrayLike) -> tuple[Floats, Floats]:
+    first, second = np.asarray(observed, np.float64), np.asarray(predicted, np.float64)
+    if first.ndim != 1 or first.shape != second.shape:
+        raise ShoalcastError(
+            f"Cannot score arrays of shapes {first.shape} and {second.shape}. Give one value a record."
+        )
+    if not (np.isfinite(first).all() and np.isfinite(second).all()):
+        raise ShoalcastError("Cannot score missing values. Leave out the records that have no forecast or no outcome.")
+    return first, second
+
+
+def _calls(high: ArrayLike, probability: ArrayLike, cut: float) -> tuple[float, float, float]:
+    """Hits, records at or above the cut, and high catches."""
+    forecast = _Forecast(high, probability)
+    called = forecast.probability >= cut
+    return forecast.high[called].sum(), called.sum(), forecast.high.sum()
+
+
+def _bin_of(probability: Floats) -> np.ndarray:
+    return np.clip(probability * BINS, 0, BINS - 1).astype(np.intp)
+
+
+def _dot(first: Floats, second: Floats) -> float:
+    """Not `@`: its threads would make the last bits depend on the machine's cores."""
+    return float(np.einsum("i,i", first, second))
+
+
+def _ratio(top: float, bottom: float) -> float | None:
+    return float(top / bottom) if bottom else None
