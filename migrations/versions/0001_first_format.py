@@ -1,0 +1,177 @@
+"""First format"""
+
+import sqlalchemy as sa
+from alembic import op
+
+from shoalcast.db import types
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "imports",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("fishery", sa.Text(), nullable=False),
+        sa.Column("file", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("options", sa.JSON(), nullable=False),
+        sa.Column("counts", sa.JSON(), nullable=False),
+        sa.Column("imported_at", types.Moment(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("imports_pk")),
+    )
+    op.create_table(
+        "ledger",
+        sa.Column("fishery", sa.Text(), nullable=False),
+        sa.Column("issue_date", sa.Date(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("detail", sa.Text(), nullable=False),
+        sa.Column("on_time", sa.Boolean(), nullable=False),
+        sa.Column("updated_at", types.Moment(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("fishery", "issue_date", name=op.f("ledger_pk")),
+    )
+    op.create_table(
+        "models",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("fishery", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("created_at", types.Moment(timezone=True), nullable=False),
+        sa.Column("card", sa.JSON(), nullable=False),
+        sa.Column("arrays", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("models_pk")),
+        sa.UniqueConstraint("fishery", "version", name=op.f("models_fishery_version_uq")),
+    )
+    op.create_table(
+        "series",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("region", sa.Text(), nullable=False),
+        sa.Column("variable", sa.Text(), nullable=False),
+        sa.Column("grid", sa.JSON(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("created_at", types.Moment(timezone=True), nullable=False),
+        sa.Column("memo", sa.JSON(), nullable=False),
+        sa.Column("memo_at", types.Moment(timezone=True), nullable=False),
+        sa.Column("sea_cells", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("series_pk")),
+    )
+    op.create_table(
+        "catches",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("import_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("lat", sa.Double(), nullable=False),
+        sa.Column("lon", sa.Double(), nullable=False),
+        sa.Column("catch_kg", sa.Double(), nullable=False),
+        sa.Column("vessel", sa.Text(), nullable=False),
+        sa.Column("effort", sa.Double(), nullable=True),
+        sa.Column("known_on", sa.Date(), nullable=False),
+        sa.Column("live", sa.Boolean(), nullable=False),
+        sa.Column("replaces_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.ForeignKeyConstraint(["import_id"], ["imports.id"], name=op.f("catches_import_id_fk")),
+        sa.ForeignKeyConstraint(["replaces_id"], ["catches.id"], name=op.f("catches_replaces_id_fk")),
+        sa.PrimaryKeyConstraint("id", name=op.f("catches_pk")),
+    )
+    op.create_index("catches_by_import", "catches", ["import_id"], unique=False)
+    op.create_table(
+        "checkpoints",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("model_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("arrays", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["model_id"], ["models.id"], name=op.f("checkpoints_model_id_fk")),
+        sa.PrimaryKeyConstraint("id", name=op.f("checkpoints_pk")),
+        sa.UniqueConstraint("model_id", "key", name=op.f("checkpoints_model_id_key_uq")),
+    )
+    op.create_table(
+        "fields",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("series_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("period", sa.Text(), nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("last_day", sa.Date(), nullable=False),
+        sa.Column("issued", sa.Date(), nullable=True),
+        sa.Column("known_on", sa.Date(), nullable=False),
+        sa.Column("arrived_at", types.Moment(timezone=True), nullable=False),
+        sa.Column("origin", sa.Text(), nullable=False),
+        sa.Column("version", sa.Text(), nullable=False),
+        sa.Column("note", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["series_id"], ["series.id"], name=op.f("fields_series_id_fk")),
+        sa.PrimaryKeyConstraint("id", name=op.f("fields_pk")),
+    )
+    op.create_index("fields_by_day", "fields", ["series_id", "day"], unique=False)
+    op.create_table(
+        "forecasts",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("model_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("grid", sa.JSON(), nullable=False),
+        sa.Column("bands", sa.JSON(), nullable=False),
+        sa.Column("inputs", sa.JSON(), nullable=False),
+        sa.Column("flags", sa.JSON(), nullable=False),
+        sa.Column("about", sa.JSON(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["model_id"], ["models.id"], name=op.f("forecasts_model_id_fk")),
+        sa.PrimaryKeyConstraint("id", name=op.f("forecasts_pk")),
+    )
+    op.create_table(
+        "promotions",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("model_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("made_at", types.Moment(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["model_id"], ["models.id"], name=op.f("promotions_model_id_fk")),
+        sa.PrimaryKeyConstraint("id", name=op.f("promotions_pk")),
+    )
+    op.create_table(
+        "rolling_tiles",
+        sa.Column("series_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("tile", sa.Integer(), nullable=False),
+        sa.Column("rast", types.Raster(), nullable=False),
+        sa.ForeignKeyConstraint(["series_id"], ["series.id"], name=op.f("rolling_tiles_series_id_fk")),
+        sa.PrimaryKeyConstraint("series_id", "day", "tile", name=op.f("rolling_tiles_pk")),
+    )
+    op.create_table(
+        "field_tiles",
+        sa.Column("field_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("tile", sa.Integer(), nullable=False),
+        sa.Column("rast", types.Raster(), nullable=False),
+        sa.ForeignKeyConstraint(["field_id"], ["fields.id"], name=op.f("field_tiles_field_id_fk")),
+        sa.PrimaryKeyConstraint("field_id", "tile", name=op.f("field_tiles_pk")),
+    )
+    op.create_table(
+        "forecast_tiles",
+        sa.Column("forecast_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("lead", sa.Integer(), nullable=False),
+        sa.Column("tile", sa.Integer(), nullable=False),
+        sa.Column("rast", types.Raster(), nullable=False),
+        sa.ForeignKeyConstraint(["forecast_id"], ["forecasts.id"], name=op.f("forecast_tiles_forecast_id_fk")),
+        sa.PrimaryKeyConstraint("forecast_id", "lead", "tile", name=op.f("forecast_tiles_pk")),
+    )
+    op.create_table(
+        "runs",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("fishery", sa.Text(), nullable=False),
+        sa.Column("issue_date", sa.Date(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("forecast_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("flags", sa.JSON(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("published_at", types.Moment(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["forecast_id"], ["forecasts.id"], name=op.f("runs_forecast_id_fk")),
+        sa.PrimaryKeyConstraint("id", name=op.f("runs_pk")),
+        sa.UniqueConstraint("fishery", "issue_date", "revision", name=op.f("runs_fishery_issue_date_revision_uq")),
+    )
+    op.create_table(
+        "run_tiles",
+        sa.Column("run_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("lead", sa.Integer(), nullable=False),
+        sa.Column("tile", sa.Integer(), nullable=False),
+        sa.Column("rast", types.Raster(), nullable=False),
+        sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name=op.f("run_tiles_run_id_fk")),
+        sa.PrimaryKeyConstraint("run_id", "lead", "tile", name=op.f("run_tiles_pk")),
+    )

@@ -1,0 +1,167 @@
+"""What shoalcast.toml may hold."""
+
+from datetime import date, datetime, time, timedelta, timezone, tzinfo
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeVar
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
+
+from shoalcast.core.errors import NotFoundError, suggest
+from shoalcast.core.grid import Grid, wrap_longitude
+from shoalcast.core.times import LEADS, fishing_day
+from shoalcast.core.variables import DEPTH_DETAIL
+
+MAX_CELLS = 4_000_000
+# Names end up in file names and addresses.
+Name = Annotated[str, StringConstraints(pattern=r"^\w[\w-]*$", max_length=64)]
+Days = Annotated[int, Field(ge=0, le=400)]
+Entry = TypeVar("Entry")
+_KEYS_OF_ONE_SOURCE = {"files": {"units", "forecast", "climatology"}, "copernicus": {"history_ids", "forecast_ids"}}
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key '{key}'. {suggest(key, cls.model_fields)}")
+        return given
+
+
+class VariableSettings(Section):
+    files: str | None = None
+    copernicus: Literal["global", "mediterranean"] | None = None
+    simulated: bool = False
+    name: str | None = None
+    units: str | None = None
+    depths: tuple[float, float] | None = None
+    forecast: bool = False
+    climatology: bool = False
+    history_ids: tuple[str, ...] = ()
+    forecast_ids: tuple[str, ...] = ()
+    latency_days: Days = 1
+    horizon_days: Annotated[int, Field(ge=0, le=LEADS[-1])] = LEADS[-1]
+    max_age_days: Days = 7
+    min_coverage: Annotated[float, Field(gt=0, le=1)] = 0.5
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if [bool(self.files), bool(self.copernicus), self.simulated].count(True) != 1:
+            raise ValueError("give exactly one source: files, copernicus or simulated.")
+        for source, keys in _KEYS_OF_ONE_SOURCE.items():
+            if not getattr(self, source) and (misplaced := keys & self.model_fields_set):
+                raise ValueError(f"'{min(misplaced)}' applies only with '{source}'.")
+        if self.depths and not 0 <= self.depths[0] < self.depths[1]:
+            raise ValueError("depths are [top, bottom], in metres below the surface.")
+        return self
+
+    @property
+    def source(self) -> str:
+        """The settings that decide which quantity is stored. Fields from before and after a change do not mix."""
+        keys = {"files", "copernicus", "simulated", "name", "units", "depths", "climatology"}
+        return ", ".join(f"{key} = {value}" for key, value in self.model_dump(include=keys).items() if value)
+
+
+class RegionSettings(Section):
+    bbox: tuple[float, float, float, float]
+    resolution: Annotated[float, Field(ge=0.001, le=10)]
+    history_from: date | None = None
+    variables: dict[Name, VariableSettings] = {}
+
+    @model_validator(mode="after")
+    def _usable(self) -> Self:
+        west, south, east, north = self.bbox
+        if not (-90 <= south < north <= 90 and west != east and all(-180 <= lon <= 360 for lon in (west, east))):
+            raise ValueError("bbox is [west, south, east, north] in degrees, with south below north.")
+        if east < west < east + 90:
+            raise ValueError(f"bbox runs east from {west} to {east}, nearly round the world. Are they swapped?")
+        if not 0 < self.grid.size <= MAX_CELLS:
+            raise ValueError(f"the grid has {self.grid.size:,} cells; it must have 1 to {MAX_CELLS:,}.")
+        if DEPTH_DETAIL in self.variables:
+            raise ValueError(f"'{DEPTH_DETAIL}' is made from depth. Choose another name for your variable.")
+        return self
+
+    @property
+    def grid(self) -> Grid:
+        return Grid.covering(self.bbox, self.resolution)
+
+
+class FisherySettings(Section):
+    region: str
+    species: Annotated[str, StringConstraints(max_length=80)] | None = None
+    season: Annotated[tuple[Annotated[int, Field(ge=1, le=12)], ...], Field(min_length=1)] = tuple(range(1, 13))
+    timezone: ZoneInfo | None = None
+    day_starts: Annotated[int, Field(ge=0, le=23)] = 0
+    reporting_delay_days: Days = 1
+    quantile: Annotated[float, Field(gt=0, lt=1)] | None = None
+    threshold_kg: Annotated[float, Field(gt=0)] | None = None
+    inbox: Path | None = None
+
+    @model_validator(mode="after")
+    def _one_threshold(self) -> Self:
+        if self.quantile and self.threshold_kg:
+            raise ValueError("give quantile or threshold_kg, not both.")
+        return self
+
+
+class HabitatSettings(Section):
+    region: str
+    occurrence: Path
+
+
+class DaemonSettings(Section):
+    poll_minutes: Annotated[float, Field(ge=0.01, le=720)] = 10
+    deadline: time = time(14)
+    fetch_minutes: Annotated[float, Field(ge=0.01)] = 15
+
+    @field_validator("deadline")
+    @classmethod
+    def _in_utc(cls, deadline: time) -> time:
+        if deadline.utcoffset():
+            raise ValueError("give the time of day in UTC, without an offset.")
+        return deadline.replace(tzinfo=None)
+
+
+class Settings(Section):
+    region: dict[Name, RegionSettings] = {}
+    fishery: dict[Name, FisherySettings] = {}
+    habitat: dict[Name, HabitatSettings] = {}
+    daemon: DaemonSettings = DaemonSettings()
+
+    @model_validator(mode="after")
+    def _regions_exist(self) -> Self:
+        users: list[tuple[str, FisherySettings | HabitatSettings]] = [*self.fishery.items(), *self.habitat.items()]
+        for name, user in users:
+            if user.region not in self.region:
+                raise ValueError(f"'{name}' names no region '{user.region}'. {suggest(user.region, self.region)}")
+        return self
+
+    def region_named(self, name: str) -> RegionSettings:
+        return named("region", name, self.region)
+
+    def fishery_named(self, name: str) -> FisherySettings:
+        return named("fishery", name, self.fishery)
+
+    def region_of(self, fishery: str) -> RegionSettings:
+        return self.region[self.fishery_named(fishery).region]
+
+    def is_simulated(self, fishery: str) -> bool:
+        return any(variable.simulated for variable in self.region_of(fishery).variables.values())
+
+    def zone(self, fishery: str) -> tzinfo:
+        grid = self.region_of(fishery).grid
+        hours = round(float(wrap_longitude((grid.west + grid.east) / 2)) / 15)
+        return self.fishery_named(fishery).timezone or timezone(timedelta(hours=hours))
+
+    def fishing_day(self, fishery: str, now: datetime) -> date:
+        return fishing_day(now, self.zone(fishery), self.fishery_named(fishery).day_starts)
+
+
+def named(kind: str, name: str, entries: dict[str, Entry]) -> Entry:
+    if name not in entries:
+        raise NotFoundError(f"The configuration has no {kind} '{name}'. {suggest(name, entries)}")
+    return entries[name]

@@ -1,0 +1,1 @@
+"""One schema for SQLite and PostGIS. Everything that differs between them is here."""

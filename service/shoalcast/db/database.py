@@ -1,0 +1,125 @@
+"""Connections, transactions and locks."""
+
+import json
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select, text
+from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
+
+from shoalcast.core.errors import ShoalcastError
+from shoalcast.db.schema import is_current, upgrade
+
+URL_VARIABLE = "SHOALCAST_DATABASE_URL"
+_LOCK_WAIT_SECONDS = 300
+_ENGINE_OPTIONS: dict[str, Any] = {"json_serializer": partial(json.dumps, allow_nan=False), "hide_parameters": True}
+
+
+class DatabaseError(ShoalcastError):
+    """The database is out of reach, out of space or damaged."""
+
+
+class Database:
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self.is_postgis = engine.dialect.name == "postgresql"
+
+    def __str__(self) -> str:
+        url = self.engine.url
+        place = f"'{url.database}' on {url.host or 'this machine'}" if self.is_postgis else url.database
+        return f"{'PostGIS' if self.is_postgis else 'SQLite'} database {place}"
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """One unchanging view of the database."""
+        with self._transaction() as connection:
+            snapshot = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY" if self.is_postgis else "BEGIN"
+            connection.exec_driver_sql(snapshot)
+            yield connection
+
+    @contextmanager
+    def write(self, subject: str) -> Iterator[Connection]:
+        """A transaction that waits for every other writer of `subject`. The lock ends with it, or with the process."""
+        with self._transaction() as connection:
+            if self.is_postgis:
+                connection.execute(select(func.pg_advisory_xact_lock(zlib.crc32(subject.encode()))))
+            else:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    @contextmanager
+    def _transaction(self) -> Iterator[Connection]:
+        try:
+            with self.engine.begin() as connection:
+                yield connection
+        except DBAPIError as error:
+            if isinstance(error, OperationalError | InterfaceError) or type(error.orig).__name__ == "DatabaseError":
+                raise DatabaseError(f"The {self} failed: {' '.join(str(error.orig).split())}") from error
+            raise
+
+
+def open_database(folder: Path, url: str | None) -> Database:
+    """The project's database, made or brought up to date if need be. `folder` is where SQLite keeps it."""
+    marker = folder / "uses-postgis"
+    if url:
+        database = Database(_postgis_engine(url))
+    elif marker.exists():
+        raise DatabaseError(
+            f"This project keeps its data in PostGIS, but {URL_VARIABLE} is not set. Set it, or delete {marker} "
+            "to use SQLite instead."
+        )
+    else:
+        database = Database(_sqlite_engine(folder))
+    with database.read() as connection:
+        current = is_current(connection)
+    if not current:
+        with database.write("schema") as connection:
+            upgrade(connection)
+    if url and not marker.exists():
+        # Where the folder is read-only, SQLite cannot be used by mistake either.
+        with suppress(OSError):
+            folder.mkdir(mode=0o700, exist_ok=True)
+            marker.touch()
+    return database
+
+
+def _sqlite_engine(folder: Path) -> Engine:
+    folder.mkdir(mode=0o700, exist_ok=True)
+    path = folder / "shoalcast.db"
+    if not path.exists():
+        path.touch(mode=0o600)
+    # With no isolation level the driver opens no transactions of its own, so ours cover reads and DDL too.
+    arguments = {"timeout": _LOCK_WAIT_SECONDS, "isolation_level": None}
+    engine = create_engine(URL.create("sqlite", database=str(path)), connect_args=arguments, **_ENGINE_OPTIONS)
+    pragmas = "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON"
+    event.listen(engine, "connect", lambda connection, _: connection.executescript(pragmas))
+    return engine
+
+
+def _postgis_engine(address: str) -> Engine:
+    try:
+        url = make_url(address)
+    except (ArgumentError, ValueError):
+        url = None
+    if url is None or url.get_backend_name() not in ("postgres", "postgresql", "postgis"):
+        raise DatabaseError(f"{URL_VARIABLE} must look like postgresql://user:password@host/database.")
+    url = url.set(drivername="postgresql+psycopg2")
+    connect = partial(create_engine, connect_args={"connect_timeout": 10}, pool_pre_ping=True, **_ENGINE_OPTIONS)
+    engine = connect(url)
+    try:
+        engine.connect().close()
+    except OperationalError as error:
+        if f'"{url.database}"' in str(error.orig):
+            _create(connect(url.set(database="postgres"), isolation_level="AUTOCOMMIT"), str(url.database))
+    return engine
+
+
+def _create(server: Engine, name: str) -> None:
+    # If we may not, the first query reports that the database does not exist.
+    with suppress(DBAPIError), server.connect() as connection:
+        connection.execute(text(f"CREATE DATABASE {server.dialect.identifier_preparer.quote_identifier(name)}"))
+    server.dispose()

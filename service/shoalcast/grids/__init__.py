@@ -1,0 +1,1 @@
+"""Checks on fields, and the store of fields and rolling grids."""

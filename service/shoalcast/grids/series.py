@@ -1,0 +1,41 @@
+"""A series is one variable's fields on one grid from one source."""
+
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from shoalcast.core.grid import Grid
+from shoalcast.db.tables import series as series_table
+
+
+@dataclass(frozen=True)
+class Series:
+    id: int
+    region: str
+    variable: str
+    grid: Grid
+    source: str
+    created_at: datetime
+    memo: dict[str, Any]
+    memo_at: datetime
+    sea_cells: int
+    """The most cells that any of its fields has had."""
+
+
+def series_in_use(connection: Connection, region: str) -> dict[str, Series]:
+    rows = connection.execute(select(series_table).where(series_table.c.region == region).order_by(series_table.c.id))
+    return {row.variable: Series(**{**row._asdict(), "grid": Grid(**row.grid)}) for row in rows}
+
+
+def start_series(connection: Connection, region: str, variable: str, grid: Grid, source: str, now: datetime) -> Series:
+    blank = {"created_at": now, "memo": {}, "memo_at": now, "sea_cells": 0}
+    connection.execute(
+        series_table.insert().values(region=region, variable=variable, grid=asdict(grid), source=source, **blank)
+    )
+    return series_in_use(connection, region)[variable]
+
+
+def update_series(connection: Connection, series: Series, **values: Any) -> None:
+    connection.execute(series_table.update().where(series_table.c.id == series.id).values(values))

@@ -1,0 +1,1 @@
+"""The archive of runs, and the files made from them."""

@@ -1,0 +1,87 @@
+"""Reading the archive of published runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, case, select
+
+from shoalcast.core.arrays import Floats
+from shoalcast.core.errors import NotFoundError
+from shoalcast.core.grid import Grid
+from shoalcast.core.times import LEADS
+from shoalcast.db.rasters import read_rasters
+from shoalcast.db.tables import forecasts, run_tiles, runs
+
+
+class Kind(StrEnum):
+    ISSUED = "issued"
+    """Published on its issue date."""
+    LATE = "late"
+    HINDCAST = "hindcast"
+
+
+@dataclass(frozen=True)
+class Run:
+    id: int
+    fishery: str
+    issue_date: date
+    revision: int
+    kind: str
+    forecast_id: int
+    flags: dict[str, str]
+    reason: str
+    published_at: datetime
+    grid: Grid
+    about: dict[str, Any]
+    digest: str
+
+    def valid_date(self, lead: int) -> date:
+        return self.issue_date + timedelta(lead)
+
+    def summary(self) -> dict[str, Any]:
+        """What every output says of the run that it came from."""
+        keys = ("fishery", "issue_date", "revision", "kind", "published_at", "flags")
+        return {key: getattr(self, key) for key in keys} | self.about
+
+
+def find_runs(connection: Connection, fishery: str, *where: ColumnElement[bool], limit: int | None = None) -> list[Run]:
+    """Newest issue date first. Within a date, what was issued on the day comes before anything made later."""
+    standing = case((runs.c.kind == Kind.ISSUED, 0), (runs.c.kind == Kind.LATE, 1), else_=2)
+    query = (
+        select(runs, forecasts.c.grid, forecasts.c.about, forecasts.c.digest)
+        .join_from(runs, forecasts)
+        .where(runs.c.fishery == fishery, *where)
+        .order_by(runs.c.issue_date.desc(), standing, runs.c.revision.desc())
+    )
+    return [Run(**{**row._asdict(), "grid": Grid(**row.grid)}) for row in connection.execute(query.limit(limit))]
+
+
+def newest_run(connection: Connection, fishery: str, up_to: date) -> Run | None:
+    return next(iter(find_runs(connection, fishery, runs.c.issue_date <= up_to, limit=1)), None)
+
+
+def find_run(connection: Connection, fishery: str, issued: date | None, revision: int | None, today: date) -> Run:
+    """The newest issue date and its standing revision, unless told."""
+    newest = newest_run(connection, fishery, today)
+    if newest is None:
+        raise NotFoundError(f"'{fishery}' has no forecast yet. Run `shoalcast run {fishery}`.")
+    issued = issued or newest.issue_date
+    revisions = find_runs(connection, fishery, runs.c.issue_date == issued)
+    if not revisions:
+        raise NotFoundError(f"'{fishery}' has no run issued on {issued}. Its newest is from {newest.issue_date}.")
+    for run in revisions:
+        if revision in (None, run.revision):
+            return run
+    raise NotFoundError(f"The run of {issued} has no revision {revision}. It has 1 to {len(revisions)}.")
+
+
+def read_probability(connection: Connection, run: Run, leads: Sequence[int] = LEADS) -> Floats:
+    """What was advised, shaped (leads, rows, columns): NaN on land and wherever a rule closes the water."""
+    return read_rasters(connection, run_tiles.c.lead, list(leads), run.grid, run_tiles.c.run_id == run.id)[:, 0]
+
+
+def read_inputs(connection: Connection, run: Run) -> dict[str, Any]:
+    return connection.execute(select(forecasts.c.inputs).where(forecasts.c.id == run.forecast_id)).scalar_one()
