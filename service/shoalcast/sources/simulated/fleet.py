@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.core.errors import ShoalcastError
@@ -15,6 +16,9 @@ from shoalcast.core.times import day_number, month_of
 from shoalcast.sources.simulated.fish import Fish, fish_by_day
 from shoalcast.sources.simulated.ocean import SimulatedOcean, yearly_wave
 from shoalcast.sources.simulated.seabed import km_offshore
+
+Places = NDArray[np.complex128]
+"""Longitude + i latitude."""
 
 KM_PER_DAY = 220
 """Twelve hours' steaming at ten knots."""
@@ -54,7 +58,7 @@ def simulate_fleet(
         raise ShoalcastError(f"Nothing to simulate from {start} to {end}. Ask for a day in season, and some records.")
     rng = np.random.default_rng(seed)
     fishing = _roster(days, records, rng)
-    count = fishing.shape[1]
+    count: int = fishing.shape[1]
     power = rng.normal(0, 0.28, count)
     skippers = _Skippers(grid, count, rng)
     logs = []
@@ -98,7 +102,7 @@ def _haul(truth: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
 
 
 class _Skippers:
-    """Where each vessel is and what its skipper knows. A place is the complex number longitude + i latitude."""
+    """Where each vessel is and what its skipper knows."""
 
     def __init__(self, grid: Grid, count: int, rng: np.random.Generator) -> None:
         self._grid, self._rng = grid, rng
@@ -117,7 +121,7 @@ class _Skippers:
         self._good_place = self._place.copy()
         self._success[:] = 0
 
-    def move(self, vessels: Ints, fish: Fish) -> Floats:
+    def move(self, vessels: Ints, fish: Fish) -> Places:
         """Stay while it goes well. Otherwise join a luckier vessel, go back to a good place, or search."""
         here = self._place[vessels]
         mood, choice, whim = self._rng.random((3, len(vessels)))
@@ -136,28 +140,28 @@ class _Skippers:
         self._good_place[good] = self._place[good]
         self._success[vessels] += 0.6 * (result - self._success[vessels])
 
-    def _best_news(self, here: Floats) -> Floats:
+    def _best_news(self, here: Places) -> Places:
         """The place of the luckiest of a few vessels on the radio, allowing for the way there."""
         others = self._rng.integers(len(self._place), size=(_LOOKS, len(here)))
         appeal = self._success[others] - _km(self._place[others] - here, here) / 500
         return self._place[others[appeal.argmax(axis=0), np.arange(len(here))]]
 
-    def _search(self, here: Floats, fish: Fish) -> Floats:
+    def _search(self, here: Places, fish: Fish) -> Places:
         """The best of a few places nearby, by the temperature chart and a hunch."""
         places = here + self._scatter(np.tile(here, (_LOOKS, 1)), 85)
         cells = self._cells(places)
         appeal = np.where(cells >= 0, fish.comfort[cells] + self._rng.normal(0, 0.2, cells.shape), -np.inf)
         return places[appeal.argmax(axis=0), np.arange(len(here))]
 
-    def _scatter(self, around: Floats, km: float) -> Floats:
+    def _scatter(self, around: Places, km: float) -> Places:
         east, north = self._rng.normal(0, km / KM_PER_DEGREE, (2, *around.shape))
         return east / np.cos(np.radians(around.imag)) + 1j * north
 
-    def _cells(self, places: Floats) -> Ints:
+    def _cells(self, places: Places) -> Ints:
         """-1 on land and outside the grid."""
         cells = self._grid.locate(places.imag, places.real)
         return np.where(self._sea[cells], cells, -1)
 
 
-def _km(course: Floats, start: Floats) -> Floats:
+def _km(course: Places, start: Places) -> Floats:
     return KM_PER_DEGREE * np.hypot(course.real * np.cos(np.radians(start.imag + course.imag / 2)), course.imag)

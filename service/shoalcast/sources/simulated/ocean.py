@@ -199,7 +199,7 @@ class _Scene:
         return pattern.at(self.seed, np.zeros(1), self.lons, self.days, self.issued)
 
     def _from_path(self, path: dict[int, float]) -> Floats:
-        # Averaged over 3° of longitude, so that the current has no corners.
+        # Averaged along the path, to soften its corners.
         stretch = (np.interp(self.lons + east, list(path), list(path.values()), period=360) for east in (-1, 0, 1))
         return (np.abs(self.lats)[:, None] - sum(stretch) / 3).astype(np.float32)
 
