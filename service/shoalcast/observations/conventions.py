@@ -1,0 +1,85 @@
+"""What a single cell leaves open, settled from the rest of the file: date order, decimal mark and catch unit."""
+
+import re
+from collections.abc import Iterable
+from datetime import date
+from functools import cached_property
+
+from shoalcast.core.errors import ShoalcastError
+from shoalcast.observations.cells import plain, quoted
+from shoalcast.observations.columns import Table
+from shoalcast.observations.dates import check_year_is_last, order_in_header, proven_orders
+from shoalcast.observations.numbers import KILOGRAMS, decimal_marks
+from shoalcast.observations.options import ImportOptions
+from shoalcast.observations.positions import position_marks
+
+_FULL_DATE = re.compile(r"\d\d?([-./])\d\d?\1\d{4}\b")
+_UNIT_IN_TITLE = re.compile(
+    r"\b(?:tonnes|tons|tonn|toneladas|pounds|lbs?)\b|\((?:t|mt|g)\)|\bin (?:t|mt)\b|[吨噸]|トン"
+)
+
+
+class Conventions:
+    """Takes its evidence from every row of every table, including rows that --where leaves out."""
+
+    def __init__(self, tables: list[Table], options: ImportOptions, today: date) -> None:
+        self._tables, self._options, self._today = tables, options, today
+        self._marks: dict[str, str | None] = {}
+
+    def date_order(self, table: Table) -> str | None:
+        stated = order_in_header(table.heading("date").text)
+        if stated == "ymd":
+            return stated
+        return self._options.date_order or self._proven_order or stated
+
+    def decimal_mark(self, role: str) -> str | None:
+        if role not in self._marks:
+            cells = {cell for table in self._tables for cell in table.column(role)}
+            self._marks[role] = self._options.decimal_mark or _only(decimal_marks(cells) or self._file_marks)
+        return self._marks[role]
+
+    def catch_unit(self, table: Table) -> float | None:
+        """In kg."""
+        heading, option = table.heading("catch"), self._options.catch_unit
+        if heading.other_measure:
+            raise ShoalcastError(
+                f"The catch column {quoted(heading.text)} is not in kg, t, lb or g. Convert it to one of them, or "
+                "choose another with --catch-column."
+            )
+        if option is None:
+            if not heading.kilograms and "unit" not in table.roles and _UNIT_IN_TITLE.search(table.title.casefold()):
+                raise ShoalcastError(
+                    f"The title mentions a unit of weight, but the column {quoted(heading.text)} has none. "
+                    "Give --catch-unit kg, t, lb or g."
+                )
+            return heading.kilograms
+        if (unit := KILOGRAMS.get(plain(option))) is None:
+            raise ShoalcastError(f"--catch-unit {quoted(option)} is unknown. Choose from: kg, t, lb, g.")
+        if heading.kilograms not in (None, unit):
+            raise ShoalcastError(
+                f"--catch-unit {option} contradicts the header {quoted(heading.text)}. Leave the option out, or "
+                "correct the header."
+            )
+        return unit
+
+    @cached_property
+    def _proven_order(self) -> str | None:
+        dates = {cell for table in self._tables if "year" not in table.roles for cell in table.column("date")}
+        orders = proven_orders(dates, self._today)
+        if not orders and any(isinstance(cell, str) and _FULL_DATE.match(cell) for cell in dates):
+            cells = {cell for table in self._tables for row in table.rows for cell in row if isinstance(cell, str)}
+            orders = proven_orders([cell for cell in cells if _FULL_DATE.match(cell)], self._today)
+        if order := _only(orders):
+            check_year_is_last(dates, order, self._today)
+        return order
+
+    @cached_property
+    def _file_marks(self) -> set[str]:
+        angles = ("lat", "lon", "lat minutes", "lon minutes")
+        marks = position_marks(cell for table in self._tables for role in angles for cell in table.column(role))
+        return marks or ({"."} if self._tables[0].sheet.separator == "," else set())
+
+
+def _only(candidates: Iterable[str]) -> str | None:
+    found = list(candidates)
+    return found[0] if len(found) == 1 else None

@@ -1,0 +1,156 @@
+"""Dates and times of day, however they are written."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import date, timedelta
+from functools import lru_cache
+
+from shoalcast.core.errors import ShoalcastError
+from shoalcast.core.times import day_number
+from shoalcast.observations.cells import BadCellError, plain, quoted, without_accents
+from shoalcast.observations.tables import Cell
+
+_MONTHS = {
+    name[:length]: number
+    for names in (
+        "january february march april may june july august september october november december",
+        "januar februar mars april mai juni juli august september oktober november desember",
+        "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+        "janvier fevrier mars avril mai juin juillet aout septembre octobre novembre decembre",
+    )
+    for number, name in enumerate(names.split(), 1)
+    for length in range(3, 11)
+    if name[:length] != "jui"
+}
+_EXCEL_EPOCH = date(1899, 12, 30)
+_SERIAL = re.compile(r"(\d{5})([.,]\d+)?")
+_CLOCK = re.compile(
+    r"(?<![\d:])(\d\d?) ?[:h时時] ?(\d\d)分?(?::?(\d\d)(?:[.,]\d+)?秒?)? ?(?:([ap])\.? ?m\b\.?)?"
+    r" ?(?:z|utc|gmt)? ?(?:[-+]\d\d:?(?:\d\d)?$)?"
+)
+_BARE_CLOCK = re.compile(r"(\d\d?)(?:[.,]?(\d\d)(\d\d)?)? ?(?:([ap])\.?m\.?|h|hrs|z|utc)?")
+_TRAILING_CLOCK = re.compile(r"(\d{8}(?=t?\d{4})|\d+[-./]\w+[-./]\d+(?=[ t]))[ t]?(\d[\d.]* ?(?:[ap]m|z)?)")
+
+
+def read_day(cell: Cell, order: str | None, today: date) -> float:
+    """The day number of the date as written. `order` settles only what the cell leaves open."""
+    text = _date_and_clock(cell)[0]
+    if not text:
+        raise BadCellError("no date is given")
+    readings = _readings(text, today.year)
+    if order in readings or "any" in readings:
+        day = readings.get("any") or readings[order or ""]
+    elif order or not (days := {readings[key] for key in ("dmy", "mdy") if key in readings}):
+        raise BadCellError(f"date {quoted(cell)} cannot be read" + (f" in the order {order}" if readings else ""))
+    elif len(days) == 1:
+        day = days.pop()
+    else:
+        raise ShoalcastError(
+            f"The date {quoted(cell)} could be {readings['dmy']:%d %B} or {readings['mdy']:%d %B}, and the file's "
+            "other dates do not settle it. Give --date-order dmy or --date-order mdy."
+        )
+    if day > today + timedelta(1):
+        raise BadCellError(f"date {quoted(cell)} is in the future")
+    return day_number(day)
+
+
+def proven_orders(cells: Iterable[Cell], today: date) -> set[str]:
+    """Of dmy and mdy, those that some date needs in order to exist."""
+    texts = {_date_and_clock(cell)[0] for cell in cells if isinstance(cell, str)}
+    possible = (_readings(text, today.year).keys() & {"dmy", "mdy"} for text in texts)
+    return {order for orders in possible if len(orders) == 1 for order in orders}
+
+
+def order_in_header(header: str) -> str | None:
+    """As in 'Date (dd/mm/yyyy)'."""
+    letters = re.sub(r"[-./_ ]", "", header.casefold())
+    patterns = {"ymd": "yymmdd", "dmy": "ddmm|jjmm|dmy", "mdy": "mmdd|mdy"}
+    return next((order for order, pattern in patterns.items() if re.search(pattern, letters)), None)
+
+
+def check_year_is_last(cells: Iterable[Cell], order: str | None, today: date) -> None:
+    """21/09/13, 21/09/14 and 21/09/15 are days of one trip, not the same day of three years."""
+    texts = {_date_and_clock(cell)[0] for cell in cells if isinstance(cell, str)}
+    dates = [found for text in texts if order in (found := _readings(text, today.year))]
+    if len(dates) < 2 or not all(found.get("ymd", date.max) <= today for found in dates):
+        return
+    year_first, year_last = ([found[key] for found in dates] for key in ("ymd", order or ""))
+    if (max(year_first) - min(year_first)) * 5 < max(year_last) - min(year_last):
+        raise ShoalcastError(
+            "The dates may start with a two-digit year. If so, add (yy/mm/dd) to the column's header or write the "
+            "years in full. If not, give --date-order dmy or --date-order mdy."
+        )
+
+
+def join_date(year: Cell, month: Cell, day: Cell) -> str:
+    """The cells of separate columns as one date, whose order cannot be mistaken."""
+    name = plain(month).removesuffix("月")
+    if name.isdecimal():
+        name = next((known for known, number in _MONTHS.items() if number == int(name)), name + "?")
+    return f"{plain(day)} {name} {plain(year)}".strip()
+
+
+def read_hour(date_cell: Cell, time_cell: Cell) -> float:
+    """The hour of the day, from the time column or else the date's own cell. NaN if neither has one."""
+    text = plain(time_cell)
+    if not text:
+        text = _date_and_clock(date_cell)[1]
+    elif _SERIAL.fullmatch(text) and not text.isdecimal():
+        text = _date_and_clock(text)[1]
+    if not text:
+        return float("nan")
+    if re.fullmatch(r"0[.,](\d|\d{3,})", text) or (isinstance(time_cell, float) and 0 < time_cell < 1):
+        return round(float(text.replace(",", ".")) * 1440) / 60
+    if match := _CLOCK.search(text) or _BARE_CLOCK.fullmatch(re.sub(r"^(\d+[.,]\d)$", r"\g<1>0", text)):
+        hour, minute, half = int(match[1]), int(match[2] or 0), match[4]
+        if hour <= 24 and minute < 60:
+            afternoon = half == "p" or "下午" in text or "午後" in text
+            return (hour % 12 + 12 * afternoon if half or afternoon else hour) + minute / 60
+    raise BadCellError(f"time {quoted(text)} cannot be read")
+
+
+def _date_and_clock(cell: Cell) -> tuple[str, str]:
+    text = plain(cell)
+    if serial := _SERIAL.fullmatch(text):
+        return serial[1], f"0{serial[2]:0<4}" if serial[2] else ""
+    if ":" not in text and (trailing := _TRAILING_CLOCK.fullmatch(text)):
+        return trailing[1], trailing[2]
+    if clock := _CLOCK.search(text):
+        return (text[: clock.start()].removesuffix("t") + " " + text[clock.end() :]).strip(), text
+    return text, ""
+
+
+@lru_cache(maxsize=20_000)
+def _readings(text: str, this_year: int) -> dict[str, date]:
+    """The dates that a text can mean, by the order that each assumes, or under 'any' if it assumes none."""
+    if re.fullmatch(r"[1-9]\d{4}", text):
+        return {"any": _EXCEL_EPOCH + timedelta(int(text))}
+    readings = {}
+    for order, (year, month, day) in _arrangements(text).items():
+        full_year = int(year)
+        if len(year) == 2:
+            full_year += 2000 if 2000 + full_year <= this_year + 10 else 1900
+        if len(year) in (2, 4) and full_year >= 1900:
+            with suppress(ValueError, OverflowError):
+                readings[order] = date(full_year, int(month), int(day))
+    return readings
+
+
+def _arrangements(text: str) -> dict[str, tuple[str, str, str]]:
+    """Year, month and day."""
+    numbers = re.findall(r"\d+", text)
+    months = [str(_MONTHS[word]) for word in re.findall("[a-z]+", without_accents(text)) if word in _MONTHS]
+    if months and len(numbers) == 2:
+        year, day = numbers if len(numbers[0]) == 4 else numbers[::-1]
+        # The last name, since a Spanish or French Tuesday is shortened to 'mar'.
+        return {"any": (year, months[-1], day)}
+    if len(text) == 8 and text.isdecimal():
+        year_first = text[:2] in ("19", "20") and int(text[4:6]) <= 12
+        numbers = [text[:4], text[4:6], text[6:]] if year_first else [text[:2], text[2:4], text[4:]]
+    if len(numbers) != 3 or "令和" in text or "平成" in text:
+        return {}
+    first, second, third = numbers
+    if len(first) == 4 or "年" in text:
+        return {"any": (first, second, third)}
+    return {"dmy": (third, second, first), "mdy": (third, first, second), "ymd": (first, second, third)}
