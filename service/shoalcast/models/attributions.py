@@ -135,18 +135,20 @@ def _pass_down(
     """Leave at each node the product of g over its path. A repeated feature's new g replaces its old one."""
     for row in range(rows):
         mass[0, row] = weight
-    for child in range(root + 1, end):
-        node = paths.parent[child]
-        side = LEFT if nodes.left[node] == child else RIGHT
+    for node in range(root, end):  # Counting through the children instead stops the row loop from vectorising.
+        if nodes.feature[node] < 0:
+            continue
         before = paths.passed[paths.earlier[node]] if paths.earlier[node] >= 0 else 1.0
-        scale = nodes.value[child] if nodes.feature[child] < 0 else 1.0
-        undo = scale / (before * (1 - t) + t)
-        follows, leaves = (paths.passed[child] * (1 - t) + t) * undo, paths.passed[child] * (1 - t) * undo
-        strayed = paths.share[child] * scale
-        for row in range(rows):
-            turn = turns[node - root, row]
-            factor = follows if turn == side else strayed if turn == STRAYED else leaves
-            mass[child - root, row] = mass[node - root, row] * factor
+        for side in (LEFT, RIGHT):
+            child = nodes.left[node] if side == LEFT else nodes.right[node]
+            scale = nodes.value[child] if nodes.feature[child] < 0 else 1.0
+            undo = scale / (before * (1 - t) + t)
+            leaves = paths.passed[child] * (1 - t) * undo
+            follows, strayed = leaves + t * undo, paths.share[child] * scale
+            for row in range(rows):
+                turn = turns[node - root, row]
+                factor = follows if turn == side else strayed if turn == STRAYED else leaves
+                mass[child - root, row] = mass[node - root, row] * factor
 
 
 @compiled
@@ -165,8 +167,7 @@ def _pass_up(
             turn, low, high = turns[node - root, row], mass[left - root, row], mass[right - root, row]
             amount = low * gain_left + high * loss if turn == LEFT else low * loss + high * gain_right
             credit[feature, row] += 0.0 if turn == STRAYED else amount
-        for row in range(rows):
-            mass[node - root, row] = mass[left - root, row] + mass[right - root, row]
+            mass[node - root, row] = low + high
 
 
 @compiled

@@ -66,6 +66,7 @@ def _xgboost_tree(tree: dict[str, Any]) -> Nodes:
 
 def from_forest(forest: Any) -> Trees:
     """From a scikit-learn forest: a regressor's value, or a two-class classifier's probability of its last class."""
+    vote = (1 - 1e-12) / len(forest.estimators_)  # A little short, or rounding would carry a probability past 1.
     trees = [
         Nodes(
             feature=np.maximum(tree.feature, -1),
@@ -73,7 +74,7 @@ def from_forest(forest: Any) -> Trees:
             missing_left=tree.missing_go_to_left,
             left=tree.children_left,
             right=tree.children_right,
-            value=np.where(tree.feature < 0, tree.value[:, 0, -1] / len(forest.estimators_), 0),
+            value=np.where(tree.feature < 0, tree.value[:, 0, -1] * vote, 0),
             cover=tree.weighted_n_node_samples,
         )
         for tree in (estimator.tree_ for estimator in forest.estimators_)

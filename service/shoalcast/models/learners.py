@@ -65,14 +65,14 @@ def fit_trees(
     params: Params | None = None,
     seed: int = 0,
 ) -> Trees:
-    """Fit the named learner. To classify, `y` is 0 or 1, or the share of ones among the records that a row stands for."""
+    """Fit the named learner. To classify, `y` is 0 or 1, or the share of ones among a row's `weight` records."""
     learner = find_learner(name)
     for key in params or {}:
         if key not in learner.defaults:
             raise ShoalcastError(f"The learner {name} has no parameter '{key}'. {suggest(key, learner.defaults)}")
     data = _training(X, y, task, weight, seed)
     trees = learner.fit(data, {**learner.defaults, **(params or {})})
-    return _send_unseen_gaps_with_most_rows(trees, np.isnan(data.X).any(axis=0))
+    return _send_unseen_gaps_with_most_rows(trees, data.X)
 
 
 def find_learner(name: str) -> Learner:
@@ -83,7 +83,7 @@ def find_learner(name: str) -> Learner:
 
 def library_versions() -> dict[str, str]:
     """The installed version of each library that shapes a model, for its card."""
-    versions = {}
+    versions: dict[str, str] = {}
     for package in ("numpy", "numba", *(package for learner in LEARNERS.values() for package in learner.packages)):
         for installed in metadata.distributions(name=package):
             versions.setdefault(package, installed.version)
@@ -115,9 +115,9 @@ def _training(X: Floats, y: Floats | Bools, task: Task, weight: Floats | None, s
     return Training(X, y, weight, task == "classify", seed)
 
 
-def _send_unseen_gaps_with_most_rows(trees: Trees, had_gaps: Bools) -> Trees:
+def _send_unseen_gaps_with_most_rows(trees: Trees, X: Floats) -> Trees:
     """If a feature was never missing in training, LightGBM would read a gap in it as zero, and XGBoost as extreme."""
-    nodes = trees.nodes
+    nodes, had_gaps = trees.nodes, np.asarray(np.isnan(X).any(axis=0))
     missing_left = np.where(
         had_gaps[nodes.feature], nodes.missing_left, nodes.cover[nodes.left] > nodes.cover[nodes.right]
     )

@@ -186,7 +186,7 @@ class _Sample:
         return {name: getattr(self, name)() for name in SUMMARY}
 
     @cached_property
-    def ranked(self) -> tuple[Floats, Floats, Floats, Floats]:
+    def ranked(self) -> tuple[np.ndarray, ...]:
         """High and all catches at each rank, and their running totals."""
         highs, records = (
             np.bincount(self.forecast.rank, w, 1) for w in (self.weight * self.forecast.high, self.weight)

@@ -50,7 +50,8 @@ class Trees:
         for side in ("left", "right"):
             arrays[side] = np.where(arrays["feature"] < 0, -1, arrays[side] + np.repeat(starts[:-1], sizes))
         arrays["threshold"] = _round_down(arrays["threshold"])
-        return cls.from_arrays(arrays | dict(starts=starts, feature_count=feature_count, base=base, logistic=logistic))  # noqa: C408
+        rest = {"starts": starts, "feature_count": feature_count, "base": base, "logistic": logistic}
+        return cls.from_arrays(arrays | rest)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Any]) -> Self:
@@ -145,13 +146,8 @@ def _find_leaves(nodes: Nodes, root: int, end: int, columns: Floats, at: Ints, r
         at[row] = root
     if end - root <= SWEEP_NODES:
         for node in range(root, end):
-            column, limit, missing, low, high = (
-                feature[node],
-                threshold[node],
-                missing_left[node],
-                left[node],
-                right[node],
-            )
+            column, limit, missing = feature[node], threshold[node], missing_left[node]
+            low, high = left[node], right[node]
             if column >= 0:
                 for row in range(rows):
                     x = columns[column, row]
