@@ -91,7 +91,10 @@ def _succession(connection: Connection, fishery: str) -> list[int]:
     """The versions that have been live, oldest first, less those that were rolled back."""
     line: list[int] = []
     for entry in history(connection, fishery):
-        line = line[:-1] if entry.action == Action.ROLLBACK else [*line, entry.version]
+        if entry.action == Action.ROLLBACK:
+            line.pop()
+        elif line[-1:] != [entry.version]:
+            line.append(entry.version)
     return line
 
 
@@ -136,30 +139,21 @@ def roll_back(connection: Connection, fishery: str, reason: str, author: str, no
 
 
 class Checkpoints:
-    """A model's saved memory states. New ones wait here until `save`, because forecasting only reads."""
+    """A model's few newest memory states, so that a run need not absorb years of records again."""
 
     def __init__(self, connection: Connection, version: Version) -> None:
-        self._connection, self._mine = connection, checkpoints.c.model_id == version.id
-        self._model_id = version.id
-        self._new: dict[str, Arrays] = {}
+        self._connection, self._model_id = connection, version.id
+        self._mine = checkpoints.c.model_id == version.id
 
     def keys(self) -> list[str]:
-        return [*self._connection.scalars(select(checkpoints.c.key).where(self._mine)), *self._new]
+        return list(self._connection.scalars(select(checkpoints.c.key).where(self._mine)))
 
     def get(self, key: str) -> Arrays | None:
-        if key in self._new:
-            return self._new[key]
         packed = self._connection.scalar(select(checkpoints.c.arrays).where(self._mine, checkpoints.c.key == key))
         return unpack(packed) if packed else None
 
     def put(self, key: str, arrays: Arrays) -> None:
-        self._new = dict([*self._new.items(), (key, arrays)][-_CHECKPOINTS_KEPT:])
-
-    def save(self, connection: Connection) -> None:
-        for key, arrays in self._new.items():
-            connection.execute(checkpoints.delete().where(self._mine, checkpoints.c.key == key))
-            connection.execute(checkpoints.insert().values(model_id=self._model_id, key=key, arrays=pack(arrays)))
-        if self._new:
-            newest = select(checkpoints.c.id).where(self._mine).order_by(checkpoints.c.id.desc())
-            kept = checkpoints.c.id.in_(newest.limit(_CHECKPOINTS_KEPT))
-            connection.execute(checkpoints.delete().where(self._mine, ~kept))
+        newest = select(checkpoints.c.id).where(self._mine).order_by(checkpoints.c.id.desc())
+        dropped = (checkpoints.c.key == key) | checkpoints.c.id.not_in(newest.limit(_CHECKPOINTS_KEPT - 1))
+        self._connection.execute(checkpoints.delete().where(self._mine, dropped))
+        self._connection.execute(checkpoints.insert().values(model_id=self._model_id, key=key, arrays=pack(arrays)))

@@ -17,7 +17,10 @@ MAX_CELLS = 4_000_000
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w-]*$", max_length=64)]
 Days = Annotated[int, Field(ge=0, le=400)]
 Entry = TypeVar("Entry")
-_KEYS_OF_ONE_SOURCE = {"files": {"units", "forecast", "climatology"}, "copernicus": {"history_ids", "forecast_ids"}}
+_KEYS_OF_ONE_SOURCE = {
+    "files": {"units", "credit", "forecast", "climatology"},
+    "copernicus": {"history_ids", "forecast_ids"},
+}
 
 
 class Section(BaseModel):
@@ -38,6 +41,7 @@ class VariableSettings(Section):
     simulated: bool = False
     name: str | None = None
     units: str | None = None
+    credit: Annotated[str, StringConstraints(max_length=200)] = ""
     depths: tuple[float, float] | None = None
     forecast: bool = False
     climatology: bool = False
@@ -55,6 +59,8 @@ class VariableSettings(Section):
         for source, keys in _KEYS_OF_ONE_SOURCE.items():
             if not getattr(self, source) and (misplaced := keys & self.model_fields_set):
                 raise ValueError(f"'{min(misplaced)}' applies only with '{source}'.")
+        if self.latency_days > self.max_age_days:
+            raise ValueError(f"with latency_days = {self.latency_days}, max_age_days must be set to at least that.")
         if self.depths and not 0 <= self.depths[0] < self.depths[1]:
             raise ValueError("depths are [top, bottom], in metres below the surface.")
         return self

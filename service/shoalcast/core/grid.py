@@ -44,6 +44,9 @@ class Grid:
         rows, columns = (math.ceil(span / resolution - 1e-3) for span in (north - south, width))
         return cls(float(west - 360 if west >= 180 else west), float(south), resolution, rows, columns)
 
+    def __str__(self) -> str:
+        return f"[{self.west:g}, {self.south:g}, {self.east:g}, {self.north:g}] at {self.resolution:.4g}°"
+
     @property
     def shape(self) -> tuple[int, int]:
         return self.rows, self.columns

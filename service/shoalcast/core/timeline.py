@@ -36,6 +36,11 @@ class Timeline:
         ids, analysis = np.arange(len(days)), np.zeros(len(days), dtype=bool)
         return cls(ids, days, days, days + latency, analysis, flat.__getitem__, has_forecast=has_forecast)
 
+    @property
+    def age_limit(self) -> int:
+        """A monthly field has to last until the next one."""
+        return self.max_age + 31 * (self.period is Period.MONTH)
+
     def windows(self, valid: Ints, issue: Ints, *, stand_in: bool = False) -> Ints:
         """The place in this index of the field for each of t-30..t, or -1; shaped (dates, 31)."""
         if self.period is Period.CLIMATOLOGY:
@@ -44,7 +49,7 @@ class Timeline:
             return by_month[month_of(valid[:, None] + np.arange(-LONG, 1))]
         places, days = self._entries
         known_on, forecast = self.known_on[places], self.forecast[places]
-        entries = choose_entries(valid, issue, days, known_on, forecast, self.max_age, stand_in and self.has_forecast)
+        entries = choose_entries(valid, issue, days, known_on, forecast, self.age_limit, stand_in and self.has_forecast)
         return np.append(places, -1)[entries]
 
     @cached_property

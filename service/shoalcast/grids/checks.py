@@ -41,7 +41,7 @@ def check_fields(fields: Sequence[Field], variable: Variable, sea_cells: int, mi
             refusals.append(f"{_name(field)} has no values in the region.")
         elif count < min_coverage * sea_cells:
             refusals.append(
-                f"{_name(field)} covers {count / sea_cells:.0%} of the sea, and min_coverage asks for {min_coverage:.0%}."
+                f"{_name(field)} covers {count / sea_cells:.0%} of the sea; min_coverage is {min_coverage:.0%}."
             )
         else:
             passed.append(field)

@@ -39,11 +39,6 @@ class _FieldLoader:
         return stack
 
 
-def newest_field_id(connection: Connection, series: Series) -> int:
-    """Fields are only ever added, so this names the series' whole state."""
-    return connection.scalar(select(func.max(fields.c.id)).where(fields.c.series_id == series.id)) or 0
-
-
 def read_timeline(
     connection: Connection, series: Series, *, max_age: int, has_forecast: bool, through: int | None = None
 ) -> Timeline | None:
@@ -55,8 +50,6 @@ def read_timeline(
         return None
     ids, day, last_day, known_on, forecast = (np.array(column, np.int64) for column in zip(*rows, strict=True))
     period = Period(connection.execute(select(fields.c.period).where(fields.c.id == int(ids[0]))).scalar_one())
-    if period is Period.MONTH:
-        max_age += 31
     load = _FieldLoader(connection, series)
     return Timeline(ids, day, last_day, known_on, forecast.astype(bool), load, period, max_age, has_forecast)
 
@@ -95,7 +88,7 @@ def values_at(connection: Connection, series: Series, day: date, cell: int) -> P
 
 
 def summarise(connection: Connection, series: Series) -> dict[str, Any]:
-    """The `period`, the `first` and `last` days, how many `fields` and `missing_days` lie between, and `forecast_to`."""
+    """The span of what is held, and how complete it is."""
     mine = fields.c.series_id == series.id
     spans = (func.max(fields.c.period), func.min(fields.c.day), func.max(fields.c.last_day))
     period, first, last, count = connection.execute(
@@ -110,3 +103,13 @@ def summarise(connection: Connection, series: Series) -> dict[str, Any]:
         "missing_days": (last - first).days + 1 - count if period == Period.DAY else 0,
         "forecast_to": connection.scalar(select(func.max(fields.c.day)).where(mine, fields.c.issued.is_not(None))),
     }
+
+
+def origins_of(connection: Connection, series: Series, most: int = 4) -> list[str]:
+    """The files or datasets behind the newest fields, each with its version."""
+    source = (fields.c.origin, fields.c.version)
+    query = select(*source).where(fields.c.series_id == series.id).group_by(*source)
+    return [
+        f"{origin} ({version})"
+        for origin, version in connection.execute(query.order_by(func.max(fields.c.id).desc()).limit(most))
+    ]

@@ -26,7 +26,6 @@ class Delivery:
 
     file: str
     digest: str
-    """Of the file and the options that it was read with."""
     options: Mapping[str, Any]
     rejected: int = 0
 
@@ -75,7 +74,8 @@ def compare(connection: Connection, fishery: str, hauls: Hauls, delivery: Delive
     """The ids of the current records, and what storing `hauls` would change in them."""
     ids, records = _read(connection, fishery)
     # An old file that is sent again must not undo the corrections made since.
-    if connection.scalar(select(imports.c.id).where(imports.c.fishery == fishery, imports.c.digest == delivery.digest)):
+    same_file = select(imports.c.options).where(imports.c.fishery == fishery, imports.c.digest == delivery.digest)
+    if connection.scalar(same_file.order_by(imports.c.id.desc()).limit(1)) == delivery.options:
         return ids[:0], Changes({}, len(hauls))
     return ids[records.known_until == NEVER], reconcile(records.current(), hauls)
 

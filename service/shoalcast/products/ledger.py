@@ -17,6 +17,7 @@ class State(StrEnum):
     DEGRADED = "degraded"
     WITHHELD = "withheld"
     OUT_OF_SEASON = "out of season"
+    NO_MODEL = "no model"
     FAILED = "failed"
 
 

@@ -1,0 +1,3 @@
+from shoalcast.cli import main
+
+main()

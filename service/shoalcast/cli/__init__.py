@@ -1,0 +1,45 @@
+"""The `shoalcast` command. Commands import what they need as they run, so that starting up stays quick."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from shoalcast.cli import catches, forecasts, models, operations, regions, setup
+from shoalcast.cli.options import CONFIG_VARIABLE, Config, new_app
+from shoalcast.core.errors import ShoalcastError
+
+app = new_app("Tomorrow's high-catch fishing grounds, from a fleet's logbook and daily ocean fields.")
+for group in (setup, regions, catches, models, forecasts, operations):
+    app.add_typer(group.app)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("shoalcast"))
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    config: Config = None,
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    if config:
+        os.environ[CONFIG_VARIABLE] = str(config)
+
+
+def main() -> None:
+    # Logbooks and grounds are trade secrets.
+    os.umask(0o077)
+    try:
+        app()
+    except ShoalcastError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error.strerror or error}" + (f": {error.filename}" if error.filename else ""))

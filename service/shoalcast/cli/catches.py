@@ -1,0 +1,70 @@
+"""Commands for logbooks."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from shoalcast.cli.options import Config, Fishery, Json, new_app, now, open_project
+from shoalcast.cli.output import report
+from shoalcast.core.errors import ShoalcastError
+
+app = new_app()
+catch = new_app("Import and export catch records.")
+app.add_typer(catch, name="catch")
+
+Column = Annotated[str | None, typer.Option(metavar="COLUMN", help="The heading, if it is not a usual one.")]
+
+
+@catch.command("import")
+def import_(
+    fishery: Fishery,
+    file: Annotated[Path, typer.Argument(help="A CSV or XLSX logbook.")],
+    date_column: Column = None,
+    time_column: Column = None,
+    lat_column: Column = None,
+    lon_column: Column = None,
+    catch_column: Column = None,
+    vessel_column: Column = None,
+    effort_column: Column = None,
+    where: Annotated[list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Keep only these rows.")] = None,
+    catch_unit: Annotated[str | None, typer.Option(help="kg, t, lb or g, where the file does not say.")] = None,
+    date_order: Annotated[Literal["dmy", "mdy"] | None, typer.Option(help="For dates such as 03/04/2021.")] = None,
+    decimal_mark: Annotated[Literal[".", ","] | None, typer.Option(help="For numbers such as 1.234.")] = None,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Add a logbook. Rows already held add nothing, and changed catches are corrections."""
+    from shoalcast.jobs.catches import import_logbook, logbook_bytes
+    from shoalcast.observations.options import ImportOptions
+
+    options = ImportOptions(
+        date_column=date_column,
+        time_column=time_column,
+        lat_column=lat_column,
+        lon_column=lon_column,
+        catch_column=catch_column,
+        vessel_column=vessel_column,
+        effort_column=effort_column,
+        where=tuple(where or ()),
+        catch_unit=catch_unit,
+        date_order=date_order,
+        decimal_mark=decimal_mark,
+    )
+    result = import_logbook(open_project(config), fishery, file.name, logbook_bytes(file), options, now())
+    report(result, as_json)
+    if not result["imported"] + result["duplicates"] + result["corrected"]:
+        raise ShoalcastError(f"No row of {file} could be imported.")
+
+
+@catch.command()
+def export(fishery: Fishery, config: Config = None) -> None:
+    """Write the current records to standard output as CSV."""
+    from shoalcast.jobs.catches import current_records
+    from shoalcast.products.tables import haul_columns, write_csv
+
+    project = open_project(config)
+    records = current_records(project, fishery)
+    columns = haul_columns(records) | {"vessel": records.vessel, "effort": records.effort}
+    write_csv(sys.stdout, columns, simulated=project.settings.is_simulated(fishery))

@@ -1,0 +1,126 @@
+"""Commands for training, testing and choosing models."""
+
+import io
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from shoalcast.cli.options import Config, Fishery, Json, ModelVersion, author, date_option, new_app, now, open_project
+from shoalcast.cli.output import report
+
+app = new_app()
+model = new_app("List, inspect and switch model versions.")
+app.add_typer(model, name="model")
+
+Reason = Annotated[str, typer.Option(help="Why, for the log.")]
+_CARD_IN_BRIEF = ("recipe", "learner", "records", "trained_from", "until", "threshold", "threshold_unit", "simulated")
+
+
+@app.command()
+def train(
+    fishery: Fishery,
+    until: Annotated[date | None, date_option("--until", "The last day of records to train on.")] = None,
+    recipe: Annotated[Literal["best", "paper"], typer.Option(help="The mackerel paper's recipe, or ours.")] = "best",
+    learner: Annotated[str | None, typer.Option(help="By default, whichever wins on forward folds.")] = None,
+    feature_set: Annotated[Literal["E1", "E2", "E3", "E4"] | None, typer.Option(help="For the paper's recipe.")] = None,
+    quantile: Annotated[float | None, typer.Option(min=0.01, max=0.99, help="Of the positive catches.")] = None,
+    threshold: Annotated[float | None, typer.Option(min=1e-6, help="A high catch, as a fixed weight.")] = None,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Register a new model version. It goes live if it is the first, or passes the gate."""
+    from shoalcast.jobs.training import train_version
+
+    choices = {"recipe": recipe, "learner": learner, "feature_set": feature_set}
+    result = train_version(
+        open_project(config), fishery, now(), author(), until=until, quantile=quantile, threshold=threshold, **choices
+    )
+    report(result, as_json, {key: result[key] for key in ("version", "live", "reason", *_CARD_IN_BRIEF)})
+
+
+@app.command()
+def backtest(
+    fishery: Fishery,
+    start: Annotated[date, date_option("--from", "The first fishing day, after the training period.")],
+    end: Annotated[date, date_option("--to", "The last fishing day.")],
+    lead: Annotated[int, typer.Option(min=0, max=9, help="Days between issue and fishing.")] = 1,
+    version: ModelVersion = None,
+    output: Annotated[Path | None, typer.Option(help="A CSV file with a row for each record.")] = None,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Score past records as they would have been forecast, by the newest model unless told."""
+    from shoalcast.jobs.backtesting import backtest_version
+    from shoalcast.products.saving import save
+    from shoalcast.products.tables import haul_columns, write_csv
+
+    project = open_project(config)
+    tested, result = backtest_version(project, fishery, start, end, lead, version)
+    simulated = project.settings.is_simulated(fishery)
+    if output:
+        columns = haul_columns(result.records) | {"high": result.high, "probability": result.probability}
+        write_csv(table := io.StringIO(), columns, simulated=simulated)
+        save(output, table.getvalue().encode())
+    about = {"fishery": fishery, "model": tested.version, "lead": lead, "simulated": simulated}
+    report(about | result.report["scores"] | result.report, as_json, about | _backtest_in_brief(result.report))
+
+
+def _backtest_in_brief(whole: dict[str, Any]) -> dict[str, Any]:
+    def row(name: str, scored: dict[str, Any]) -> dict[str, str]:
+        spans = {key: f" ({span[0]:.2f} to {span[1]:.2f})" for key, span in scored.get("intervals", {}).items() if span}
+        shown = {key: value for key, value in scored["scores"].items() if value is not None and key != "brier"}
+        return {"forecast": name} | {key: f"{value:.3f}{spans.get(key, '')}" for key, value in shown.items()}
+
+    rows = [row("model (upper bound)" if whole["upper_bound"] else "model", whole)]
+    if whole["upper_bound"]:
+        rows.append(row("model, fields persisted", {"scores": whole["persistence"]}))
+    rows += [row(name, scored) for name, scored in whole["baselines"].items() if scored]
+    return {"records": whole["records"], "scored": whole["scored"], "scores": rows, "reliability": whole["reliability"]}
+
+
+@model.command("list")
+def list_(
+    fishery: Annotated[str | None, typer.Argument()] = None, config: Config = None, as_json: Json = False
+) -> None:
+    """List versions, of every fishery unless one is named."""
+    from shoalcast.jobs.versions import list_versions
+
+    project = open_project(config)
+    rows = [
+        row for name in ([fishery] if fishery else project.settings.fishery) for row in list_versions(project, name)
+    ]
+    report(rows, as_json, rows or "No models yet. Run `shoalcast train`.")
+
+
+@model.command()
+def show(
+    fishery: Fishery,
+    version: Annotated[int | None, typer.Argument(help="The live one if left out.")] = None,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Show a version's card, and the log of promotions."""
+    from shoalcast.jobs.versions import describe_version
+
+    report(describe_version(open_project(config), fishery, version), as_json)
+
+
+@model.command()
+def promote(fishery: Fishery, version: int, reason: Reason = "", config: Config = None, as_json: Json = False) -> None:
+    """Make a version live, whatever the gate said."""
+    from shoalcast.jobs.versions import promote_version
+
+    promote_version(open_project(config), fishery, version, reason, author(), now())
+    report({"fishery": fishery, "live": version}, as_json, f"Version {version} is live.")
+
+
+@model.command()
+def rollback(fishery: Fishery, reason: Reason = "", config: Config = None, as_json: Json = False) -> None:
+    """Go back to the version that was live before, and pause automatic promotion."""
+    from shoalcast.jobs.versions import roll_back
+
+    version = roll_back(open_project(config), fishery, reason, author(), now())
+    said = f"Version {version} is live. Automatic promotion is paused until the next `model promote`."
+    report({"fishery": fishery, "live": version, "promotion_paused": True}, as_json, said)

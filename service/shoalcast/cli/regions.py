@@ -1,0 +1,76 @@
+"""Commands for a region's fields."""
+
+from datetime import date
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from shoalcast.cli.options import Config, Json, Region, date_option, new_app, now, open_project
+from shoalcast.cli.output import progress_bars, remark, report
+from shoalcast.core.errors import ShoalcastError
+
+if TYPE_CHECKING:
+    from shoalcast.sources.base import Batch
+
+app = new_app()
+_COUNTS = ("stored", "revised", "forecasts", "unchanged", "refused")
+_PROBLEMS_SHOWN = 8
+
+
+@app.command()
+def ingest(
+    region: Region,
+    start: Annotated[date | None, date_option("--from", "The first day to load.")] = None,
+    end: Annotated[date | None, date_option("--to", "The last day to load.")] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Start afresh where the grid or a source changed.")
+    ] = False,
+    same_data: Annotated[bool, typer.Option("--same-data", help="A changed source holds the same data.")] = False,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Load a region's ocean fields. It carries on where it left off."""
+    from shoalcast.jobs import ingest as job
+    from shoalcast.jobs.status import region_status
+
+    project = open_project(config)
+    on_change: job.OnChange = "replace" if replace else "same data" if same_data else "refuse"
+    with progress_bars() as advance:
+
+        def follow(variable: str, batch: "Batch") -> None:
+            advance(variable, batch.progress)
+            for notice in batch.notices:
+                remark(f"{variable}: {notice}")
+
+        outcomes = job.ingest(project, region, now(), start=start, end=end, on_change=on_change, progress=follow)
+    with project.db.read() as connection:
+        held = region_status(connection, project, region)
+    table = {name: {key: one.counts[key] for key in _COUNTS} | held[name] for name, one in outcomes.items()}
+    whole = {name: table[name] | {"problems": one.problems, "notices": one.notices} for name, one in outcomes.items()}
+    report({"region": region, "variables": whole}, as_json, [{"variable": name, **row} for name, row in table.items()])
+    problems: dict[str, list[str]] = {}
+    for name, outcome in outcomes.items():
+        for problem in outcome.problems or (
+            [] if held[name]["fields"] else ["The source has nothing for those dates."]
+        ):
+            problems.setdefault(problem, []).append(name)
+    if problems:
+        lines = [f"{', '.join(names)}: {problem}" for problem, names in problems.items()]
+        more = [f"and {len(lines) - _PROBLEMS_SHOWN} more; --json lists them."] * (len(lines) > _PROBLEMS_SHOWN)
+        raise ShoalcastError("\n  ".join(["Not everything was loaded.", *lines[:_PROBLEMS_SHOWN], *more]))
+
+
+@app.command()
+def grid(
+    region: Region,
+    variable: Annotated[str, typer.Argument(help="One of the region's variables.")],
+    day: Annotated[date, date_option("--date", "The UTC day.")],
+    lat: Annotated[float, typer.Option(help="Degrees north.")],
+    lon: Annotated[float, typer.Option(help="Degrees east.")],
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Show the stored value and its past-only means at a point."""
+    from shoalcast.jobs.status import point_values
+
+    report(point_values(open_project(config), region, variable, day, lat, lon), as_json)

@@ -1,0 +1,26 @@
+"""Scoring a stored model on past records."""
+
+from datetime import date
+
+from shoalcast import registry
+from shoalcast.core.errors import ShoalcastError
+from shoalcast.core.times import day_number
+from shoalcast.forecast.backtest import Backtest, backtest
+from shoalcast.jobs.forecaster import load_model, refuse_replaced
+from shoalcast.jobs.ocean import open_ocean
+from shoalcast.jobs.project import Project
+from shoalcast.observations.store import read_records
+
+
+def backtest_version(
+    project: Project, fishery: str, start: date, end: date, lead: int, number: int | None
+) -> tuple[registry.Version, Backtest]:
+    region = project.settings.fishery_named(fishery).region
+    if start > end:
+        raise ShoalcastError(f"--from {start} is after --to {end}.")
+    with project.db.read() as connection:
+        version = registry.find(connection, fishery, number)
+        stored = open_ocean(connection, project, region, stand_in=True)
+        refuse_replaced(version, stored)
+        model, records = load_model(connection, version), read_records(connection, fishery)
+        return version, backtest(model, stored.ocean, records, day_number(start), day_number(end), lead)

@@ -1,0 +1,102 @@
+"""Bringing logbooks in."""
+
+import hashlib
+import json
+from dataclasses import asdict
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection
+
+from shoalcast.core.errors import ShoalcastError
+from shoalcast.core.records import Records
+from shoalcast.jobs.project import Project, fishery_lock
+from shoalcast.observations.logbook import Logbook, read_logbook
+from shoalcast.observations.options import ImportOptions
+from shoalcast.observations.store import Delivery, compare, newest_import, read_records, store_hauls
+from shoalcast.observations.tables import MAX_BYTES
+from shoalcast.products import ledger
+
+_DOUBTFUL_SHARE = 0.2
+_FEW_ROWS = 5
+_DOUBTFUL_CATCH_RATIO = 30
+
+
+class DoubtfulLogbookError(ShoalcastError):
+    """A logbook that nobody is watching arrive, and that looks wrong."""
+
+
+def logbook_bytes(file: Path) -> bytes:
+    """No more than it takes to tell that the file is too large."""
+    with file.open("rb") as stream:
+        return stream.read(MAX_BYTES + 1)
+
+
+def current_records(project: Project, fishery: str) -> Records:
+    """In date order."""
+    project.settings.fishery_named(fishery)
+    with project.db.read() as connection:
+        records = read_records(connection, fishery).current()
+    return records[np.argsort(records.day, kind="stable")]
+
+
+def saved_options(project: Project, fishery: str) -> ImportOptions:
+    """Those of the fishery's last import."""
+    with project.db.read() as connection:
+        newest = newest_import(connection, fishery)
+    saved = newest.options if newest else {}
+    return ImportOptions(**saved | {"where": tuple(saved.get("where", ()))})
+
+
+def import_logbook(
+    project: Project,
+    fishery: str,
+    name: str,
+    content: bytes,
+    options: ImportOptions,
+    now: datetime,
+    *,
+    hold_doubtful: bool = False,
+) -> dict[str, Any]:
+    """All of the file's good rows are stored, or none."""
+    settings, grid = project.settings.fishery_named(fishery), project.settings.region_of(fishery).grid
+    logbook = read_logbook(content, options, today=now.date(), day_starts=settings.day_starts, grid=grid)
+    as_stored = json.loads(json.dumps(asdict(options)))
+    delivery = Delivery(name, hashlib.sha256(content).hexdigest(), as_stored, len(logbook.rejected))
+    outside = int((grid.locate(logbook.hauls.lat, logbook.hauls.lon) < 0).sum())
+    with project.db.write(fishery_lock(fishery)) as connection:
+        if hold_doubtful and (doubt := _doubt(connection, fishery, logbook, delivery, outside)):
+            raise DoubtfulLogbookError(f"{doubt} If it is right, import it with `shoalcast catch import`.")
+        arrivals = ledger.arrivals(connection, [fishery], now.date())
+        counts = store_hauls(connection, fishery, logbook.hauls, delivery, settings.reporting_delay_days, arrivals, now)
+    return {
+        **counts,
+        "filtered": logbook.filtered,
+        "outside_region": outside,
+        "total_kg": round(float(logbook.hauls.catch.sum()), 3),
+        "columns": logbook.columns,
+        "notes": logbook.notes,
+        "rejections": [asdict(rejection) for rejection in logbook.rejected],
+    }
+
+
+def _doubt(connection: Connection, fishery: str, logbook: Logbook, delivery: Delivery, outside: int) -> str | None:
+    hauls, rejected = logbook.hauls, len(logbook.rejected)
+    if not len(hauls) or rejected > max(_FEW_ROWS, _DOUBTFUL_SHARE * (rejected + len(hauls))):
+        example = f" Line {logbook.rejected[0].line}: {logbook.rejected[0].reason}" if rejected else ""
+        return f"{rejected} of its {rejected + len(hauls)} rows cannot be read.{example}"
+    changes = compare(connection, fishery, hauls, delivery)[1]
+    if not changes.added:
+        return None
+    if outside > len(hauls) / 2:
+        return f"{outside} of its {len(hauls)} positions lie outside the region."
+    if changes.corrected > max(_FEW_ROWS, _DOUBTFUL_SHARE * len(hauls)):
+        return f"It would change {changes.corrected} records that are already held."
+    held, new = read_records(connection, fishery).current().catch, hauls.catch[list(changes.added)]
+    if min((held > 0).sum(), (new > 0).sum()) >= _FEW_ROWS:
+        usual, theirs = np.median(held[held > 0]), np.median(new[new > 0])
+        if max(usual / theirs, theirs / usual) > _DOUBTFUL_CATCH_RATIO:
+            return f"Its typical catch is {theirs:g} kg, against {usual:g} kg so far. Check its units."
+    return None

@@ -1,0 +1,59 @@
+"""Filling the archive with past runs."""
+
+from collections.abc import Iterator
+from datetime import date, datetime, timedelta
+from itertools import groupby
+
+from shoalcast.core.errors import ShoalcastError, WithheldError
+from shoalcast.core.times import LEADS
+from shoalcast.jobs.cycle import Outcome, version_for
+from shoalcast.jobs.forecaster import Forecaster
+from shoalcast.jobs.freshness import input_flags
+from shoalcast.jobs.project import Project, fishery_lock
+from shoalcast.products.ledger import State
+from shoalcast.products.publishing import open_leads, publish
+from shoalcast.products.runs import Kind
+
+MAX_DAYS = 50 * 366
+_ROWS_AT_ONCE = 600_000
+
+
+def hindcast_days(start: date, end: date, today: date) -> list[date]:
+    if not start <= end < today:
+        raise ShoalcastError(f"A hindcast runs from --from to --to, both before today ({today}).")
+    if (end - start).days >= MAX_DAYS:
+        raise ShoalcastError(f"A hindcast covers at most {MAX_DAYS:,} days.")
+    return [start + timedelta(offset) for offset in range((end - start).days + 1)]
+
+
+def hindcast(
+    project: Project, fishery: str, days: list[date], now: datetime, model: int | None = None
+) -> Iterator[tuple[date, Outcome]]:
+    """Many days share one pass of the model and one transaction. Days that are already there stay as they are."""
+    season = project.settings.fishery_named(fishery).season
+    size = max(1, _ROWS_AT_ONCE // (project.settings.region_of(fishery).grid.size * len(LEADS)))
+    for first in range(0, len(days), size):
+        batch = days[first : first + size]
+        outcomes = dict.fromkeys(batch, Outcome(State.OUT_OF_SEASON))
+        with project.db.write(fishery_lock(fishery)) as connection:
+            in_season = (day for day in batch if open_leads(day, season))
+            for version, served in groupby(in_season, lambda day: version_for(connection, fishery, day, model)):
+                outcomes |= _publish_all(Forecaster(connection, project, version), list(served), season, now)
+        yield from outcomes.items()
+
+
+def _publish_all(
+    forecaster: Forecaster, days: list[date], season: tuple[int, ...], now: datetime
+) -> dict[date, Outcome]:
+    outcomes, usable = {}, {}
+    for day in days:
+        try:
+            input_flags(inputs := forecaster.inputs(day))
+            usable[day] = inputs
+        except WithheldError as error:
+            outcomes[day] = Outcome(State.WITHHELD, str(error))
+    for day, forecast in zip(usable, forecaster.forecasts(usable), strict=False):
+        fishery = forecaster.version.fishery
+        run, is_new = publish(forecaster.connection, fishery, day, forecast, Kind.HINDCAST, season, now)
+        outcomes[day] = Outcome(State.PUBLISHED, "", run, is_new)
+    return outcomes

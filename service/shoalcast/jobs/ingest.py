@@ -1,0 +1,112 @@
+"""Loading a region's fields: fetch, check and store, a batch to a transaction."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+from typing import Literal
+
+from shoalcast.config.settings import VariableSettings
+from shoalcast.core.errors import ShoalcastError
+from shoalcast.core.grid import Grid
+from shoalcast.core.variables import DEPTH_DETAIL, variable_named
+from shoalcast.db.database import DatabaseError
+from shoalcast.grids.checks import check_fields
+from shoalcast.grids.series import Series, series_in_use, start_series, update_series
+from shoalcast.grids.store import held_days, store_fields
+from shoalcast.jobs.ocean import kept_variables, refuse_changes
+from shoalcast.jobs.project import Project, region_lock
+from shoalcast.products import ledger
+from shoalcast.sources.base import Batch, Request
+
+OnChange = Literal["refuse", "replace", "same data"]
+Progress = Callable[[str, Batch], None]
+
+
+@dataclass
+class Ingested:
+    """One variable's outcome."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    problems: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+
+def ingest(
+    project: Project,
+    region: str,
+    now: datetime,
+    *,
+    start: date | None = None,
+    end: date | None = None,
+    on_change: OnChange = "refuse",
+    progress: Progress = lambda variable, batch: None,
+) -> dict[str, Ingested]:
+    """A variable that fails does not stop the others, and what was stored before a failure stays."""
+    settings = project.settings.region_named(region)
+    if not settings.variables:
+        raise ShoalcastError(f"Region '{region}' has no variables. List them under [region.{region}.variables].")
+    if start and end and start > end:
+        raise ShoalcastError(f"--from {start} is after --to {end}.")
+    variables = list(kept_variables(settings))
+    series = {name: _series_for(project, region, name, *rest, on_change, now) for name, *rest in variables}
+    outcomes: dict[str, Ingested] = {}
+    for name, variable, grid in variables:
+        if name == DEPTH_DETAIL and outcomes["depth"].problems:
+            continue
+        outcome = outcomes[name] = Ingested()
+        with project.db.read() as connection:
+            held = held_days(connection, series[name], now)
+        # A memo written while the clock ran ahead would hide the days that really come next.
+        memo = series[name].memo if series[name].memo_at <= now + timedelta(1) else {}
+        asked = variable_named("depth" if name == DEPTH_DETAIL else name)
+        span = (start or settings.history_from, end)
+        request = Request(asked, grid, now.date(), *span, variable.latency_days, variable.depths, held, memo)
+        try:
+            for batch in project.source(variable).fetch(request):
+                _store(project, series[name], variable, request, batch, outcome, now)
+                progress(name, batch)
+        except DatabaseError:
+            raise
+        except ShoalcastError as error:
+            outcome.problems.append(str(error))
+    if detail := outcomes.pop(DEPTH_DETAIL, None):
+        outcomes["depth"].problems += detail.problems
+    return outcomes
+
+
+def _series_for(
+    project: Project, region: str, name: str, variable: VariableSettings, grid: Grid, on_change: OnChange, now: datetime
+) -> Series:
+    with project.db.write(region_lock(region)) as connection:
+        series = series_in_use(connection, region).get(name)
+        changed = series and (series.grid, series.source) != (grid, variable.source)
+        if series is None or (changed and (on_change == "replace" or not series.sea_cells)):
+            return start_series(connection, region, name, grid, variable.source, now)
+        if changed and on_change == "same data":
+            update_series(connection, series, source=variable.source, memo={})
+            series = series_in_use(connection, region)[name]
+        refuse_changes(series, variable, grid)
+        return series
+
+
+def _store(
+    project: Project,
+    series: Series,
+    variable: VariableSettings,
+    request: Request,
+    batch: Batch,
+    outcome: Ingested,
+    now: datetime,
+) -> None:
+    with project.db.write(region_lock(series.region)) as connection:
+        sea_cells = series_in_use(connection, series.region)[series.variable].sea_cells
+        checked = check_fields(batch.fields, request.variable, sea_cells, variable.min_coverage)
+        arrivals = ledger.arrivals(connection, project.fisheries_in(series.region), now.date())
+        outcome.counts += store_fields(connection, series, checked.passed, variable.latency_days, arrivals, now)
+        outcome.counts["refused"] += len(checked.refusals)
+        update_series(connection, series, sea_cells=checked.sea_cells)
+        if batch.memo is not None and not outcome.counts["refused"]:
+            update_series(connection, series, memo=batch.memo, memo_at=now)
+    outcome.problems += [*batch.problems, *checked.refusals]
+    outcome.notices += batch.notices

@@ -1,0 +1,52 @@
+"""A configuration and the database that goes with it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from shoalcast.config.loading import load_settings
+from shoalcast.config.settings import Settings, VariableSettings
+from shoalcast.db.database import Database, open_database
+from shoalcast.sources.base import Source
+
+
+@dataclass(frozen=True)
+class Project:
+    settings: Settings
+    folder: Path
+    """Where relative paths start."""
+    database_url: str | None = None
+
+    @classmethod
+    def open(cls, config: Path, database_url: str | None = None) -> "Project":
+        return cls(load_settings(config), config.absolute().parent, database_url)
+
+    @cached_property
+    def db(self) -> Database:
+        return open_database(self.folder / ".shoalcast", self.database_url)
+
+    def fisheries_in(self, region: str) -> list[str]:
+        return [name for name, fishery in self.settings.fishery.items() if fishery.region == region]
+
+    def source(self, variable: VariableSettings) -> Source:
+        if variable.files:
+            from shoalcast.sources.files import FileSource
+
+            how = (variable.name, variable.units, variable.forecast, variable.climatology)
+            return FileSource(self.folder, variable.files, *how, credit=variable.credit)
+        if variable.copernicus:
+            from shoalcast.sources.copernicus.source import CopernicusSource
+
+            ids = (variable.history_ids, variable.forecast_ids)
+            return CopernicusSource(variable.copernicus, *ids, variable.name, self.settings.daemon.fetch_minutes * 60)
+        from shoalcast.sources.simulated.source import SimulatedSource
+
+        return SimulatedSource()
+
+
+def fishery_lock(name: str) -> str:
+    return f"fishery {name}"
+
+
+def region_lock(name: str) -> str:
+    return f"region {name}"
