@@ -1,0 +1,1 @@
+"""Reading NetCDF and Zarr files that follow the CF conventions, more or less."""

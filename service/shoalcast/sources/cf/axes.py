@@ -1,0 +1,89 @@
+"""A field's horizontal and vertical axes."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from shoalcast.core.arrays import Floats
+from shoalcast.core.errors import ShoalcastError
+from shoalcast.core.units import convert
+from shoalcast.core.variables import BUILT_IN
+from shoalcast.sources.cf.arrays import Array, Dataset
+
+_LATITUDE = r"latitude|(nav_)?lats?|degrees?_?n(orth)?"
+_LONGITUDE = r"longitude|(nav_)?lon[gs]?|degrees?_?e(ast)?"
+_VERTICAL = r"depth[tuvw]?|depth_below\w+|elevation|altitude|z|zlev|lev|level"
+
+
+@dataclass(frozen=True)
+class Axis:
+    dim: str | None
+    """None for a scalar coordinate."""
+    values: Floats
+
+
+def fields_of(dataset: Dataset) -> list[Array]:
+    """The arrays that could be maps."""
+    arrays = dataset.arrays.values()
+    bounds = {array.text(key) for array in arrays for key in ("bounds", "climatology")}
+    return [
+        array
+        for array in arrays
+        if len(array.dims) > 1
+        and np.dtype(array.stored.dtype).kind in "fiu"
+        and not (array.name in bounds or array.name.endswith(("_bnds", "_bounds")))
+        and not _is(array, f"{_LATITUDE}|{_LONGITUDE}")
+    ]
+
+
+def horizontal_axes(dataset: Dataset, field: Array) -> tuple[Axis, Axis]:
+    lat, lon = (_horizontal(dataset, field, names) for names in (_LATITUDE, _LONGITUDE))
+    if lat.dim == lon.dim:
+        raise ShoalcastError(f"{field.name} is a list of points, not a grid. Grid it by latitude and longitude first.")
+    return lat, lon
+
+
+def _horizontal(dataset: Dataset, field: Array, names: str) -> Axis:
+    found = [a for a in dataset.arrays.values() if a.dims and set(a.dims) <= set(field.dims) and _is(a, names)]
+    if not found:
+        raise ShoalcastError(
+            f"{field.name} has no latitude and longitude coordinates. Regrid it to a regular grid in degrees first."
+        )
+    array = min(found, key=lambda array: len(array.dims))
+    values = array.coordinates()
+    for place, dim in enumerate(array.dims):
+        lines = np.moveaxis(values, place, 0).reshape(values.shape[place], -1)
+        if values.ndim == 1 or (len(lines) > 1 and np.allclose(lines, lines[:, :1], rtol=0, atol=1e-4)):
+            return Axis(dim, lines[:, 0].astype(np.float64))
+    raise ShoalcastError(
+        f"{field.name} is on a curvilinear grid. Regrid it to regular latitudes and longitudes first, for example "
+        "with `cdo remapbil`."
+    )
+
+
+def depth_axis(dataset: Dataset, field: Array) -> Axis | None:
+    """In metres. A scalar depth counts, being what is left when one level is cut from a file."""
+    found = [
+        array
+        for array in dataset.arrays.values()
+        if len(array.dims) < 2
+        and set(array.dims) <= set(field.dims)
+        and (_is(array, _VERTICAL) or array.text("axis") == "Z" or "positive" in array.attrs)
+    ]
+    if not found:
+        return None
+    array = max(found, key=lambda array: len(array.dims))
+    units = array.text("units")
+    values = array.coordinates().ravel()
+    try:
+        # A decibar of sea water is a metre, to within 1%.
+        metres = convert(values, None if units in ("dbar", "decibar") else units, BUILT_IN["depth"])
+    except ShoalcastError:
+        raise ShoalcastError(f"Its levels are in '{units}', not metres. Put it on depth levels first.") from None
+    return Axis(array.dims[0] if array.dims else None, metres)
+
+
+def _is(array: Array, names: str) -> bool:
+    labels = (array.name, array.text("standard_name"), array.text("units"))
+    return any(re.fullmatch(names, label, re.IGNORECASE) for label in labels)

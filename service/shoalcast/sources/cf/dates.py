@@ -1,0 +1,171 @@
+"""When a field's steps are, and what period each stands for."""
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime
+
+import cftime
+import numpy as np
+
+from shoalcast.core.arrays import Floats
+from shoalcast.core.errors import ShoalcastError
+from shoalcast.core.field import CLIMATOLOGY_YEAR, Period
+from shoalcast.core.times import day_number, to_date
+from shoalcast.sources.cf.arrays import Array, Dataset
+
+MINUTES_A_DAY = 1440
+_TIME_NAMES = ("time", "valid_time", "time_counter", "t", "date", "day", "month")
+_DATE_IN_NAME = r"(?<!\d)((?:19|20)\d\d)([-_.]?)(\d\d)\2(\d\d)(?:\d{2}|\d{4}|\d{6})?(?!\d)"
+_MONTH_IN_NAME = r"(?<!\d)((?:19|20)\d\d)[-_.m]?(0[1-9]|1[0-2])(?![-_.]?\d)"
+
+Stamps = Sequence[int | None]
+"""UTC minutes since 1970. None for a model calendar's day that ours lacks, such as 30 February."""
+
+
+@dataclass(frozen=True)
+class Steps:
+    dim: str | None
+    stamps: Stamps
+    period: Period | None
+    """None for a lone step that may be a day or a month."""
+
+
+STATIC = Steps(None, [0], Period.STATIC)
+
+
+def steps_of(dataset: Dataset, field: Array, *, may_be_static: bool) -> Steps:
+    """With `may_be_static`, a field with no time axis is not dated by its file's name or attributes."""
+    if time := _time_coordinate(dataset, field):
+        return _from_coordinate(dataset, time)
+    dim = next((dim for dim in field.dims if dim.lower() in _TIME_NAMES), None)
+    if dim and dim.lower() == "month" and (dim in dataset.arrays or field.sizes[dim] == 12):
+        months = dataset.arrays[dim].coordinates() if dim in dataset.arrays else np.arange(1, 13)
+        first = 0 if months.min() == 0 else 1
+        stamps = [_stamp(CLIMATOLOGY_YEAR, int(month) + 1 - first, 1) for month in months]
+        return Steps(dim, stamps, Period.CLIMATOLOGY)
+    if dim is None and may_be_static:
+        return STATIC
+    if steps := _from_description(dataset, dim, field.sizes[dim] if dim else 1):
+        return steps
+    if dim is None:
+        return STATIC
+    raise ShoalcastError(
+        f"Its '{dim}' axis has no dates. Give it a coordinate with units such as 'days since 2000-01-01', or keep one "
+        "day in each file with the date in the file's name."
+    )
+
+
+def look_monthly(stamps: Iterable[int | None]) -> bool:
+    """Whether there are several, mostly a month apart, all at the start, the middle or the end of their months."""
+    numbers = sorted({stamp // MINUTES_A_DAY for stamp in stamps if stamp is not None})
+    gaps = np.diff(numbers)
+    if not (gaps.size and 28 <= gaps.min() <= 32):
+        return False
+    days = {to_date(number).day for number in numbers}
+    return days == {1} or days <= {14, 15, 16, 17} or min(days) >= 28
+
+
+def _time_coordinate(dataset: Dataset, field: Array) -> Array | None:
+    found = [
+        array
+        for array in dataset.arrays.values()
+        if " since " in array.text("units").lower()
+        and len(array.dims) < 2
+        and (set(array.dims) <= set(field.dims) or array.stored.shape == (1,))
+    ]
+
+    def merit(array: Array) -> tuple[bool, int, bool]:
+        is_valid_time = array.text("standard_name") != "forecast_reference_time"
+        return is_valid_time, len(set(array.dims) & set(field.dims)), array.name.lower() in _TIME_NAMES
+
+    return max(found, key=merit, default=None)
+
+
+def _from_coordinate(dataset: Dataset, time: Array) -> Steps:
+    dim = time.dims[0] if time.dims else None
+    values = time.coordinates().ravel()
+    stamps = _decode(values, time)
+    if "climatology" in time.attrs:
+        return Steps(dim, stamps, Period.CLIMATOLOGY)
+    if (bounds := dataset.arrays.get(time.text("bounds"))) and values.size and bounds.stored.size == 2 * values.size:
+        ends = bounds.coordinates().reshape(-1, 2)
+        # Tools that cut or shift a file often leave its bounds behind.
+        if np.all((ends[:, 0] <= values) & (values <= ends[:, 1])):
+            starts, stops = _decode(ends[:, 0], time), _decode(ends[:, 1], time)
+            if steps := _from_spans(dim, starts, stops):
+                return steps
+    if "month" in time.text("units").lower() or look_monthly(stamps):
+        return Steps(dim, stamps, Period.MONTH)
+    return Steps(dim, stamps, Period.DAY if len(stamps) > 1 else _declared_period(dataset))
+
+
+def _from_spans(dim: str | None, starts: Stamps, stops: Stamps) -> Steps | None:
+    spans = [(start, stop) for start, stop in zip(starts, stops, strict=True) if start is not None and stop is not None]
+    days = np.median([stop - start for start, stop in spans]) / MINUTES_A_DAY if len(spans) == len(starts) else 0
+    if not 0 < days <= 32:
+        return None
+    if 1.5 < days < 27:
+        # A composite of several days is not known before its last one.
+        return Steps(dim, [stop - MINUTES_A_DAY // 2 for _, stop in spans], Period.DAY)
+    return Steps(dim, [(start + stop) // 2 for start, stop in spans], Period.DAY if days < 27 else Period.MONTH)
+
+
+def _decode(values: Floats, time: Array) -> Stamps:
+    units, calendar = time.text("units"), time.text("calendar").lower() or "standard"
+    if not np.all(np.abs(values) < 1e19):
+        raise ShoalcastError("Its time axis has missing values. It may be half written: download it again.")
+    # float32 can put midnight a minute into the day before.
+    offsets = values.astype(np.float64) + np.abs(np.spacing(values)) / 2
+    if origin := re.match(r"months? since (\d+)-(\d+)", units, re.IGNORECASE):
+        months = int(origin[1]) * 12 + int(origin[2]) - 1 + np.floor(offsets).astype(int)
+        return [_stamp(month // 12, month % 12 + 1, 1) for month in months.tolist()]
+    try:
+        moments = cftime.num2date(offsets, units, calendar, has_year_zero=bool(re.search("since 0+-", units)) or None)
+    except (ValueError, OverflowError) as error:
+        raise ShoalcastError(f"Its times, in '{units}', cannot be read ({error}). Correct their units.") from error
+    return [_stamp(moment.year, moment.month, moment.day, moment.hour * 60 + moment.minute) for moment in moments]
+
+
+def _stamp(year: int, month: int, day: int, minutes: int = 0) -> int | None:
+    try:
+        return day_number(date(max(year, 1), month, day)) * MINUTES_A_DAY + minutes
+    except ValueError:
+        return None
+
+
+def _declared_period(dataset: Dataset) -> Period | None:
+    keys = ("time_coverage_resolution", "period_duration_day", "temporal_range", "frequency", "title")
+    for text in (dataset.name, *(str(dataset.attrs.get(key, "")) for key in keys)):
+        words = re.sub(r"[\W_]", " ", text.lower())
+        if re.search(r"\b(p1d|pt\d+h|day|daily|hourly)\b", words):
+            return Period.DAY
+        if re.search(r"\b(p1m|p(28|29|30|31)d|mon|month|monthly)\b", words):
+            return Period.MONTH
+    return None
+
+
+def _from_description(dataset: Dataset, dim: str | None, count: int) -> Steps | None:
+    """The file's name comes first, since a subset keeps the attributes of the whole dataset."""
+    matches = re.findall(_DATE_IN_NAME, dataset.name)
+    named = [stamp for y, _, m, d in matches if (stamp := _stamp(int(y), int(m), int(d))) is not None]
+    if count > 1:
+        days = range(named[0], named[1] + 1, MINUTES_A_DAY) if len(named) > 1 else range(0)
+        return Steps(dim, list(days), Period.DAY) if len(days) == count else None
+    start, stop = (_attribute_stamp(dataset, key) for key in ("time_coverage_start", "time_coverage_end"))
+    agrees = start is not None and (not named or abs(start - named[0]) <= MINUTES_A_DAY)
+    if agrees and (steps := _from_spans(dim, [start], [stop])):
+        return steps
+    if named:
+        return Steps(dim, named[:1], _declared_period(dataset))
+    if month := re.search(_MONTH_IN_NAME, dataset.name):
+        return Steps(dim, [_stamp(int(month[1]), int(month[2]), 1)], Period.MONTH)
+    return Steps(dim, [start], _declared_period(dataset)) if agrees and stop in (None, start) else None
+
+
+def _attribute_stamp(dataset: Dataset, key: str) -> int | None:
+    with suppress(ValueError):
+        moment = datetime.fromisoformat(str(dataset.attrs.get(key))).utctimetuple()
+        return _stamp(moment.tm_year, moment.tm_mon, moment.tm_mday, moment.tm_hour * 60 + moment.tm_min)
+    return None

@@ -1,0 +1,204 @@
+"""One fetch from a set of files: survey them, work out what the store lacks, and read that."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+
+from shoalcast.core.arrays import Floats
+from shoalcast.core.errors import ShoalcastError, SourceError
+from shoalcast.core.field import Field, Period
+from shoalcast.sources.base import Batch, Request
+from shoalcast.sources.cf.holdings import Contents, File, Holding, Step, digest, find_files, holdings_of, settle_periods
+from shoalcast.sources.cf.reader import Reader
+from shoalcast.sources.files import FileSource
+
+_VALUES_PER_BATCH = 8_000_000
+_EXAMPLES = 3
+
+_Layers = dict[Step, tuple[Floats, str]]
+
+
+class Delivery:
+    """Its memo has three parts.
+
+    `files` is each file's contents by its version, so that an unchanged file is not opened. `resent` pairs a held day's
+    version with the one sent after it, because the store keeps the old version when the values are the same.
+    `forecast` identifies the last forecast that was sent.
+    """
+
+    def __init__(self, source: FileSource, request: Request) -> None:
+        self.source, self.request = source, request
+        self.reader = Reader(request, source.name, source.units, lone_file=not set("*?[") & set(source.pattern))
+        settings = digest(source.name, source.units, request.variable, request.grid, request.depths)
+        self.memo = request.memo if request.memo.get("settings") == settings else {"settings": settings}
+        self.problems: list[str] = []
+        self.notices: list[str] = []
+        self.unreadable: set[File] = set()
+
+    def batches(self) -> Iterator[Batch]:
+        files = self._survey(find_files(self.source.folder, self.source.pattern))
+        holdings = [holding for holding in self._holdings(self._with_variable(files)) if self._is_wanted(holding)]
+        surveyed = {**self.memo, "files": {file.version: vars(file.contents) for file in files}}
+        if surveyed["files"].keys() != self.memo.get("files", {}).keys():
+            yield self._batch([], surveyed, 0)
+        forecast = [holding for holding in holdings if self._is_forecast(holding)]
+        forecast_mark = digest(self.request.today, [(holding.day, holding.version) for holding in forecast])
+        due = [holding for holding in holdings if not (self._is_forecast(holding) or self._is_held(holding))]
+        due += forecast if forecast_mark != self.memo.get("forecast") else []
+        done = 0
+        for group in self._groups(due):
+            fields = self._fields(group)
+            done += len(group)
+            complete = done == len(due) and not self.unreadable
+            memo = {**surveyed, "resent": self._resent(due), "forecast": forecast_mark} if complete else None
+            yield self._batch(fields, memo, done / len(due))
+        if not due:
+            yield self._batch([], None, 1)
+
+    def _batch(self, fields: Sequence[Field], memo: dict[str, Any] | None, progress: float) -> Batch:
+        batch = Batch(fields, self.problems, self.notices, memo, progress)
+        self.problems, self.notices = [], []
+        return batch
+
+    def _survey(self, files: Sequence[File]) -> list[File]:
+        known, surveyed = self.memo.get("files", {}), []
+        for file in files:
+            try:
+                contents = Contents(**known[file.version]) if file.version in known else self.reader.survey(file.path)
+                surveyed.append(replace(file, contents=contents))
+            except ShoalcastError as error:
+                self.problems.append(f"{file.origin}: {error}")
+        return surveyed
+
+    def _with_variable(self, files: Sequence[File]) -> list[File]:
+        """A file's only field is taken just when no file has a recognised one, and the files agree on its name."""
+        sought = self.source.name or self.request.variable.name
+        guesses = {file.contents.field for file in files if file.contents.guessed}
+        chosen = [file for file in files if file.contents.field and not file.contents.guessed]
+        if not chosen and len(guesses) == 1:
+            chosen = [file for file in files if file.contents.guessed]
+        if not chosen and self.problems:
+            raise SourceError(_some(self.problems, "\n"))
+        if not chosen:
+            names = sorted(guesses.union(*(file.contents.others for file in files)))
+            raise ShoalcastError(
+                f"Found no '{sought}' in '{self.source.pattern}', whose fields are: {', '.join(names) or 'none'}. "
+                "Set `name` for the variable to one of them, or correct `files`."
+            )
+        known, used = self.memo.get("files", {}), set(chosen)
+        if passed := [file.origin for file in files if file not in used and file.version not in known]:
+            self.notices.append(f"Passed over files with no '{sought}': {_some(passed, ', ')}.")
+        return chosen
+
+    def _holdings(self, files: Sequence[File]) -> list[Holding]:
+        """Of the finest period among the files, since a variable has one field for a date."""
+        files = settle_periods(files)
+        period = next(period for period in Period if any(file.contents.period == period for file in files))
+        self.problems += [
+            f"{file.origin}: Its period is '{file.contents.period}', but other files' is '{period}'. "
+            "Narrow `files` to one kind."
+            for file in files
+            if file.contents.period != period
+        ]
+        alike = [file for file in files if file.contents.period == period]
+        return holdings_of(alike, period, climatology=self.source.climatology)
+
+    def _is_wanted(self, holding: Holding) -> bool:
+        if holding.period in (Period.STATIC, Period.CLIMATOLOGY):
+            return True
+        start, end = self.request.start, self.request.end
+        if (start and holding.last_day < start) or (end and holding.day > end):
+            return False
+        return self.source.has_forecast or holding.day <= self.request.today
+
+    def _is_forecast(self, holding: Holding) -> bool:
+        last_known = self.request.today - timedelta(self.request.latency_days)
+        dated = holding.period in (Period.DAY, Period.MONTH)
+        return self.source.has_forecast and dated and holding.last_day > last_known
+
+    def _is_held(self, holding: Holding) -> bool:
+        if not (held := self.request.held.get(holding.day)):
+            return False
+        resent = self.memo.get("resent", {}).get(holding.day.isoformat())
+        return held[1] == holding.version or resent == [held[1], holding.version]
+
+    def _resent(self, sent: Sequence[Holding]) -> dict[str, list[str]]:
+        held = self.request.held
+        again = [holding for holding in sent if holding.day in held and not self._is_forecast(holding)]
+        return self.memo.get("resent", {}) | {
+            holding.day.isoformat(): [held[holding.day][1], holding.version] for holding in again
+        }
+
+    def _groups(self, holdings: Sequence[Holding]) -> Iterator[list[Holding]]:
+        group: list[Holding] = []
+        size = 0
+        for holding in holdings:
+            group.append(holding)
+            size += len(holding.steps) * self.request.grid.size
+            if size >= _VALUES_PER_BATCH or holding is holdings[-1]:
+                yield group
+                group, size = [], 0
+
+    def _fields(self, holdings: Sequence[Holding]) -> list[Field]:
+        layers = self._read([step for holding in holdings for step in holding.steps])
+        fields, disputed = [], defaultdict(list)
+        for holding in holdings:
+            winners = []
+            for moment in holding.moments():
+                rivals = [step for step in moment if step in layers]
+                if len(rivals) > 1:
+                    # An empty download does not displace a good one.
+                    rivals.sort(key=lambda step: bool(np.isnan(layers[step][0]).all()))
+                    if not all(_same(layers[rivals[0]][0], layers[step][0]) for step in rivals[1:]):
+                        disputed[rivals[0].file.origin].append(holding)
+                winners += rivals[:1]
+            if winners:
+                fields.append(self._field(holding, winners, layers))
+        self.notices += [_dispute(origin, found) for origin, found in disputed.items()]
+        return fields
+
+    def _read(self, steps: Sequence[Step]) -> _Layers:
+        by_file = defaultdict(list)
+        for step in sorted(steps, key=lambda step: step.place):
+            by_file[step.file].append(step)
+        layers: _Layers = {}
+        for file, wanted in by_file.items():
+            try:
+                values, note = self.reader.read(file.path, file.contents, [step.place for step in wanted])
+                layers.update((step, (layer, note)) for step, layer in zip(wanted, values, strict=True))
+            except ShoalcastError as error:
+                if file not in self.unreadable:
+                    self.problems.append(f"{file.origin}: {error}")
+                self.unreadable.add(file)
+        return layers
+
+    def _field(self, holding: Holding, winners: Sequence[Step], layers: _Layers) -> Field:
+        values, note = layers[winners[0]]
+        if len(winners) > 1:
+            values = np.ma.masked_invalid([layers[step][0] for step in winners]).mean(axis=0).filled(np.nan)
+            note = "; ".join(filter(None, [note, f"mean of {len(winners)} times of day"]))
+        # A field made without one of its files must not pass for the finished one.
+        version = holding.version + ("" if all(step in layers for step in holding.steps) else "-partial")
+        issued = self.request.today if self._is_forecast(holding) else None
+        origin = winners[-1].file.origin
+        return Field(values.astype(np.float32, copy=False), origin, version, holding.period, holding.day, issued, note)
+
+
+def _same(first: Floats, second: Floats) -> bool:
+    return np.array_equal(first, second, equal_nan=True)
+
+
+def _dispute(winner: str, holdings: Sequence[Holding]) -> str:
+    days = sorted({str(holding.day) for holding in holdings})
+    what = "the static field" if holdings[0].period is Period.STATIC else _some(days, ", ")
+    origins = sorted({step.file.origin for holding in holdings for step in holding.steps})
+    return f"Found different values for {what} in {_some(origins, ', ')}. Kept the newest with data, from {winner}."
+
+
+def _some(items: Sequence[str], separator: str) -> str:
+    rest = [f"and {len(items) - _EXAMPLES} more"] if len(items) > _EXAMPLES else []
+    return separator.join([*items[:_EXAMPLES], *rest])

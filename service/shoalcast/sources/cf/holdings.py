@@ -1,0 +1,137 @@
+"""What a set of files holds, day by day."""
+
+import glob
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import Path
+from typing import NamedTuple
+
+from shoalcast.core.errors import ShoalcastError, SourceError
+from shoalcast.core.field import CLIMATOLOGY_YEAR, Period
+from shoalcast.core.times import month_end, to_date
+from shoalcast.sources.cf.dates import MINUTES_A_DAY, Stamps, look_monthly
+
+_ZARR_MARKERS = ("zarr.json", ".zgroup")
+_LAST_NOMINAL_YEAR = 1900
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What one file holds of a variable. Plain JSON, so that it can be remembered between ingests."""
+
+    field: str = ""
+    guessed: bool = False
+    """Taken only because the file has no other field."""
+    time_dim: str | None = None
+    stamps: Stamps = ()
+    period: str | None = None
+    others: Sequence[str] = ()
+    """Its fields, if none is the variable."""
+
+
+@dataclass(frozen=True, eq=False)
+class File:
+    path: Path
+    origin: str
+    modified: int
+    version: str
+    contents: Contents = Contents()
+
+
+class Step(NamedTuple):
+    file: File
+    place: int
+    stamp: int
+
+
+@dataclass(frozen=True)
+class Holding:
+    """All that the files have for one field."""
+
+    period: Period
+    day: date
+    steps: Sequence[Step]
+    """Newest file first."""
+
+    @property
+    def last_day(self) -> date:
+        return month_end(self.day) if self.period is Period.MONTH else self.day
+
+    @property
+    def version(self) -> str:
+        return digest(self.period.value, sorted({step.file.version for step in self.steps}))
+
+    def moments(self) -> list[list[Step]]:
+        """Rival steps for each time of day. Two files that stamp a day 00:00 and 12:00 are rivals, not two moments."""
+        by_stamp = defaultdict(list)
+        for step in self.steps:
+            by_stamp[step.stamp].append(step)
+        in_one_file = len({(step.file, step.stamp) for step in self.steps}) > len({step.file for step in self.steps})
+        if self.period is Period.DAY and (len(by_stamp) > 2 or in_one_file):
+            return [by_stamp[stamp] for stamp in sorted(by_stamp)]
+        return [list(self.steps)]
+
+
+def digest(*parts: object) -> str:
+    return hashlib.blake2b(repr(parts).encode(), digest_size=6).hexdigest()
+
+
+def find_files(folder: Path, pattern: str) -> list[File]:
+    """NetCDF files and Zarr stores, newest first."""
+    literal = folder / Path(pattern).expanduser()
+    matches = glob.glob(str(Path(pattern).expanduser()), root_dir=folder, recursive=True)  # noqa: PTH207
+    paths = {literal} if literal.exists() else {folder / match for match in matches}
+    stores = {path for path in paths if path.is_dir() and any((path / marker).exists() for marker in _ZARR_MARKERS)}
+    paths = {path for path in paths if (path in stores or path.is_file()) and stores.isdisjoint(path.parents)}
+    if not paths:
+        hint = f"For a folder's files, write '{Path(pattern) / '*.nc'}'." if literal.is_dir() else "Check `files`."
+        raise SourceError(f"No NetCDF file or Zarr store matches '{pattern}' in {folder}. {hint}")
+    return sorted(_described(paths, folder), key=lambda file: (file.modified, file.origin), reverse=True)
+
+
+def _described(paths: set[Path], folder: Path) -> Iterator[File]:
+    for path in paths:
+        try:
+            stats = [part.stat() for part in (path.rglob("*") if path.is_dir() else [path]) if part.is_file()]
+        except FileNotFoundError:  # Renamed by its writer since it was listed.
+            continue
+        origin = (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
+        marks = sorted((stat.st_mtime_ns, stat.st_size) for stat in stats)
+        if marks:
+            yield File(path, origin, marks[-1][0], digest(origin, marks))
+
+
+def settle_periods(files: Sequence[File]) -> list[File]:
+    """Lone steps that do not say what they stand for are months if the files together look monthly."""
+    monthly = look_monthly(stamp for file in files for stamp in file.contents.stamps)
+    lone = Period.MONTH if monthly else Period.DAY
+    return [
+        file if file.contents.period else replace(file, contents=replace(file.contents, period=lone)) for file in files
+    ]
+
+
+def holdings_of(files: Sequence[File], period: Period, *, climatology: bool) -> list[Holding]:
+    """By day. `files` are newest first, and all of `period`."""
+    by_day = defaultdict(list)
+    for file in files:
+        for place, stamp in reversed(list(enumerate(file.contents.stamps))):
+            if stamp is not None:
+                day = to_date(stamp // MINUTES_A_DAY)
+                by_day[day if period is Period.DAY else day.replace(day=1)].append(Step(file, place, stamp))
+    days = sorted(by_day)
+    if not (climatology or period is Period.CLIMATOLOGY or (period is Period.MONTH and _is_nominal_year(days))):
+        return [Holding(period, day, by_day[day]) for day in days]
+    if sorted(day.month for day in days) != list(range(1, 13)):
+        raise ShoalcastError(
+            f"A climatology has one field for each of the 12 months, but these files have {len(days)} in "
+            f"{len({day.month for day in days})} months. Check `files` and `climatology` for the variable."
+        )
+    return [Holding(Period.CLIMATOLOGY, date(CLIMATOLOGY_YEAR, day.month, 1), by_day[day]) for day in days]
+
+
+def _is_nominal_year(months: Sequence[date]) -> bool:
+    years = {month.year for month in months}
+    return len(months) == 12 and len(years) == 1 and (min(years) <= _LAST_NOMINAL_YEAR or years == {CLIMATOLOGY_YEAR})
