@@ -1,4 +1,4 @@
-"""Write the first migration again from `db/tables.py`. This is right only until that format is released."""
+"""Write the first migration again from `db/tables`. This is right only until that format is released."""
 
 import re
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, Row, func, select
 
 from shoalcast.core.errors import NotFoundError, ShoalcastError
-from shoalcast.db.tables import checkpoints, models, promotions
+from shoalcast.db.tables.registry import checkpoints, models, promotions
 
 Arrays = dict[str, NDArray[Any]]
 _CHECKPOINTS_KEPT = 4

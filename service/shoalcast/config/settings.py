@@ -106,6 +106,9 @@ class FisherySettings(Section):
     quantile: Annotated[float, Field(gt=0, lt=1)] | None = None
     threshold_kg: Annotated[float, Field(gt=0)] | None = None
     inbox: Path | None = None
+    output: Path | None = None
+    ports: dict[str, tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=360)]]] = {}
+    """Latitude and longitude, by name."""
 
     @model_validator(mode="after")
     def _one_threshold(self) -> Self:

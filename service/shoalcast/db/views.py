@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection
 
-from shoalcast.db.tables import metadata
+from shoalcast.db.tables import whole_schema
 
 _IN_USE = "(SELECT DISTINCT ON (region, variable) id, region, variable FROM series ORDER BY region, variable, id DESC)"
 
@@ -27,7 +27,7 @@ def drop_views(connection: Connection) -> None:
 def create_views(connection: Connection) -> None:
     for name, query in VIEWS.items():
         connection.exec_driver_sql(f"CREATE VIEW {name} AS {query}")
-    for table in metadata.tables.values():
+    for table in whole_schema().tables.values():
         for column in {"rast", "arrays"}.intersection(table.c.keys()):
             # Floats barely compress, and trying is most of the time that a write takes.
             connection.exec_driver_sql(f"ALTER TABLE {table.name} ALTER {column} SET STORAGE EXTERNAL")

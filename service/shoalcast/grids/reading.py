@@ -13,7 +13,7 @@ from shoalcast.core.field import CLIMATOLOGY_YEAR, Period
 from shoalcast.core.timeline import Timeline
 from shoalcast.db.days import DayNumber
 from shoalcast.db.rasters import read_cell, read_rasters
-from shoalcast.db.tables import field_tiles, fields, rolling_tiles
+from shoalcast.db.tables.ocean import field_tiles, fields, rolling_tiles
 from shoalcast.grids.series import Series
 
 _CACHE_BYTES = 96 * 2**20

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, select
 
 from shoalcast.core.windows import LONG, rolling_means
 from shoalcast.db.rasters import read_rasters, write_rasters
-from shoalcast.db.tables import field_tiles, fields, rolling_tiles
+from shoalcast.db.tables.ocean import field_tiles, fields, rolling_tiles
 from shoalcast.grids.series import Series
 
 _CELLS_AT_ONCE = 4_000_000

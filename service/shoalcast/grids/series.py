@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from shoalcast.core.grid import Grid
-from shoalcast.db.tables import series as series_table
+from shoalcast.db.tables.ocean import series as series_table
 
 
 @dataclass(frozen=True)

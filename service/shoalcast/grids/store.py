@@ -12,7 +12,7 @@ from shoalcast.core.arrivals import Arrivals
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.field import Field, Period
 from shoalcast.db.rasters import write_rasters
-from shoalcast.db.tables import field_tiles, fields
+from shoalcast.db.tables.ocean import field_tiles, fields
 from shoalcast.grids.rolling import update_rolling
 from shoalcast.grids.series import Series
 

@@ -14,7 +14,7 @@ from shoalcast.core.records import Hauls, Records
 from shoalcast.core.times import NEVER, to_date
 from shoalcast.db.bulk import insert_many
 from shoalcast.db.days import DayNumber
-from shoalcast.db.tables import catches, imports
+from shoalcast.db.tables.logbooks import catches, imports
 from shoalcast.observations.reconcile import Changes, reconcile
 
 _COLUMNS = ("import_id", "day", "lat", "lon", "catch_kg", "vessel", "effort", "known_on", "live", "replaces_id")

@@ -14,7 +14,7 @@ from shoalcast.core.grid import Grid
 from shoalcast.core.outlook import Outlook
 from shoalcast.core.times import LEADS
 from shoalcast.db.rasters import read_rasters, write_rasters
-from shoalcast.db.tables import forecast_tiles, forecasts
+from shoalcast.db.tables.archive import forecast_tiles, forecasts
 
 MAIN_BANDS = ("probability", "usual", "uncertainty", "unfamiliar")
 

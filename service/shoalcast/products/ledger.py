@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, func, select
 
 from shoalcast.core.arrivals import Arrivals
-from shoalcast.db.tables import ledger
+from shoalcast.db.tables.archive import ledger
 
 
 class State(StrEnum):

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from shoalcast.core.errors import WithheldError
 from shoalcast.core.times import LEADS
 from shoalcast.db.rasters import write_rasters
-from shoalcast.db.tables import run_tiles, runs
+from shoalcast.db.tables.archive import run_tiles, runs
 from shoalcast.products.forecasts import Forecast, store_forecast
 from shoalcast.products.runs import Kind, Run, find_runs
 

@@ -13,7 +13,7 @@ from shoalcast.core.errors import NotFoundError
 from shoalcast.core.grid import Grid
 from shoalcast.core.times import LEADS
 from shoalcast.db.rasters import read_rasters
-from shoalcast.db.tables import forecasts, run_tiles, runs
+from shoalcast.db.tables.archive import forecasts, run_tiles, runs
 
 
 class Kind(StrEnum):

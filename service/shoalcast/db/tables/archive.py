@@ -1,0 +1,60 @@
+"""Forecasts, the runs published from them, and the ledger."""
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Date,
+    Integer,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+from shoalcast.db.tables.base import column, link, metadata, row_id, tiles
+from shoalcast.db.types import Moment
+
+# What a model said, before any rule. The revisions that follow a change of rules share one forecast.
+forecasts = Table(
+    "forecasts",
+    metadata,
+    row_id(),
+    link("model_id", "models"),
+    column("grid", JSON),
+    column("bands", JSON),
+    column("inputs", JSON),
+    column("flags", JSON),
+    column("about", JSON),
+    column("digest", Text),
+)
+forecast_tiles = tiles(
+    "forecast_tiles", link("forecast_id", "forecasts", primary_key=True), column("lead", Integer, primary_key=True)
+)
+
+# What was advised: a forecast under the rules of its time.
+runs = Table(
+    "runs",
+    metadata,
+    row_id(),
+    column("fishery", Text),
+    column("issue_date", Date),
+    column("revision", Integer),
+    column("kind", Text),
+    link("forecast_id", "forecasts"),
+    column("flags", JSON),
+    column("reason", Text),
+    column("published_at", Moment),
+    UniqueConstraint("fishery", "issue_date", "revision"),
+)
+run_tiles = tiles("run_tiles", link("run_id", "runs", primary_key=True), column("lead", Integer, primary_key=True))
+
+# How each fishery's day ended, with or without a run.
+ledger = Table(
+    "ledger",
+    metadata,
+    column("fishery", Text, primary_key=True),
+    column("issue_date", Date, primary_key=True),
+    column("state", Text),
+    column("detail", Text),
+    column("on_time", Boolean),
+    column("updated_at", Moment),
+)

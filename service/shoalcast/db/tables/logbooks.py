@@ -1,0 +1,44 @@
+"""Catch records, and the files that they came from."""
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Date,
+    Double,
+    Index,
+    Table,
+    Text,
+)
+
+from shoalcast.db.tables.base import column, link, metadata, row_id
+from shoalcast.db.types import Moment
+
+imports = Table(
+    "imports",
+    metadata,
+    row_id(),
+    column("fishery", Text),
+    column("file", Text),
+    column("digest", Text),
+    column("options", JSON),
+    column("counts", JSON),
+    column("imported_at", Moment),
+)
+
+catches = Table(
+    "catches",
+    metadata,
+    row_id(),
+    link("import_id", "imports"),
+    column("day", Date),
+    column("lat", Double),
+    column("lon", Double),
+    column("catch_kg", Double),
+    column("vessel", Text),
+    Column("effort", Double),
+    column("known_on", Date),
+    column("live", Boolean),
+    link("replaces_id", "catches", nullable=True),
+    Index("catches_by_import", "import_id"),
+)
