@@ -168,9 +168,8 @@ def _fit_xgboost(data: Training, params: Params) -> Trees:
         "seed": data.seed,
         "nthread": 1,
     }
-    with xgboost.config_context(nthread=1):
-        rows = xgboost.QuantileDMatrix(data.X, data.y, weight=data.weight, max_bin=params["bins"], nthread=1)
-        return from_xgboost(xgboost.train(settings, rows, params["trees"]))
+    rows = xgboost.QuantileDMatrix(data.X, data.y, weight=data.weight, max_bin=params["bins"], nthread=1)
+    return from_xgboost(xgboost.train(settings, rows, params["trees"]))
 
 
 def _fit_random_forest(data: Training, params: Params) -> Trees:
