@@ -40,7 +40,7 @@ class Array:
     def read(self, window: Mapping[str, Ints]) -> Floats:
         """float32 with NaN for missing, at the rising indices that `window` gives for every dimension."""
         packed = self._gather([window[dim] for dim in self.dims], ())
-        default_fill = netCDF4.default_fillvals.get(packed.dtype.str[1:], []) if packed.itemsize > 1 else []
+        default_fill: Any = netCDF4.default_fillvals.get(packed.dtype.str[1:], []) if packed.itemsize > 1 else []
         fills = np.append(self.attrs.get("_FillValue", default_fill), self.attrs.get("missing_value", []))
         with np.errstate(over="ignore", invalid="ignore"):
             missing = np.isin(packed, fills.astype(packed.dtype if packed.dtype.kind == "f" else float), kind="sort")
@@ -104,14 +104,17 @@ def open_dataset(path: Path) -> Iterator[Dataset]:
 
 
 def _least_classic_size(dataset: Dataset, file: netCDF4.Dataset) -> int:
+    """Header and data, as the classic format lays them out."""
+
     def padded(value: Any) -> int:
         return 4 * math.ceil((len(value) if isinstance(value, str) else np.asarray(value).nbytes) / 4)
 
     def attributes(attrs: Mapping[str, Any]) -> int:
         return 8 + sum(12 + padded(name) + padded(value) for name, value in attrs.items())
 
+    entry = 20 if file.data_model == "NETCDF3_CLASSIC" else 24
     size = 24 + sum(8 + padded(name) for name in file.dimensions) + attributes(dataset.attrs)
     for array in dataset.arrays.values():
-        size += 20 + padded(array.name) + 4 * len(array.dims) + attributes(array.attrs)
+        size += entry + padded(array.name) + 4 * len(array.dims) + attributes(array.attrs)
         size += math.prod(array.stored.shape) * array.stored.dtype.itemsize
-    return size - (4 * len(dataset.arrays) if file.data_model == "NETCDF3_CLASSIC" else 0)
+    return size

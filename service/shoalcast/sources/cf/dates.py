@@ -35,16 +35,14 @@ class Steps:
 STATIC = Steps(None, [0], Period.STATIC)
 
 
-def steps_of(dataset: Dataset, field: Array, *, may_be_static: bool) -> Steps:
+def steps_of(dataset: Dataset, field: Array, *, climatology: bool, may_be_static: bool) -> Steps:
     """With `may_be_static`, a field with no time axis is not dated by its file's name or attributes."""
     if time := _time_coordinate(dataset, field):
         return _from_coordinate(dataset, time)
     dim = next((dim for dim in field.dims if dim.lower() in _TIME_NAMES), None)
-    if dim and dim.lower() == "month" and (dim in dataset.arrays or field.sizes[dim] == 12):
-        months = dataset.arrays[dim].coordinates() if dim in dataset.arrays else np.arange(1, 13)
-        first = 0 if months.min() == 0 else 1
-        stamps = [_stamp(CLIMATOLOGY_YEAR, int(month) + 1 - first, 1) for month in months]
-        return Steps(dim, stamps, Period.CLIMATOLOGY)
+    if dim and field.sizes[dim] == 12 and (climatology or dim.lower() == "month"):
+        ranks = dataset.arrays[dim].coordinates().argsort().argsort() if dim in dataset.arrays else range(12)
+        return Steps(dim, [_stamp(CLIMATOLOGY_YEAR, int(rank) + 1, 1) for rank in ranks], Period.CLIMATOLOGY)
     if dim is None and may_be_static:
         return STATIC
     if steps := _from_description(dataset, dim, field.sizes[dim] if dim else 1):
@@ -121,8 +119,10 @@ def _decode(values: Floats, time: Array) -> Stamps:
     if origin := re.match(r"months? since (\d+)-(\d+)", units, re.IGNORECASE):
         months = int(origin[1]) * 12 + int(origin[2]) - 1 + np.floor(offsets).astype(int)
         return [_stamp(month // 12, month % 12 + 1, 1) for month in months.tolist()]
+    if re.search("since 0+-", units) and calendar in ("standard", "gregorian"):
+        calendar = "proleptic_gregorian"  # Old climatologies count from a year 0, which the standard calendar lacks.
     try:
-        moments = cftime.num2date(offsets, units, calendar, has_year_zero=bool(re.search("since 0+-", units)) or None)
+        moments = cftime.num2date(offsets, units, calendar)
     except (ValueError, OverflowError) as error:
         raise ShoalcastError(f"Its times, in '{units}', cannot be read ({error}). Correct their units.") from error
     return [_stamp(moment.year, moment.month, moment.day, moment.hour * 60 + moment.minute) for moment in moments]

@@ -1,7 +1,7 @@
 """One fetch from a set of files: survey them, work out what the store lacks, and read that."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
@@ -32,9 +32,12 @@ class Delivery:
 
     def __init__(self, source: FileSource, request: Request) -> None:
         self.source, self.request = source, request
-        self.reader = Reader(request, source.name, source.units, lone_file=not set("*?[") & set(source.pattern))
-        settings = digest(source.name, source.units, request.variable, request.grid, request.depths)
-        self.memo = request.memo if request.memo.get("settings") == settings else {"settings": settings}
+        lone_file = set("*?[").isdisjoint(source.pattern)
+        self.reader = Reader(request, source.name, source.units, source.climatology, lone_file)
+        settings = digest(source.name, source.units, source.climatology, request.variable, request.grid, request.depths)
+        self.memo: Mapping[str, Any] = (
+            request.memo if request.memo.get("settings") == settings else {"settings": settings}
+        )
         self.problems: list[str] = []
         self.notices: list[str] = []
         self.unreadable: set[File] = set()

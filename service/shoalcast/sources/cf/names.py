@@ -16,19 +16,19 @@ class _Quantity:
     """Best first."""
     words: str
     """What a description of it says."""
-    unlike: str = r"bottom|floor|\bbed\b|seabed|anomal|gradient"
+    unlike: str = r"bottom|floor|seabed|anom|gradient|\b(bed|tob|sob|sbt|ssta)\b"
     """What a description of a related but different quantity says."""
 
 
 _TEMPERATURE = _Quantity(
     "sea_surface_(foundation_|subskin_|skin_)?temperature|sea_water_(potential_|conservative_)?temperature",
     "sst analysed_sst sea_surface_temperature surface_temperature tos thetao temperature temp water_temp votemper to",
-    r"temp|\bsst|\btob\b|bottomt|\bsbt\b|\bt2m\b",
+    r"temp|\bsst",
 )
 _SALINITY = _Quantity(
     "sea_surface_salinity|sea_water_(practical_)?salinity",
     "sss sos sea_surface_salinity surface_salinity so salinity salt sal psal vosaline",
-    r"salin|\bsob\b",
+    "salin",
 )
 _QUANTITIES = {
     "sst": _TEMPERATURE,
@@ -78,7 +78,7 @@ _QUANTITIES = {
     "waves": _Quantity("sea_surface_wave_significant_height", "waves vhm0 swh hs", "wave"),
 }
 _SEA_HEIGHT = _Quantity("sea_surface_height\\w*", "adt zos ssh mdt", "surface height|dynamic topo")
-_BY_PRODUCT = r"\b(err|error|uncertainty|std|stdev|sd|mask|flags?|quality|count|air|wind|ice|[uv]10)\b"
+_BY_PRODUCT = r"\b(err|error|uncertainty|std|stdev|sd|mask|flags?|quality|count|air|wind|ice|[uv]10|t2m)\b"
 
 
 def recognise(fields: Sequence[Array], variable: str) -> Array | None:

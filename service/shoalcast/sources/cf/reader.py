@@ -32,6 +32,7 @@ class Reader:
     request: Request
     name: str | None
     units: str | None
+    climatology: bool
     lone_file: bool
 
     def survey(self, path: Path) -> Contents:
@@ -45,7 +46,8 @@ class Reader:
                 return Contents(others=[other.name for other in fields])
             steps = STATIC
             if variable.name != "depth":
-                steps = steps_of(dataset, field, may_be_static=self.lone_file and not variable.units)
+                may_be_static = self.lone_file and not variable.units
+                steps = steps_of(dataset, field, climatology=self.climatology, may_be_static=may_be_static)
             self._layout(dataset, field, steps.dim)
             convert(np.zeros(0), self.units or field.text("units"), variable)
             if not steps.stamps:
@@ -141,7 +143,7 @@ def _is_elevation(values: Floats, field: Array) -> bool:
         return False
     if re.search("elevation|altitude|height|topo|relief", label):
         return True
-    if not (values < 0).any():
-        return False
-    # Where nothing says, the sea is taken to be deeper than the land is high.
-    return "depth" not in label or bool(np.nansum(values) < 0)
+    if re.search("depth|bathym", label):
+        # These names are used with either sign, so the sea is taken to be deeper than the land is high.
+        return bool(np.nansum(values) < 0)
+    return bool((values < 0).any())

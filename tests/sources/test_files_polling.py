@@ -1,0 +1,84 @@
+"""Asking again sends what is new, and opens nothing else."""
+
+import os
+from datetime import date, timedelta
+
+import pandas as pd
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sources.ocean_files import GRID, TODAY, Store, june, means, ocean, save
+
+
+def days(fields):
+    return [field.day for field in fields]
+
+
+def spoil_unnoticed(path):
+    """Any later attempt to open it fails."""
+    before = path.stat()
+    path.write_bytes(bytes(before.st_size))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def test_unchanged_files_are_not_opened_again(tmp_path):
+    save(ocean(june(1, 3)), tmp_path / "a.nc")
+    save(ocean(name="so"), tmp_path / "salinity.nc")
+    store = Store(tmp_path)
+    store.ingest()
+    for path in tmp_path.iterdir():
+        spoil_unnoticed(path)
+    save(ocean(june(4, 4)), tmp_path / "b.nc")
+    assert (days(store.ingest()), store.problems, store.notices) == (june(4, 4), [], [])
+
+
+def test_a_changed_file_is_read_once_even_where_its_values_are_the_same(tmp_path):
+    save(ocean(june(1, 2), [1, 2]), tmp_path / "a.nc", modified=1000)
+    store = Store(tmp_path)
+    before = store.ingest()
+    save(ocean(june(1, 2), [1, 9]), tmp_path / "a.nc", modified=2000)
+    after = store.ingest()
+    assert list(means(after).values()) == [1, 9]
+    assert after[1].version != before[1].version
+    assert store.ingest() == []
+
+
+def test_a_day_that_the_store_refused_is_offered_again(tmp_path):
+    save(ocean(june(1, 3)), tmp_path / "a.nc")
+    store = Store(tmp_path)
+    store.ingest()
+    del store.fields[date(2024, 6, 2)]
+    assert days(store.ingest()) == june(2, 2)
+
+
+@given(st.lists(st.tuples(*[st.integers(1, 20)] * 3), max_size=5))
+def test_any_sequence_of_ranges_and_dates_sends_each_day_once(tmp_path_factory, requests):
+    folder = tmp_path_factory.mktemp("ranges")
+    save(ocean(june(1, 20), range(1, 21)), folder / "a.nc")
+    store, seen = Store(folder), set()
+    for numbers in requests:
+        start, end, today = (date(2024, 6, number) for number in numbers)
+        expected = {day: day.day for day in june(start.day, min(end, today).day) if day not in seen}
+        assert means(store.ingest(start=start, end=end, today=today)) == expected
+        seen |= expected.keys()
+
+
+def test_a_forecast_is_issued_once_a_day_and_its_days_become_history(tmp_path):
+    save(ocean(june(8, 12)), tmp_path / "a.nc")
+    store = Store(tmp_path, has_forecast=True)
+    assert [field.issued for field in store.ingest()] == [None, None, TODAY, TODAY, TODAY]
+    assert store.ingest() == []
+    tomorrow = TODAY + timedelta(1)
+    sent = [(field.day.day, field.issued) for field in store.ingest(today=tomorrow)]
+    assert sent == [(10, None), (11, tomorrow), (12, tomorrow)]
+    save(ocean(june(12, 12), 20), tmp_path / "b.nc")
+    assert means(store.ingest(today=tomorrow))[date(2024, 6, 12)] == 20
+
+
+def test_batches_are_bounded_and_an_interrupted_ingest_resumes(tmp_path):
+    save(ocean(pd.date_range("2024-01-01", periods=40)), tmp_path / "a.nc")
+    store = Store(tmp_path, grid=GRID.refined(100))
+    first = next(batch for batch in store.batches() if batch.fields)
+    assert sum(field.values.nbytes for field in first.fields) < 40e6
+    assert first.progress < 1
+    assert len(first.fields) + len(store.ingest()) == len(store.fields) == 40
