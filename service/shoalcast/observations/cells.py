@@ -1,5 +1,6 @@
 """Reading a column of cells, each distinct one once."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from shoalcast.observations.tables import Cell, text_of
 T = TypeVar("T", bound=Hashable)
 
 _MISSING = {"", "-", "--", "---", ".", "?", "na", "n/a", "#n/a", "nan", "null", "none", "nd", "n.d.", "unknown"}
+_ACCOUNTING_MINUS = re.compile(r"^(?:\(([\d.,' ]+)\)|([\d.,' ]+)-)$")
 # Applied before Unicode's own folding, which would take these degree and minute signs for letters and accents.
 _LOOK_ALIKES = str.maketrans("º˚´`‘’′“”″−–—‐", "°°'''''\"\"\"----", "\ufeff\u200b\u200e\u200f")
 
@@ -48,6 +50,12 @@ def plain(cell: Cell) -> str:
         text = unicodedata.normalize("NFKC", text.translate(_LOOK_ALIKES))
     text = text.casefold().lstrip("'")
     return "" if text in _MISSING else text
+
+
+def signed(cell: Cell) -> str:
+    """Like `plain`, with an accountant's (12) and 12- written as -12."""
+    text = plain(cell)
+    return _ACCOUNTING_MINUS.sub(r"-\1\2", text) if text.endswith((")", "-")) else text
 
 
 def without_accents(text: str) -> str:

@@ -63,7 +63,13 @@ def find_tables(sheet: Sheet, options: ImportOptions) -> Iterator[Table]:
     starts = [first, *later]
     title = " ".join(text_of(cell) for row in rows[:first] for cell in row)
     for start, end in zip(starts, [*starts[1:], len(rows)], strict=True):
-        yield _table(sheet, title, rows[start:end], lines[start:end], named)
+        try:
+            yield _table(sheet, title, rows[start:end], lines[start:end], named)
+        except ShoalcastError as error:
+            # Two columns short, it is a summary or a list of ports. One short, passing over it would lose hauls.
+            if scores[first] < 3:
+                raise NoTableError(str(error)) from error
+            raise
 
 
 def find_column(names: list[str], name: str, option: str) -> int:
@@ -132,11 +138,12 @@ def _recognise(roles: dict[str, int], headings: list[Heading], rows: Sequence[Ro
     def best(role: str, stage: int | None = None) -> list[int]:
         taken = {*roles.values(), *sides["lat"], *sides["lon"]}
         ranks = {
-            index: (abs(heading.stage - stage) if stage is not None else heading.stage, heading.certainty)
+            index: _rank(heading, stage)
             for index, heading in enumerate(headings)
             if heading.role == role and index not in taken
         }
-        return [index for index, rank in ranks.items() if rank == min(ranks.values())]
+        lowest = min(ranks.values(), default=None)
+        return [index for index, rank in ranks.items() if rank == lowest]
 
     if "date" not in roles and not best("date"):
         if best("year") and best("month") and best("day"):
@@ -157,12 +164,15 @@ def _recognise(roles: dict[str, int], headings: list[Heading], rows: Sequence[Ro
             roles[f"{axis} hemisphere"] = min(sides[axis], key=lambda index: abs(index - roles[axis] - 0.5))
 
 
+def _rank(heading: Heading, stage: int | None) -> tuple[bool, int, int]:
+    """Lowest first: a usual name, then the start of the haul (or the given stage), then the surer name."""
+    return heading.certainty > 1, heading.stage if stage is None else abs(heading.stage - stage), heading.certainty
+
+
 def _require(roles: dict[str, int], headings: list[Heading], candidates: dict[str, list[int]]) -> None:
     for role, found in candidates.items():
         if not found:
-            # A summary by day or by vessel has no position at all. Any other gap would lose hauls if passed over.
-            unplaced = not any(axis in roles or candidates[axis] for axis in ("lat", "lon"))
-            raise (NoTableError if unplaced else ShoalcastError)(
+            raise ShoalcastError(
                 f"No {_REQUIRED[role]} column is recognised among {_listed([each.text for each in headings])}. "
                 f"Name it with --{role}-column."
             )

@@ -8,10 +8,17 @@ from functools import cached_property
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.observations.cells import plain, quoted
 from shoalcast.observations.columns import Table
-from shoalcast.observations.dates import check_year_is_last, order_in_header, proven_orders
-from shoalcast.observations.numbers import KILOGRAMS, decimal_marks
+from shoalcast.observations.dates import (
+    check_not_half_converted,
+    check_year_is_last,
+    open_readings,
+    order_in_header,
+    proven_orders,
+)
+from shoalcast.observations.numbers import KILOGRAMS, decimal_marks, likely_group_marks
 from shoalcast.observations.options import ImportOptions
 from shoalcast.observations.positions import position_marks
+from shoalcast.observations.tables import Cell
 
 _FULL_DATE = re.compile(r"\d\d?([-./])\d\d?\1\d{4}\b")
 _UNIT_IN_TITLE = re.compile(
@@ -35,7 +42,7 @@ class Conventions:
     def decimal_mark(self, role: str) -> str | None:
         if role not in self._marks:
             cells = {cell for table in self._tables for cell in table.column(role)}
-            self._marks[role] = self._options.decimal_mark or _only(decimal_marks(cells) or self._file_marks)
+            self._marks[role] = self._options.decimal_mark or self._proven_mark(cells)
         return self._marks[role]
 
     def catch_unit(self, table: Table) -> float | None:
@@ -62,15 +69,23 @@ class Conventions:
             )
         return unit
 
+    def _proven_mark(self, cells: set[Cell]) -> str | None:
+        if marks := decimal_marks(cells):
+            return _only(marks)
+        mark = _only(self._file_marks)
+        return None if mark in likely_group_marks(cells) else mark
+
     @cached_property
     def _proven_order(self) -> str | None:
         dates = {cell for table in self._tables if "year" not in table.roles for cell in table.column("date")}
-        orders = proven_orders(dates, self._today)
+        readings = open_readings(dates, self._today)
+        orders = proven_orders(readings)
         if not orders and any(isinstance(cell, str) and _FULL_DATE.match(cell) for cell in dates):
             cells = {cell for table in self._tables for row in table.rows for cell in row if isinstance(cell, str)}
-            orders = proven_orders([cell for cell in cells if _FULL_DATE.match(cell)], self._today)
+            orders = proven_orders(open_readings([cell for cell in cells if _FULL_DATE.match(cell)], self._today))
         if order := _only(orders):
-            check_year_is_last(dates, order, self._today)
+            check_year_is_last(readings, order, self._today)
+            check_not_half_converted(dates, [found[order] for found in readings if order in found])
         return order
 
     @cached_property

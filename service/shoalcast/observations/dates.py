@@ -55,10 +55,15 @@ def read_day(cell: Cell, order: str | None, today: date) -> float:
     return day_number(day)
 
 
-def proven_orders(cells: Iterable[Cell], today: date) -> set[str]:
-    """Of dmy and mdy, those that some date needs in order to exist."""
+def open_readings(cells: Iterable[Cell], today: date) -> list[dict[str, date]]:
+    """For each distinct date whose spelling leaves the order open, what it means in each order that is possible."""
     texts = {_date_and_clock(cell)[0] for cell in cells if isinstance(cell, str)}
-    possible = (_readings(text, today.year).keys() & {"dmy", "mdy"} for text in texts)
+    return [found for text in texts if (found := _readings(text, today.year)) and "any" not in found]
+
+
+def proven_orders(readings: list[dict[str, date]]) -> set[str]:
+    """Of dmy and mdy, those that some date needs in order to exist."""
+    possible = (found.keys() & {"dmy", "mdy"} for found in readings)
     return {order for orders in possible if len(orders) == 1 for order in orders}
 
 
@@ -69,17 +74,29 @@ def order_in_header(header: str) -> str | None:
     return next((order for order, pattern in patterns.items() if re.search(pattern, letters)), None)
 
 
-def check_year_is_last(cells: Iterable[Cell], order: str | None, today: date) -> None:
+def check_year_is_last(readings: list[dict[str, date]], order: str, today: date) -> None:
     """21/09/13, 21/09/14 and 21/09/15 are days of one trip, not the same day of three years."""
-    texts = {_date_and_clock(cell)[0] for cell in cells if isinstance(cell, str)}
-    dates = [found for text in texts if order in (found := _readings(text, today.year))]
+    dates = [found for found in readings if order in found]
     if len(dates) < 2 or not all(found.get("ymd", date.max) <= today for found in dates):
         return
-    year_first, year_last = ([found[key] for found in dates] for key in ("ymd", order or ""))
+    year_first, year_last = ([found[key] for found in dates] for key in ("ymd", order))
     if (max(year_first) - min(year_first)) * 5 < max(year_last) - min(year_last):
         raise ShoalcastError(
             "The dates may start with a two-digit year. If so, add (yy/mm/dd) to the column's header or write the "
             "years in full. If not, give --date-order dmy or --date-order mdy."
+        )
+
+
+def check_not_half_converted(cells: Iterable[Cell], texts: list[date]) -> None:
+    """Excel set for the other order turns the 1st to the 12th into wrong dates, and leaves later days as text."""
+    converted = {date(cell.year, cell.month, cell.day) for cell in cells if isinstance(cell, date)}
+    if not converted or not texts or max(day.day for day in converted) > 12 or min(day.day for day in texts) <= 12:
+        return
+    as_stored, swapped = [*texts, *converted], [*texts, *(date(day.year, day.day, day.month) for day in converted)]
+    if len({(day.year, day.month) for day in swapped}) < len({(day.year, day.month) for day in as_stored}):
+        raise ShoalcastError(
+            "Excel seems to have swapped day and month in some dates: days up to the 12th are date cells, and later "
+            "ones are text. Import the original CSV file, or correct the cells. If they are right, give --date-order."
         )
 
 

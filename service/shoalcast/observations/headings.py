@@ -29,8 +29,9 @@ _NAMES = {
     "position": ("position pos posisjon posición coordinates latlon latlong 位置 经纬度",),
     "catch": (
         "catch catches catchweight weight wt liveweight roundweight greenweight landings landed landedweight retained "
-        "quantity qty rundvekt fangst vekt kvantum captura capturas peso cantidad capture captures prise prises poids "
-        "quantité 渔获量 渔获 产量 捕捞量 重量 漁獲量 漁獲 產量 水揚量 水揚げ量",
+        "rundvekt fangst vekt captura capturas peso capture captures prise prises poids "
+        "渔获量 渔获 产量 捕捞量 重量 漁獲量 漁獲 產量 水揚量 水揚げ量",
+        "quantity qty kvantum cantidad quantité",
     ),
     "unit": ("unit units catchunit weightunit uom enhet unidad unité 单位 単位",),
     "vessel": (
@@ -57,12 +58,20 @@ _FILLER = _words(
     "degrees grados degrés dd ddm dms wgs 84 gps position posisjon metric est"
 )
 _NOT_A_CATCH = _words(
-    "bycatch discard discards discarded fuel bait ice price value per cpue tonnage gross quota id area zone method type"
+    "bycatch discard discards discarded fuel bait ice price value per cpue tonnage gross quota id area zone method "
+    "type time h hr hour"
 )
-_NOT_WEIGHTS = _words(
-    "box boxes crates baskets cajas caisses kasser no number numbers count pcs pieces individuals short thousand "
-    "thousands 00 000 100 1000 箱 尾 斤 万"
+_COUNTS = _words(
+    "box boxes crates baskets cajas caisses kasser no number numbers count pcs pieces individuals 箱 尾 斤"
 )
+_MULTIPLES = _words("thousand thousands 00 000 100 1000 万 千")
+# A longer header that merely contains one of the first words has the role too, unless it contains one of the second.
+_MENTIONS = {
+    "date": (_words("date fecha dato"), _words("trip landing landed departure return arrival report created sale")),
+    "lat": (_words("lat latitude latitud"), _words("port home")),
+    "lon": (_words("lon longitude longitud"), _words("port home")),
+    "species": (_words("species especie espèce"), _words("target main other bycatch count number kg weight")),
+}
 _MINUTES, _SECONDS = _words("min mins minute minutes minutos 分"), _words("sec secs seconds 秒")
 _SIDE_WORDS = _words("hem hemi hemisphere hemisferio dir direction sign ref ns ew lat latitude lon long longitude")
 _GLUED = re.compile(r"^(?:start|stopp?|end)(?=\w{3})|(?:kgs?|lbs)$|开始|開始|结束|終了|作业|公斤|千克|公?[吨噸]|トン")
@@ -84,9 +93,9 @@ class Heading:
         return _only({KILOGRAMS[word] for word in self.words & KILOGRAMS.keys()})
 
     @property
-    def other_measure(self) -> str | None:
-        """A word which shows that the column counts something other than a known weight."""
-        return min(self.words & _NOT_WEIGHTS, default=None)
+    def other_measure(self) -> bool:
+        """Whether the column counts boxes, thousands of tonnes or anything else but a known weight."""
+        return _other_measure(self.words)
 
     @property
     def hours(self) -> float | None:
@@ -114,6 +123,7 @@ def name_key(name: Cell) -> str:
 def read_heading(cell: Cell) -> Heading:
     text = text_of(cell)
     spaced = _GLUED.sub(r" \g<0> ", plain(re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=[a-z]{3})(?=[A-Z]$)", " ", text)))
+    spaced = re.sub(r"'(?=\)?$)", " min", spaced.replace("°", " deg "))
     words = frozenset(_split(spaced))
     role, certainty = _role([word for word in _split(_BRACKETS.sub(" ", spaced)) if word not in _START | _END], words)
     return Heading(text, words, role, certainty, bool(words & _END) - bool(words & _START))
@@ -124,29 +134,41 @@ def _split(text: str) -> list[str]:
 
 
 def _role(name: list[str], words: frozenset[str]) -> tuple[str | None, int]:
+    role, certainty = _named_role(name) or _mentioned_role(words)
+    if role in ("lat", "lon") and not words & {"deg", "degree", "degrees", "dd"}:
+        role += " minutes" if words & _MINUTES else " seconds" if words & _SECONDS else ""
+    elif role == "time" and words & {"tow", "fishing", *_MINUTES} and not words & (_START | _END):
+        return "effort" if words & HOURS.keys() else None, 1
+    elif role == "catch":
+        return None if words & _NOT_A_CATCH else role, certainty + 2 * bool(_other_measure(words))
+    return role, certainty
+
+
+def _named_role(name: list[str]) -> tuple[str, int] | None:
     core = [word for word in name if word not in _FILLER]
     if known := _ROLES.get("".join(name)) or _ROLES.get("".join(core)):
-        role, certainty = known
-        if role in ("lat", "lon") and not words & {"deg", "degrees", "dd"}:
-            role += _angle_part(words)
-        elif role == "time" and (words & (_MINUTES | {"tow", "fishing"})):
-            role = "effort" if words & HOURS.keys() else "duration or time"
-        return role, certainty
-    for extras, roles in (
+        return known
+    for units, roles in (
         (HEMISPHERES.keys() | _MINUTES | _SECONDS, ("lat", "lon")),
-        (HOURS.keys(), ("effort",)),
+        (HOURS.keys(), ("effort", "time")),
         (KILOGRAMS.keys(), ("catch",)),
     ):
-        role, certainty = _ROLES.get("".join(word for word in core if word not in extras), ("", 0))
-        if role in roles:
-            return role + (_angle_part(words) if role in ("lat", "lon") else ""), certainty
-    if not words & _NOT_A_CATCH and (words & KILOGRAMS.keys() or words & {"catch", "weight", "captura"}):
-        return "catch", 1
-    return None, 0
+        known = _ROLES.get("".join(word for word in core if word not in units))
+        if known and known[0] in roles:
+            return known
+    return None
 
 
-def _angle_part(words: frozenset[str]) -> str:
-    return " minutes" if words & _MINUTES else " seconds" if words & _SECONDS else ""
+def _mentioned_role(words: frozenset[str]) -> tuple[str | None, int]:
+    for role, (signs, exceptions) in _MENTIONS.items():
+        if words & signs:
+            return None if words & exceptions else role, 3
+    return ("catch", 1) if words & {"catch", "weight", "captura", *KILOGRAMS} else (None, 0)
+
+
+def _other_measure(words: frozenset[str]) -> bool:
+    counted = words & _COUNTS and not words & KILOGRAMS.keys()
+    return bool(counted or words & _MULTIPLES or (words & {"short", "long", "us"} and words & {"ton", "tons"}))
 
 
 def _only(sizes: set[float]) -> float | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.observations.cells import BadCellError, plain, quoted, without_accents
+from shoalcast.observations.cells import BadCellError, plain, quoted, signed, without_accents
 from shoalcast.observations.tables import Cell
 
 
@@ -32,7 +32,10 @@ HOURS = _by_name(
 _AMOUNT = re.compile(r"([-+]?) ?([\d.,](?:[\d.,' ]*[\d.,])?)(e[-+]?\d{1,2})? ?([^\W\d]*)\.?")
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _WRITTEN_WITH = {
-    mark: re.compile(rf"(\d+|[1-9]\d{{0,2}}(?:[{group}' ]\d\d\d?)*[{group}' ]\d{{3}}|(?=.\d))(?:[{mark}](\d*))?")
+    mark: re.compile(
+        rf"(?P<whole>\d+|[1-9]\d{{0,2}}(?P<gap>[{group}' ])(?:\d\d\d?(?P=gap))*\d{{3}}|(?=.\d))"
+        rf"(?:[{mark}](?P<fraction>\d*))?"
+    )
     for mark, group in (".,", ",.")
 }
 _CLOCK = re.compile(r"(\d{1,4}) ?[:h] ?([0-5]\d)(?::([0-5]\d)(?:\.\d+)?)?(?: ?min|m)?")
@@ -48,6 +51,14 @@ def decimal_marks(cells: Iterable[Cell]) -> set[str]:
             possible = [mark for mark, pattern in _WRITTEN_WITH.items() if pattern.fullmatch(match[2])]
             proven.update(possible if len(possible) == 1 else ())
     return proven
+
+
+def likely_group_marks(cells: Iterable[Cell]) -> set[str]:
+    """Beside 830, the last zero of 1.250 suggests thousands: decimals would be padded in both or in neither."""
+    texts = {cell.strip() for cell in cells if isinstance(cell, str)}
+    if not any(text.isdecimal() and text != "0" for text in texts):
+        return set()
+    return {text[-4] for text in texts if text.endswith("0") and _EITHER_WAY.fullmatch(text)}
 
 
 def read_catch(cell: Cell, mark: str | None, unit: float | None, *, unit_is_option: bool = False) -> float:
@@ -75,7 +86,7 @@ def read_effort(cell: Cell, mark: str | None, unit: float | None) -> float:
 def _amount(cell: Cell, mark: str | None, units: dict[str, float], what: str) -> tuple[float, float | None]:
     if isinstance(cell, float):
         value, unit = cell, ""
-    elif not (text := plain(cell)):
+    elif not (text := signed(cell)):
         raise BadCellError(f"no {what} is given (write 0 for none)")
     elif match := _AMOUNT.fullmatch(text):
         sign, digits, exponent, unit = match.groups("")
@@ -100,5 +111,5 @@ def _ungrouped(digits: str, mark: str | None, what: str) -> str:
         marks = mark
     for candidate in marks:
         if match := _WRITTEN_WITH[candidate].fullmatch(digits):
-            return "".join(filter(str.isdecimal, match[1])) + "." + (match[2] or "0")
+            return "".join(filter(str.isdecimal, match["whole"])) + "." + (match["fraction"] or "0")
     raise BadCellError(f"{what} {quoted(digits)} is not a number")

@@ -8,7 +8,7 @@ import numpy as np
 
 from shoalcast.core.arrays import Floats
 from shoalcast.core.grid import Grid
-from shoalcast.observations.cells import BadCellError, Parsed, parse_column, plain, quoted
+from shoalcast.observations.cells import BadCellError, Parsed, parse_column, plain, quoted, signed
 from shoalcast.observations.tables import Cell
 
 HEMISPHERES = {
@@ -70,7 +70,7 @@ def read_angle(axis: str, column_sign: int, cell: Cell) -> float:
 
 
 def _spelled_angle(axis: str, column_sign: int, cell: Cell) -> float:
-    text = plain(cell)
+    text = signed(cell)
     if not text:
         raise BadCellError(f"no {_AXES[axis]} is given")
     if packed := _RUN_TOGETHER[axis].fullmatch(text):

@@ -27,6 +27,7 @@ Row: TypeAlias = Sequence[Cell]
 # A few accented letters cannot tell one single-byte code page from another, so only the western one is on offer.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030", "cp932", "big5")
 _FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>/]*>""")
+_AMOUNT = re.compile(r"[\d\s]+(?:[.,][\d\s]+)?(?:[.,]\d{1,3})?[a-zA-Z]*")
 _ONE_VALUE = re.compile(r"[^;\t|\d]*\d[^;\t|]*")
 
 
@@ -78,6 +79,7 @@ def _read_text(content: bytes) -> Sheet:
             line = reader.line_num + 1
     except csv.Error as error:
         raise ShoalcastError(f"Line {line} is not valid CSV: {error}. Check its quotation marks.") from error
+    _check_limit(len(rows) * max(map(len, rows), default=0), MAX_CELLS, "cells")
     return Sheet(None, rows, lines, separator)
 
 
@@ -119,8 +121,6 @@ def _check_workbook(archive: zipfile.ZipFile) -> None:
     _check_limit(sum(part.file_size for part in archive.infolist()), MAX_UNPACKED_BYTES, "bytes when unpacked")
     cells = 0
     for part in archive.infolist():
-        if "worksheets/" not in part.filename:
-            continue
         columns, rows, tail = {b"A"}, {b"1"}, b""
         with archive.open(part) as xml:
             while chunk := xml.read(1 << 22):
@@ -144,7 +144,13 @@ def _sheet(source: CalamineSheet) -> Sheet:
     rows = source.to_python(skip_empty_area=False)
     for (top, left), (bottom, _) in source.merged_cell_ranges:
         # A date or a name merged down several rows holds for each. An amount does not: it would be counted again.
-        if top < len(rows) and left < len(rows[top]) and isinstance(rows[top][left], str | date):
-            for row in rows[top + 1 : bottom + 1]:
-                row[left] = rows[top][left]
+        if top < len(rows) and left < len(rows[top]) and _is_label(rows[top][left]):
+            for below in range(top + 1, min(bottom + 1, len(rows))):
+                if rows[below][left] != "":
+                    break
+                rows[below][left] = rows[top][left]
     return Sheet(source.name, rows, range(1, len(rows) + 1))
+
+
+def _is_label(cell: Cell) -> bool:
+    return isinstance(cell, date) or (isinstance(cell, str) and cell != "" and not _AMOUNT.fullmatch(cell))
