@@ -75,6 +75,13 @@ def test_a_forecast_is_issued_once_a_day_and_its_days_become_history(tmp_path):
     assert means(store.ingest(today=tomorrow))[date(2024, 6, 12)] == 20
 
 
+def test_a_feed_that_has_stopped_does_not_issue_its_old_forecast_again(tmp_path):
+    save(ocean(june(8, 12)), tmp_path / "a.nc", modified=pd.Timestamp(TODAY).timestamp())
+    store = Store(tmp_path, has_forecast=True)
+    assert store.ingest()[-1].issued == TODAY
+    assert store.ingest(today=TODAY + timedelta(2)) == []
+
+
 def test_batches_are_bounded_and_an_interrupted_ingest_resumes(tmp_path):
     save(ocean(pd.date_range("2024-01-01", periods=40)), tmp_path / "a.nc")
     store = Store(tmp_path, grid=GRID.refined(100))

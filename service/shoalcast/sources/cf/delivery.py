@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,8 @@ from shoalcast.sources.files import FileSource
 
 _VALUES_PER_BATCH = 8_000_000
 _EXAMPLES = 3
+_EVENING = timedelta(hours=6)
+"""A forecast that is delivered this close to midnight is also the next day's."""
 
 _Layers = dict[Step, tuple[Floats, str]]
 
@@ -41,15 +43,20 @@ class Delivery:
         self.problems: list[str] = []
         self.notices: list[str] = []
         self.unreadable: set[File] = set()
+        self.issued = request.today
 
     def batches(self) -> Iterator[Batch]:
         files = self._survey(find_files(self.source.folder, self.source.pattern))
-        holdings = [holding for holding in self._holdings(self._with_variable(files)) if self._is_wanted(holding)]
+        mine = self._with_variable(files)
+        # Dated by the newest file, so that a feed that has stopped does not look fresh.
+        written = datetime.fromtimestamp(max(file.modified for file in mine) / 1e9, UTC)
+        self.issued = min(self.issued, (written + _EVENING).date())
+        holdings = [holding for holding in self._holdings(mine) if self._is_wanted(holding)]
         surveyed = {**self.memo, "files": {file.version: vars(file.contents) for file in files}}
         if surveyed["files"].keys() != self.memo.get("files", {}).keys():
             yield self._batch([], surveyed, 0)
         forecast = [holding for holding in holdings if self._is_forecast(holding)]
-        forecast_mark = digest(self.request.today, [(holding.day, holding.version) for holding in forecast])
+        forecast_mark = digest(self.issued, [(holding.day, holding.version) for holding in forecast])
         due = [holding for holding in holdings if not (self._is_forecast(holding) or self._is_held(holding))]
         due += forecast if forecast_mark != self.memo.get("forecast") else []
         done = 0
@@ -119,7 +126,7 @@ class Delivery:
         return self.source.has_forecast or holding.day <= self.request.today
 
     def _is_forecast(self, holding: Holding) -> bool:
-        last_known = self.request.today - timedelta(self.request.latency_days)
+        last_known = self.issued - timedelta(self.request.latency_days)
         dated = holding.period in (Period.DAY, Period.MONTH)
         return self.source.has_forecast and dated and holding.last_day > last_known
 
@@ -186,7 +193,7 @@ class Delivery:
             note = "; ".join(filter(None, [note, f"mean of {len(winners)} times of day"]))
         # A field made without one of its files must not pass for the finished one.
         version = holding.version + ("" if all(step in layers for step in holding.steps) else "-partial")
-        issued = self.request.today if self._is_forecast(holding) else None
+        issued = self.issued if self._is_forecast(holding) else None
         origin = winners[-1].file.origin
         return Field(values.astype(np.float32, copy=False), origin, version, holding.period, holding.day, issued, note)
 
