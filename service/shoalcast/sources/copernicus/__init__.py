@@ -1,0 +1,1 @@
+"""Copernicus Marine, through its own client."""
