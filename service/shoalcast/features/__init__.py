@@ -1,0 +1,1 @@
+"""Arrays in, named features out. No input or output."""

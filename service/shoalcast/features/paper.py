@@ -1,0 +1,30 @@
+"""The mackerel paper's four feature sets."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from shoalcast.core.errors import NotFoundError, suggest
+from shoalcast.core.ocean import Ocean, Rows
+from shoalcast.core.times import month_of
+from shoalcast.features.currents import subjects_of, with_speed
+from shoalcast.features.table import Table
+
+FEATURE_SETS = {
+    "E1": ("value",),
+    "E2": ("value", "mean_7d", "mean_30d"),
+    "E3": ("value", "mean_7d"),
+    "E4": ("value", "mean_30d"),
+}
+
+
+def paper_features(ocean: Ocean, variables: Iterable[str], rows: Rows, feature_set: str) -> Table:
+    """Each variable on the day, its past means if the set has them, and the month on a circle."""
+    if feature_set not in FEATURE_SETS:
+        raise NotFoundError(f"There is no feature set called '{feature_set}'. {suggest(feature_set, FEATURE_SETS)}")
+    ocean, table = with_speed(ocean), {}
+    for name in dict.fromkeys(subjects_of(variables).values()):
+        sample = ocean.sample(name, rows)
+        table |= {f"{name}:{measure}": getattr(sample, measure) for measure in FEATURE_SETS[feature_set]}
+    angle = 2 * np.pi * month_of(rows.valid) / 12
+    return table | {"season:month_sin": np.sin(angle), "season:month_cos": np.cos(angle)}

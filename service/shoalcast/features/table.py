@@ -1,0 +1,21 @@
+"""Named features. A name is `subject:measure`, where the subject is a variable, `place`, `season` or `catches`."""
+
+import numpy as np
+
+from shoalcast.core.arrays import Floats
+
+Table = dict[str, Floats]
+"""A value for each row, under each name. Missing is NaN."""
+
+
+def subject(name: str) -> str:
+    return name.rpartition(":")[0]
+
+
+def measure(name: str) -> str:
+    return name.rpartition(":")[2]
+
+
+def matrix(table: Table) -> Floats:
+    """Shaped (rows, features)."""
+    return np.stack(list(table.values()), axis=1, dtype=np.float32)

@@ -1,0 +1,1 @@
+"""Training, predicting, backtesting and promotion. No input or output."""

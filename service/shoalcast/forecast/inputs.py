@@ -1,0 +1,52 @@
+"""The one path from an ocean to a model's features."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from shoalcast.core.errors import ShoalcastError
+from shoalcast.core.ocean import Ocean, Rows
+from shoalcast.core.times import to_date
+from shoalcast.core.variables import DEPTH_DETAIL
+from shoalcast.features.catalogue import all_features
+from shoalcast.features.paper import paper_features
+from shoalcast.features.table import Table
+
+_PROBES = 2000
+_LEAST_COVER = 0.1
+"""A variable is used if it has a value for this share of the training records."""
+
+
+@dataclass(frozen=True)
+class Inputs:
+    changing: tuple[str, ...]
+    static: tuple[str, ...]
+    feature_set: str
+    """One of the paper's, or empty for all features."""
+
+    @classmethod
+    def available(cls, ocean: Ocean, rows: Rows, feature_set: str = "") -> Self:
+        """The region's variables that cover enough of these rows."""
+        probes = rows[:: max(1, len(rows) // _PROBES)]
+        changing = [
+            name
+            for name in sorted(ocean.timelines)
+            if np.isfinite(ocean.sample(name, probes).value).mean() >= _LEAST_COVER
+        ]
+        static = [
+            name
+            for name in sorted(ocean.static.keys() - {DEPTH_DETAIL})
+            if not feature_set and np.isfinite(ocean.static[name].ravel()[probes.cell]).mean() >= _LEAST_COVER
+        ]
+        if not changing and (ocean.timelines or not static):
+            raise ShoalcastError(
+                f"There are too few ocean fields for the records, which run from {to_date(rows.valid.min())} to "
+                f"{to_date(rows.valid.max())}. Ingest the region for those dates, then train again."
+            )
+        return cls(tuple(changing), tuple(static), feature_set)
+
+    def read(self, ocean: Ocean, rows: Rows) -> Table:
+        if self.feature_set:
+            return paper_features(ocean, self.changing, rows, self.feature_set)
+        return all_features(ocean, self.changing, self.static, rows)

@@ -1,0 +1,126 @@
+"""The coordinates in which the memory judges two catches alike, and its first guess at their scales."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from shoalcast.core.arrays import Floats, Ints
+from shoalcast.core.grid import KM_PER_DEGREE, Grid
+from shoalcast.core.ocean import Ocean, Rows
+from shoalcast.features.normals import YEAR
+from shoalcast.features.seabed import SPOT_OFFSETS, spot_depths
+from shoalcast.features.table import Table, measure, subject
+from shoalcast.models.memory import Scales
+
+
+class Term(NamedTuple):
+    """A part of the memory, with scales that are only a start for fitting. An infinite scale ignores a coordinate."""
+
+    name: str
+    knots: int
+    variance: float
+    life_days: float
+    km: float
+    log_depth: float
+    season_days: float
+    conditions: float
+    """In standard deviations, for two conditions together."""
+
+
+TERMS = (
+    Term("water", 200, 0.42, 25_000, 700, 2, 125, 2.5),
+    Term("place", 200, 0.06, 8_000, 130, 4, 150, np.inf),
+    Term("year", 200, 0.10, 450, 220, 1.5, 200, 2),
+    Term("days", 200, 0.06, 5, 100, 2, np.inf, np.inf),
+)
+WATER = 0
+_NOISE = 0.25
+_MEASURES = ("value", "mean_30d", "front", "range")
+_SHARES = np.linspace(0.005, 0.995, 34)
+_SCORES = np.array([NormalDist().inv_cdf(share) for share in _SHARES])
+_FIXED = ("place", "place", "depth", "season", "season")
+_WITHIN_CELL = 3
+"""The first coordinates, which differ between the spots of a cell."""
+
+
+class Areas(NamedTuple):
+    """Cells as the memory sees them."""
+
+    centres: Floats
+    spots: Floats
+    """The coordinates that differ inside a cell, shaped (rows, spots, 3)."""
+    shares: Floats
+
+    def points(self, chosen: Ints) -> Floats:
+        points = np.repeat(self.centres[chosen, None], self.shares.shape[1], axis=1)
+        points[:, :, :_WITHIN_CELL] = self.spots[chosen]
+        return points
+
+
+@dataclass(frozen=True)
+class Space:
+    """East and north in km, log depth, the season on a circle in days, and then the conditions as normal scores."""
+
+    conditions: tuple[str, ...]
+    quantiles: Floats
+    has_depth: bool
+
+    @classmethod
+    def fit(cls, table: Table) -> Self:
+        names = tuple(name for name in table if measure(name) in _MEASURES and name != "depth:value")
+        quantiles = np.array([np.quantile(table[name].astype(np.float64), _SHARES) for name in names])
+        return cls(names, quantiles, "depth:value" in table)
+
+    @property
+    def subjects(self) -> list[str]:
+        return [*_FIXED, *map(subject, self.conditions)]
+
+    def first_guess(self) -> Scales:
+        count = len(self.conditions)
+        lengths = [
+            [*[term.km] * 2, term.log_depth, *[term.season_days] * 2, *[term.conditions * (count / 2) ** 0.5] * count]
+            for term in TERMS
+        ]
+        variance, life = np.array([(term.variance, term.life_days) for term in TERMS]).T
+        return Scales(variance, 1 / np.array(lengths), 1 / life, _NOISE)
+
+    def catches(self, ocean: Ocean, table: Table, rows: Rows, lat: Floats, lon: Floats) -> Floats:
+        """Points at the exact position, and at the depth of the nearest spot at sea."""
+        points = self._points(ocean.grid, table, rows, lat, lon)
+        if self.has_depth:
+            spots, shares = self._spots(ocean, table, rows)
+            apart = np.where(shares > 0, ((spots[:, :, :2] - points[:, None, :2]) ** 2).sum(axis=2), np.inf)
+            points[:, 2] = spots[np.arange(len(rows)), apart.argmin(axis=1), 2]
+        return points
+
+    def areas(self, ocean: Ocean, table: Table, rows: Rows) -> Areas:
+        centres = self._points(ocean.grid, table, rows, *ocean.grid.centres(rows.cell))
+        if self.has_depth:
+            return Areas(centres, *self._spots(ocean, table, rows))
+        return Areas(centres, centres[:, None, :_WITHIN_CELL], np.ones((len(rows), 1)))
+
+    def _points(self, grid: Grid, table: Table, rows: Rows, lat: Floats, lon: Floats) -> Floats:
+        angle, radius = 2 * np.pi * rows.valid / YEAR, YEAR / (2 * np.pi)
+        depth = _log_depth(table["depth:value"]) if self.has_depth else np.zeros(len(rows))
+        scores = (np.interp(table[name], q, _SCORES) for name, q in zip(self.conditions, self.quantiles, strict=True))
+        return np.column_stack([*_km(grid, lat, lon), depth, radius * np.cos(angle), radius * np.sin(angle), *scores])
+
+    def _spots(self, ocean: Ocean, table: Table, rows: Rows) -> tuple[Floats, Floats]:
+        depths = spot_depths(ocean, rows.cell)
+        at_sea = np.isfinite(depths) | np.isnan(depths).all(axis=1, keepdims=True)
+        depths = np.where(np.isnan(depths), table["depth:value"][:, None], depths)
+        lat, lon = np.array(ocean.grid.centres(rows.cell))[:, :, None] + ocean.grid.resolution * SPOT_OFFSETS[:, None]
+        spots = np.stack([*_km(ocean.grid, lat, lon), _log_depth(depths)], axis=2)
+        return spots, at_sea / at_sea.sum(axis=1, keepdims=True)
+
+
+def _log_depth(metres: Floats) -> Floats:
+    return np.log(metres.astype(np.float64).clip(0) + 5)
+
+
+def _km(grid: Grid, lat: Floats, lon: Floats) -> tuple[Floats, Floats]:
+    """East and north of the grid's middle."""
+    east = (grid.unwrap(lon) - (grid.west + grid.east) / 2) * np.cos(np.radians(lat))
+    return east * KM_PER_DEGREE, (lat - (grid.south + grid.north) / 2) * KM_PER_DEGREE

@@ -1,0 +1,185 @@
+"""The catch memory: a Gaussian process over past catches, kept as a Kalman filter on a fixed set of knots.
+
+A catch is seen as a grade: which interval a latent value, plus noise, fell in. The latent field is a sum of terms. Each
+has its own scales over the coordinates of a point, and fades with age at its own rate.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from shoalcast.core.arrays import Floats, Ints
+from shoalcast.core.compiled import compiled
+from shoalcast.core.times import NEVER
+
+_ROUNDING = 1e-4
+"""Rounds off the kernel's tip, where a square root would magnify rounding errors."""
+_BATCH = 128
+
+
+@dataclass(frozen=True)
+class Scales:
+    variance: Floats
+    """Of each term."""
+    sharpness: Floats
+    """One over each term's scale in each coordinate, shaped (terms, coordinates). Zero ignores the coordinate."""
+    fading: Floats
+    """One over each term's life in days."""
+    noise: float
+
+
+@dataclass(frozen=True)
+class State:
+    """What the catches up to `day` say. It is never changed in place."""
+
+    day: int
+    weights: Floats
+    """The field's mean at a point is these times the point's covariance with each knot."""
+    explained: Floats
+    """The same for the variance that the catches remove, as a quadratic form."""
+
+
+class Belief(NamedTuple):
+    terms: Floats
+    """Each term's mean, shaped (rows, terms)."""
+    variance: Floats
+    log_odds: Floats
+    """Of a high catch."""
+
+
+@dataclass(frozen=True)
+class Memory:
+    scales: Scales
+    knots: Floats
+    starts: Ints
+    """Term t's knots are those from `starts[t]` up to `starts[t + 1]`."""
+    edges: Floats
+    """Grade g lies between latent values `edges[g]` and `edges[g + 1]`."""
+    high_grade: int
+    """The lowest grade that is a high catch."""
+
+    def blank(self) -> State:
+        return State(-NEVER, np.zeros(len(self.knots)), np.zeros((len(self.knots), len(self.knots))))
+
+    def absorb(self, state: State, day: int, points: Floats, grades: Ints) -> State:
+        """The state after one more day's catches."""
+        for first in range(0, len(points), _BATCH):
+            state = self._absorb(state, day, points[first : first + _BATCH], grades[first : first + _BATCH])
+        return state
+
+    def believe(self, state: State, days: Ints, spots: Floats, shares: Floats) -> Belief:
+        """The forecast for areas, each given as `spots` (rows, spots, coordinates) with their shares of it."""
+        kept = self.kept(state, days)
+        near = self._near_knots(spots.reshape(-1, spots.shape[2]))
+        terms = np.column_stack([near[:, part] @ state.weights[part] for part in self._parts])
+        terms = terms.reshape(*shares.shape, -1) * kept[:, None]
+        near = np.einsum("rs,rsk->rk", shares, near.reshape(*shares.shape, -1))
+        near *= np.repeat(kept, np.diff(self.starts), axis=1)
+        variance = self.scales.variance.sum() - np.einsum("rk,rk->r", near @ state.explained, near)
+        variance = variance.clip(0)
+        above = (terms.sum(axis=2) - self.edges[self.high_grade]) / np.sqrt(variance + self.scales.noise)[:, None]
+        chance = (shares * _normal_cdf(above.ravel()).reshape(above.shape)).sum(axis=1).clip(1e-4, 1 - 1e-4)
+        return Belief(np.einsum("rs,rst->rt", shares, terms), variance, np.log(chance / (1 - chance)))
+
+    def term_mean(self, state: State, term: int, days: Ints, points: Floats) -> Floats:
+        near = self._covariance(term, points, self.knots[self._parts[term]])
+        return near @ state.weights[self._parts[term]] * self.kept(state, days)[:, term]
+
+    def kept(self, state: State, days: Ints) -> Floats:
+        """The share of each term that has not faded by these days."""
+        kept = np.exp(-np.abs(days - state.day)[:, None] * self.scales.fading)
+        # Numbers near the smallest float slow every sum that they enter.
+        return np.where(kept < 1e-9, 0, kept)
+
+    def _absorb(self, state: State, day: int, points: Floats, grades: Ints) -> State:
+        kept_by_term = self.kept(state, np.array([day]))[0]
+        kept = np.repeat(kept_by_term, np.diff(self.starts))
+        weights, near = state.weights * kept, self._near_knots(points)
+        explained = (near * kept) @ state.explained * kept
+        prior = sum(self._covariance(term, points, points) for term in range(len(self._parts)))
+        lower, upper = self.edges[grades], self.edges[grades + 1]
+        factor, surprise = match_moments(prior - explained @ near.T, near @ weights, lower, upper, self.scales.noise)
+        pull = np.hstack([near[:, part] @ inverse for part, inverse in zip(self._parts, self._inverses, strict=True)])
+        gain = np.linalg.inv(factor) @ (pull - explained)
+        total = gain.T.copy() @ gain
+        _add_faded(total, state.explained, kept)
+        return State(day, weights + surprise @ gain, total)
+
+    def _near_knots(self, points: Floats) -> Floats:
+        return np.hstack([self._covariance(term, points, self.knots[part]) for term, part in enumerate(self._parts)])
+
+    def _covariance(self, term: int, points: Floats, others: Floats) -> Floats:
+        sharpness = self.scales.sharpness[term]
+        values = distances(points * sharpness, others * sharpness)
+        return np.exp(np.subtract(math.log(self.scales.variance[term]), values, out=values), out=values)
+
+    @cached_property
+    def _parts(self) -> list[slice]:
+        return [slice(*ends) for ends in pairwise(self.starts)]
+
+    @cached_property
+    def _inverses(self) -> list[Floats]:
+        knots = [self.knots[part] for part in self._parts]
+        grams = [self._covariance(term, points, points) for term, points in enumerate(knots)]
+        return [np.linalg.inv(gram + 1e-4 * gram[0, 0] * np.eye(len(gram))) for gram in grams]
+
+
+def distances(points: Floats, others: Floats) -> Floats:
+    """Between every pair, by one matrix product."""
+    ours = np.column_stack([points, (points**2).sum(axis=1) + _ROUNDING, np.ones(len(points))])
+    theirs = np.column_stack([-2 * others, np.ones(len(others)), (others**2).sum(axis=1)])
+    squares = ours @ theirs.T
+    return np.sqrt(squares, out=squares)
+
+
+@compiled
+def match_moments(
+    covariance: Floats, mean: Floats, lower: Floats, upper: Floats, noise: float
+) -> tuple[Floats, Floats]:
+    """Learn, one after another, that each of some correlated normals plus noise lies between its bounds.
+
+    Each fact is replaced by the normal observation that leaves the same mean and variance. Returns the Cholesky factor
+    of those observations' covariance, and their whitened departures from `mean`.
+    """
+    size = len(mean)
+    columns, surprise, mean = np.zeros((size, size)), np.zeros(size), mean.copy()
+    for i in range(size):
+        column = columns[i, i:]
+        for j in range(size - i):
+            column[j] = covariance[i, i + j]
+        for earlier in range(i):
+            other, link = columns[earlier, i:], columns[earlier, i]
+            for j in range(size - i):
+                column[j] -= link * other[j]
+        spread = math.sqrt(max(column[0], 0.0) + noise)
+        a, b = (lower[i] - mean[i]) / spread, (upper[i] - mean[i]) / spread
+        side = math.sqrt(0.5) if a + b > 0 else -math.sqrt(0.5)
+        mass = max(abs(math.erfc(side * a) - math.erfc(side * b)) * math.sqrt(math.pi / 2), 1e-300)
+        at_a, at_b = math.exp(-a * a / 2) / mass, math.exp(-b * b / 2) / mass
+        shift = at_a - at_b
+        narrowing = math.sqrt(min(max(shift * shift + b * at_b - a * at_a, 1e-9), 1.0))
+        surprise[i] = shift / narrowing
+        for j in range(1, size - i):
+            column[j] *= narrowing / spread
+            mean[i + j] += column[j] * surprise[i]
+        column[0] = spread / narrowing
+    return columns.T, surprise
+
+
+@compiled
+def _add_faded(total: Floats, earlier: Floats, kept: Floats) -> None:
+    for i in range(len(kept)):
+        for j in range(len(kept)):
+            total[i, j] += kept[i] * kept[j] * earlier[i, j]
+
+
+@compiled
+def _normal_cdf(values: Floats) -> Floats:
+    chance = np.empty(len(values))
+    for i in range(len(values)):
+        chance[i] = 0.5 * math.erfc(-values[i] * math.sqrt(0.5))
+    return chance
