@@ -98,6 +98,7 @@ def test_the_survey_needs_its_species_named(real_data):
         "date,lat,N/S,lon,E/W,catch,unit\n2021-09-13,41.5,N,70.25,W,1.2505,t\n",
         "date,lat deg,lat min,,lon deg,lon min,,catch\n2021-09-13,41,30,N,70,15,W,1250.5\n",
         "date,Lat°,Lat',Lon° W,Lon',catch\n2021-09-13,41,30,70,15,1250.5\n",
+        "date,T,Lat (DD.MM),Lon W (DD.MM),Catch per haul (kg)\n2021-09-13,18,41.3,70.15,1250.5\n",
         "date;position;catch\n2021-09-13;41°30'N 70°15'W;1,2505 t\n",
         'date,position,catch\n2021-09-13,"41.5, -70.25",1250.5\n',
         "EndDate,EndLat,EndLon,StartDate,StartLat,StartLon,Catch\n2021-09-14,1,2,2021-09-13,41.5,-70.25,1250.5\n",
@@ -137,6 +138,11 @@ def test_each_bad_line_is_reported_where_an_editor_shows_it():
     assert [each.line for each in book.rejected] == list(range(5, 16))
     assert all(word in each.reason for word, each in zip(words.split(","), book.rejected, strict=True))
     assert list(book.hauls.catch) == [1, 0, 0]
+
+
+def test_near_misses_are_rejected_and_not_reinterpreted():
+    book = read("year,month,day,lat,lon,catch\n2021,13,1,41,150,1\n2021,9,1,41d30m15s,150,1\n2021,9,,41,150,1\n")
+    assert [each.line for each in book.rejected] == [2, 3, 4]
 
 
 def test_a_repeated_header_may_change_the_order_and_the_unit():

@@ -104,7 +104,7 @@ def join_date(year: Cell, month: Cell, day: Cell) -> str:
     """The cells of separate columns as one date, whose order cannot be mistaken."""
     name = plain(month).removesuffix("月")
     if name.isdecimal():
-        name = next((known for known, number in _MONTHS.items() if number == int(name)), name + "?")
+        name = next((known for known, number in _MONTHS.items() if number == int(name)), "?")
     return f"{plain(day)} {name} {plain(year)}".strip()
 
 

@@ -37,7 +37,7 @@ _NAMES = {
     "vessel": (
         "vessel vesselname boat boatname ship shipname fartøy fartøynavn buque barco embarcación nombrebuque navire "
         "bateau nomnavire 船名 渔船 漁船 渔船名称 漁船名",
-        "vesselid vesselcode vesselno vesselnumber boatid shipid callsign radiokallesignal mmsi imo cfr 船号",
+        "vesselid vesselcode vesselno vesselnumber boatid boatno shipid callsign radiokallesignal mmsi imo cfr 船号",
     ),
     "effort": (
         "effort innsats esfuerzo 努力量",
@@ -58,8 +58,8 @@ _FILLER = _words(
     "degrees grados degrés dd ddm dms wgs 84 gps position posisjon metric est"
 )
 _NOT_A_CATCH = _words(
-    "bycatch discard discards discarded fuel bait ice price value per cpue tonnage gross quota id area zone method "
-    "type time h hr hour"
+    "bycatch discard discards discarded fuel bait ice price value cpue tonnage gross quota id area zone method "
+    "type time h hr hour hook hooks km temp water surface air"
 )
 _COUNTS = _words(
     "box boxes crates baskets cajas caisses kasser no number numbers count pcs pieces individuals 箱 尾 斤"
@@ -108,6 +108,11 @@ class Heading:
         """-1 if the column counts southwards or westwards."""
         signs = {HEMISPHERES[word][1] for word in self.words & HEMISPHERES.keys()}
         return -1 if signs == {-1} and not self.words & {"negative", "neg", "minus"} else 1
+
+    @property
+    def has_minutes_after_point(self) -> bool:
+        """As in 'Lat (DD.MM)', where 41.30 is 41°30'."""
+        return bool(re.search(r"dd[.,]mm+\b", self.text, re.IGNORECASE))
 
     @property
     def may_head_hemispheres(self) -> bool:
@@ -163,7 +168,9 @@ def _mentioned_role(words: frozenset[str]) -> tuple[str | None, int]:
     for role, (signs, exceptions) in _MENTIONS.items():
         if words & signs:
             return None if words & exceptions else role, 3
-    return ("catch", 1) if words & {"catch", "weight", "captura", *KILOGRAMS} else (None, 0)
+    # A lone T is as likely to be a temperature.
+    weighed = words & {"catch", "weight", "captura", *KILOGRAMS} and words - {"t", "g"}
+    return ("catch", 1) if weighed else (None, 0)
 
 
 def _other_measure(words: frozenset[str]) -> bool:

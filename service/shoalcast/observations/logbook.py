@@ -17,7 +17,7 @@ from shoalcast.observations.conventions import Conventions
 from shoalcast.observations.dates import join_date, read_day, read_hour
 from shoalcast.observations.numbers import read_catch, read_effort
 from shoalcast.observations.options import ImportOptions
-from shoalcast.observations.positions import outside_note, read_positions, split_position
+from shoalcast.observations.positions import outside_note, read_positions, split_position, with_minutes_apart
 from shoalcast.observations.selection import check_one_species, select_rows, species_of
 from shoalcast.observations.tables import Cell, read_sheets, text_of
 
@@ -130,10 +130,12 @@ def _position_cells(table: Table) -> tuple[list[Cell], list[Cell]]:
     if table.roles["lat"] == table.roles["lon"]:
         pairs = list(map(split_position, table.column("lat")))
         return [lat for lat, _ in pairs], [lon for _, lon in pairs]
-    lats, lons = (
-        _joined(table, axis, f"{axis} minutes", f"{axis} seconds", f"{axis} hemisphere") for axis in ("lat", "lon")
-    )
-    return lats, lons
+    return _angle_cells(table, "lat"), _angle_cells(table, "lon")
+
+
+def _angle_cells(table: Table, axis: str) -> list[Cell]:
+    cells = _joined(table, axis, f"{axis} minutes", f"{axis} seconds", f"{axis} hemisphere")
+    return list(map(with_minutes_apart, cells)) if table.heading(axis).has_minutes_after_point else cells
 
 
 def _joined(table: Table, main: str, *additions: str) -> list[Cell]:

@@ -27,7 +27,7 @@ _SIDE = "|".join(sorted(HEMISPHERES, key=len, reverse=True))
 _NUMBER = r"\d{1,3}(?:[.,]\d*)?|[.,]\d+"
 _ANGLE = re.compile(
     rf"({_SIDE})? ?([-+])? ?({_NUMBER})"
-    rf"(?:(?: ?(?:[°*d度:-]|deg) ?| )({_NUMBER})(?:(?: ?['m分:-] ?| )({_NUMBER}))?)?"
+    rf"(?:(?: ?(?:[°*d度:-]|deg) ?| )({_NUMBER})(?:(?: ?['分:-] ?| )({_NUMBER}))?)?"
     rf" ?(?:[°*度'\"分秒]|''|deg)? ?({_SIDE})?\.?"
 )
 # Degrees and minutes run together, as a GPS receiver gives them: 4130.5N, 15015E.
@@ -90,6 +90,12 @@ def _spelled_angle(axis: str, column_sign: int, cell: Cell) -> float:
 def _rounded(degrees: Floats) -> Floats:
     # The first rounding removes the arithmetic's noise, so that it cannot tip the second. Adding zero removes -0.
     return np.round(np.round(degrees * 1e6, 3)) / 1e6 + 0.0
+
+
+def with_minutes_apart(cell: Cell) -> str:
+    """Degrees.minutes as degrees and minutes."""
+    text = signed(cell)
+    return re.sub(r"^([^.,]*\d)[.,](\d+)(?=\D*$)", lambda m: f"{m[1]} {m[2][:2]:0<2}.{m[2][2:]}", text)
 
 
 def split_position(cell: Cell) -> tuple[str, str]:

@@ -26,7 +26,7 @@ Row: TypeAlias = Sequence[Cell]
 
 # A few accented letters cannot tell one single-byte code page from another, so only the western one is on offer.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030", "cp932", "big5")
-_FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>/]*>""")
+_FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>/]*>\s*<[^/]""")
 _AMOUNT = re.compile(r"[\d\s]+(?:[.,][\d\s]+)?(?:[.,]\d{1,3})?[a-zA-Z]*")
 _ONE_VALUE = re.compile(r"[^;\t|\d]*\d[^;\t|]*")
 
