@@ -67,16 +67,22 @@ def _xgboost_tree(tree: dict[str, Any]) -> Nodes:
 def from_forest(forest: Any) -> Trees:
     """From a scikit-learn forest: a regressor's value, or a two-class classifier's probability of its last class."""
     vote = (1 - 1e-12) / len(forest.estimators_)  # A little short, or rounding would carry a probability past 1.
-    trees = [
-        Nodes(
-            feature=np.maximum(tree.feature, -1),
-            threshold=tree.threshold,
-            missing_left=tree.missing_go_to_left,
-            left=tree.children_left,
-            right=tree.children_right,
-            value=np.where(tree.feature < 0, tree.value[:, 0, -1] * vote, 0),
-            cover=tree.weighted_n_node_samples,
-        )
-        for tree in (estimator.tree_ for estimator in forest.estimators_)
-    ]
-    return Trees.join(trees, forest.n_features_in_)
+    return Trees.join([_sklearn_tree(each.tree_, vote) for each in forest.estimators_], forest.n_features_in_)
+
+
+def from_gradient_boosting(model: Any) -> Trees:
+    """From scikit-learn's `GradientBoostingRegressor`."""
+    trees = [_sklearn_tree(each.tree_, model.learning_rate) for each in model.estimators_[:, 0]]
+    return Trees.join(trees, model.n_features_in_, base=model.init_.constant_.item())
+
+
+def _sklearn_tree(tree: Any, scale: float) -> Nodes:
+    return Nodes(
+        feature=np.maximum(tree.feature, -1),
+        threshold=tree.threshold,
+        missing_left=tree.missing_go_to_left,
+        left=tree.children_left,
+        right=tree.children_right,
+        value=np.where(tree.feature < 0, tree.value[:, 0, -1] * scale, 0),
+        cover=tree.weighted_n_node_samples,
+    )

@@ -1,12 +1,15 @@
-"""Folds that test only on what comes after their training data."""
+"""Folds that test on other times or other places than they train on."""
 
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shoalcast.core.arrays import Ints
+from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.errors import ShoalcastError
+from shoalcast.core.grid import KM_PER_DEGREE
+
+Fold = tuple[Ints, Ints]
 
 
 def day_numbers(days: ArrayLike) -> Ints:
@@ -14,7 +17,7 @@ def day_numbers(days: ArrayLike) -> Ints:
     return np.asarray(days).astype("datetime64[D]").astype(np.int64)
 
 
-def forward_folds(days: ArrayLike, count: int, gap: int) -> list[tuple[Ints, Ints]]:
+def forward_folds(days: ArrayLike, count: int, gap: int) -> list[Fold]:
     """Training and test indices for `count` folds, oldest first, or for fewer if there are too few days.
 
     The records are cut between days into `count + 1` periods of about equal size. Each period but the first is tested,
@@ -32,3 +35,33 @@ def forward_folds(days: ArrayLike, count: int, gap: int) -> list[tuple[Ints, Int
         (np.flatnonzero(day < start - gap), np.flatnonzero((start <= day) & (day < end)))
         for start, end in pairwise([*starts, testable[-1] + 1])
     ]
+
+
+def positions_km(lat: ArrayLike, lon: ArrayLike) -> Floats:
+    """Points in space, so that straight lines between near places are kilometres at any latitude, and across 180°."""
+    north, east = np.radians(np.asarray(lat, float)), np.radians(np.asarray(lon, float))
+    unit = np.column_stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)])
+    return unit * np.degrees(KM_PER_DEGREE)
+
+
+def spatial_groups(lat: ArrayLike, lon: ArrayLike, count: int, *, seed: int = 0) -> Ints:
+    """Each row's group, by k-means. Equal positions share a group, so there may be fewer than `count`."""
+    from sklearn.cluster import KMeans
+    from threadpoolctl import threadpool_limits
+
+    places, place, rows = np.unique(positions_km(lat, lon), axis=0, return_inverse=True, return_counts=True)
+    with threadpool_limits(1):  # Or the sums, and so the groups, would depend on the machine's cores.
+        means = KMeans(min(count, len(places)), n_init=4, random_state=seed).fit(places, sample_weight=rows)
+    return means.labels_[place].astype(np.int64)
+
+
+def grouped_folds(groups: ArrayLike, count: int) -> list[Fold]:
+    """Training and test indices for `count` folds of about equal size, each of which keeps every group whole."""
+    _, group, sizes = np.unique(np.asarray(groups), return_inverse=True, return_counts=True)
+    if not 2 <= count <= len(sizes):
+        raise ShoalcastError(f"Cannot make {count} folds from {len(sizes)} groups. Add records from more places.")
+    fold_of, filled = np.empty(len(sizes), int), np.zeros(count, int)
+    for largest in np.argsort(sizes, kind="stable")[::-1]:
+        fold_of[largest] = filled.argmin()
+        filled[fold_of[largest]] += sizes[largest]
+    return [(np.flatnonzero(fold_of[group] != k), np.flatnonzero(fold_of[group] == k)) for k in range(count)]

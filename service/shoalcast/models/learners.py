@@ -18,6 +18,7 @@ other work waits. They release the interpreter, so use the cores by running seve
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib import metadata
 from typing import Any, Literal
 
@@ -26,7 +27,7 @@ import numpy as np
 from shoalcast.core.arrays import Bools, Floats
 from shoalcast.core.compiled import CORES
 from shoalcast.core.errors import NotFoundError, ShoalcastError, suggest
-from shoalcast.models.conversions import from_forest, from_lightgbm, from_xgboost
+from shoalcast.models.conversions import from_forest, from_gradient_boosting, from_lightgbm, from_xgboost
 from shoalcast.models.openmp import import_lightgbm
 from shoalcast.models.trees import Trees
 
@@ -172,21 +173,45 @@ def _fit_xgboost(data: Training, params: Params) -> Trees:
     return from_xgboost(xgboost.train(settings, rows, params["trees"]))
 
 
-def _fit_random_forest(data: Training, params: Params) -> Trees:
+def _fit_forest(data: Training, params: Params, *, extra: bool, bootstrap: bool) -> Trees:
     """On targets of 0 and 1, squared error picks the same splits as Gini impurity, so one forest serves both tasks."""
-    from sklearn.ensemble import RandomForestRegressor
+    from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 
-    forest = RandomForestRegressor(
-        n_estimators=params["trees"],
+    forest = (ExtraTreesRegressor if extra else RandomForestRegressor)(
+        n_estimators=params.get("trees", 1),
         max_leaf_nodes=params["leaves"],
         max_depth=params["depth"],
         min_samples_leaf=data.rows_for(params["min_leaf"]),
-        max_samples=max(1, round(params["row_share"] * len(data.y))),
+        bootstrap=bootstrap,
+        max_samples=max(1, round(params["row_share"] * len(data.y))) if bootstrap else None,
         max_features=float(params["column_share"]),
         random_state=data.seed,
         n_jobs=CORES,
     )
     return from_forest(forest.fit(data.X, data.y, sample_weight=data.weight if np.ptp(data.weight) else None))
+
+
+def _fit_gbm(data: Training, params: Params) -> Trees:
+    """Friedman's gradient boosting, with exact splits. It takes no gaps, so each is read as its feature's median."""
+    from sklearn.ensemble import GradientBoostingRegressor
+    from sklearn.impute import SimpleImputer
+
+    if data.classify:
+        raise ShoalcastError("The learner gbm only does regression. To classify, choose lightgbm or xgboost.")
+    gaps = SimpleImputer(strategy="median", keep_empty_features=True)
+    model = GradientBoostingRegressor(
+        n_estimators=params["trees"],
+        learning_rate=params["rate"],
+        max_leaf_nodes=params["leaves"],
+        max_depth=params["depth"],
+        min_samples_leaf=data.rows_for(params["min_leaf"]),
+        subsample=params["row_share"],
+        max_features=float(params["column_share"]),
+        random_state=data.seed,
+    )
+    trees = from_gradient_boosting(model.fit(gaps.fit_transform(data.X), data.y, sample_weight=data.weight))
+    missing_left = gaps.statistics_[trees.nodes.feature] <= trees.nodes.threshold
+    return replace(trees, nodes=trees.nodes._replace(missing_left=missing_left))
 
 
 BOOSTING = {
@@ -201,9 +226,14 @@ BOOSTING = {
     "bins": 255,
 }
 FOREST = {"trees": 200, "leaves": None, "depth": None, "min_leaf": 5, "row_share": 1.0, "column_share": 1 / 3}
+TREE = {"leaves": None, "depth": None, "min_leaf": 1, "column_share": 1.0}
+GBM = {"trees": 100, "rate": 0.1, "leaves": None, "depth": 3, "min_leaf": 1, "row_share": 1.0, "column_share": 1.0}
 
 LEARNERS = {
     "lightgbm": Learner(_fit_lightgbm, BOOSTING, ("lightgbm",)),
     "xgboost": Learner(_fit_xgboost, BOOSTING, ("xgboost", "xgboost-cpu")),
-    "random_forest": Learner(_fit_random_forest, FOREST, ("scikit-learn",)),
+    "random_forest": Learner(partial(_fit_forest, extra=False, bootstrap=True), FOREST, ("scikit-learn",)),
+    "extra_trees": Learner(partial(_fit_forest, extra=True, bootstrap=False), TREE | {"trees": 200}, ("scikit-learn",)),
+    "decision_tree": Learner(partial(_fit_forest, extra=False, bootstrap=False), TREE, ("scikit-learn",)),
+    "gbm": Learner(_fit_gbm, GBM, ("scikit-learn",)),
 }
