@@ -1,6 +1,7 @@
 """Small projects for tests, and the command line."""
 
 import json
+import shutil
 import subprocess
 import sys
 from datetime import UTC, date, datetime, time, timedelta
@@ -36,6 +37,16 @@ region = "sea"
 
 def at(day, hour=9):
     return datetime.combine(day, time(hour), UTC)
+
+
+def after(days):
+    return TODAY + timedelta(days)
+
+
+def copy_of(project, folder):
+    """Of a project on SQLite."""
+    project.db.engine.dispose()
+    return Project.open(shutil.copytree(project.folder, folder / "copy") / "shoalcast.toml")
 
 
 def project_with(folder, config, url=None):
@@ -82,11 +93,11 @@ def write_fields(path, grid, days, values, name="sst", units="degC"):
 
 
 def shoalcast(folder, *arguments, env=None, fails=False):
-    """Runs the real command. Gives parsed JSON if it was asked for, else standard output, or the error if it `fails`."""
+    """The real command's output, parsed if it is JSON, or its error if it `fails`. With None, it may or may not."""
     command = [sys.executable, "-m", "shoalcast", *map(str, arguments)]
     done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, timeout=600, check=False)
     assert "Traceback" not in done.stderr, done.stderr
-    assert bool(done.returncode) == fails, done.stdout + done.stderr
+    assert fails in (None, bool(done.returncode)), done.stdout + done.stderr
     if fails:
         return done.stderr or done.stdout
     return json.loads(done.stdout) if "--json" in arguments else done.stdout

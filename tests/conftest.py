@@ -4,6 +4,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from cases import copy_of, trained_project
 from hypothesis import HealthCheck, settings
 from sqlalchemy import create_engine, make_url
 
@@ -67,3 +68,14 @@ def postgis_url(_postgis_template):
 def database_url(request):
     """Runs a test on both databases. None stands for SQLite."""
     return request.getfixturevalue("postgis_url") if request.param == "postgis" else None
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """Built once. Tests that write take `project`, which is a copy of it."""
+    return trained_project(tmp_path_factory.mktemp("trained"))
+
+
+@pytest.fixture
+def project(trained, tmp_path):
+    return copy_of(trained, tmp_path)

@@ -71,7 +71,7 @@ def _threshold(settings: FisherySettings, champion: registry.Version | None, cho
         return chosen
     if champion is None or configured != champion.card["configured_threshold"]:
         return chosen | configured
-    return chosen | {"threshold": champion.card["threshold"]}
+    return chosen | {key: champion.card[key] for key in ("threshold", "per_effort")}
 
 
 def _sources(connection: Connection, stored: StoredOcean) -> dict[str, Any]:
@@ -85,7 +85,7 @@ def _verdict(
     connection: Connection, model: Model, champion: registry.Version | None, stored: StoredOcean, records: Records
 ) -> tuple[Action | None, str]:
     if champion is None:
-        unproven = "" if model.card["beats_baselines"] else " It does NOT beat its baselines in forward tests."
+        unproven = "" if model.card["beats_baselines"] else " It beats NO baseline in forward tests."
         return Action.FIRST, f"The first version goes live.{unproven}"
     if replaced := replaced_variables(champion, stored):
         return Action.FIRST, f"The first version since {', '.join(replaced)} changed grid or source."

@@ -1,0 +1,87 @@
+"""Checks on a project. All of them run, and none changes anything."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from sqlalchemy import Connection
+
+from shoalcast import registry
+from shoalcast.core.errors import ShoalcastError
+from shoalcast.core.variables import variable_named
+from shoalcast.jobs.forecaster import Forecaster
+from shoalcast.jobs.freshness import input_flags
+from shoalcast.jobs.inbox import held_logbooks
+from shoalcast.jobs.ocean import configured_series
+from shoalcast.jobs.project import Project
+from shoalcast.sources.base import Request, Source
+from shoalcast.sources.copernicus.source import CopernicusSource, check_credentials
+
+
+@dataclass(frozen=True)
+class Check:
+    ok: bool
+    subject: str
+    message: str
+
+
+def examine(project: Project, now: datetime) -> Iterator[Check]:
+    settings = project.settings
+    yield Check(bool(settings.region), "configuration", f"Regions: {', '.join(settings.region) or 'none'}.")
+    yield from _sources(project, now.date())
+    try:
+        with project.db.read() as connection:
+            yield Check(True, "database", f"{project.db}.")
+            for region in settings.region:
+                yield from _region(connection, project, region)
+            for fishery in settings.fishery:
+                yield from _fishery(connection, project, fishery, now.date())
+    except ShoalcastError as error:
+        yield Check(False, "database", str(error))
+
+
+def _sources(project: Project, today: date) -> Iterator[Check]:
+    regions, account = project.settings.region, None
+    if any(variable.copernicus for region in regions.values() for variable in region.variables.values()):
+        account = check_credentials(login=True)
+        yield Check(account.ok, "credentials", account.message)
+    for region_name, region in regions.items():
+        for name, variable in region.variables.items():
+            subject, source = f"{region_name}.{name}", project.source(variable)
+            if not isinstance(source, CopernicusSource):
+                request = Request(variable_named(name), region.grid, today, today, today, depths=variable.depths)
+                yield _trial(subject, source, request)
+            elif account and account.ok:
+                yield from (Check(one.ok, subject, one.message) for one in source.check(variable_named(name), today))
+
+
+def _trial(subject: str, source: Source, request: Request) -> Check:
+    try:
+        problems = [problem for batch in source.fetch(request) for problem in batch.problems]
+    except ShoalcastError as error:
+        problems = [str(error)]
+    return Check(not problems, subject, problems[0] if problems else "The source can be read.")
+
+
+def _region(connection: Connection, project: Project, region: str) -> Iterator[Check]:
+    try:
+        stored = configured_series(connection, project, region)
+    except ShoalcastError as error:
+        yield Check(False, region, str(error))
+    else:
+        empty = not any(series.sea_cells for series in stored.values())
+        yield Check(True, region, f"No fields yet. Run `shoalcast ingest {region}`." if empty else "Fields are stored.")
+
+
+def _fishery(connection: Connection, project: Project, fishery: str, today: date) -> Iterator[Check]:
+    for file, reason in held_logbooks(project, fishery).items():
+        yield Check(False, fishery, f"Logbook {file} is held. {reason}")
+    if (champion := registry.champion(connection, fishery)) is None:
+        yield Check(True, fishery, f"No model yet. Import a logbook, then run `shoalcast train {fishery}`.")
+        return
+    try:
+        flags = input_flags(Forecaster(connection, project, champion).inputs(today))
+    except ShoalcastError as error:
+        yield Check(False, fishery, f"No forecast could be issued today. {error}")
+    else:
+        yield Check(True, fishery, " ".join([f"Model {champion.version} can forecast today.", *flags.values()]))
