@@ -121,7 +121,7 @@ class StandIn:
         """As new, on the same port, so that the client's process need not start again."""
         self.today, self.datasets = to_date(self._opened_on), products.catalogue()
         self.faults, self.password, self.noon_stamps = Faults(), PASSWORD, False
-        self._revisions.clear()
+        self._revisions, self._touches = Counter(), 0
         self.requests.clear()
 
     def revise(self, day, change):

@@ -27,12 +27,12 @@ def find(candidates: Sequence[str], name: str, deadline: float, *, reaching: int
         return max(frozen, key=lambda pair: pair[0])[1]
     raise UnlistedError(
         f"{'; '.join(reasons)}. If that lasts, the dataset was renamed or retired: look up its id at "
-        "https://data.marine.copernicus.eu and set `history` or `forecast` for the variable."
+        "https://data.marine.copernicus.eu and set `history_ids` or `forecast_ids` for the variable."
     )
 
 
 def retirement(listing: Listing) -> str:
     return (
         f"{listing.edition} will be retired on {listing.retires}. Unless it is pinned, a new version or a built-in "
-        "successor is taken up by itself; for any other new id, set `history` or `forecast` for the variable."
+        "successor is taken up by itself; for any other new id, set `history_ids` or `forecast_ids` for the variable."
     )

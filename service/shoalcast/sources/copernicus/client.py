@@ -105,7 +105,7 @@ class _Child:
         if deadline is not None:
             return SourceError(
                 f"Copernicus Marine gave no answer for {subject} within {deadline:g} s. Try again later, or raise "
-                "`deadline_seconds` if the line is slow."
+                "`fetch_minutes` if the line is slow."
             )
         return SourceError(
             f"The Copernicus client stopped while reading {subject}. Check that there is free memory and that "

@@ -43,14 +43,15 @@ class Feed:
     def note_changes(self, held: Mapping[int, str], own: Collection[str], better: Collection[str]) -> None:
         """After an update, recent days are due again, as are days held from a lesser dataset. `held` gives ids."""
         progress, state = self.progress, f"{self.listing.state} {self.run}"
-        if progress.state != state:
+        # What was read while the clock ran ahead was stored under a day that has not come.
+        if progress.state != state or progress.seen_on > self._today + 1:
             recent = range(min(self.run, progress.run or self.run) - REVISED_DAYS, self.listed.stop)
             lesser = (day for day, source in held.items() if source not in own and day in self.listed)
             due = {*progress.due, *recent, *lesser}
             progress.due = sorted(day for day in due if day in held or day > self.settled)
             progress.failures = 0
-        if progress.failed_on != self._today:
-            progress.failures, progress.failed_on = 0, self._today
+        if progress.seen_on != self._today:
+            progress.failures, progress.seen_on = 0, self._today
         progress.due = [day for day in progress.due if held.get(day) not in better]
         progress.edition, progress.state = self.listing.edition, state
         if self.listing.updating_from is None:

@@ -41,6 +41,8 @@ class Fetch:
         feeds, asked = [feed for feed in (history, forecast) if feed], self._asked()
         if not feeds:
             raise SourceError(" ".join(self._failures))
+        if self._failures and self._suffices(feeds[0], asked):
+            self._notices, self._failures = self._notices + self._failures, []
         self._estimate(feeds, asked)
         if self._notices:
             yield self._batch([])
@@ -72,7 +74,7 @@ class Fetch:
             self._failures.append(str(error))
             return None
         if not listing.days:
-            raise ShoalcastError(f"{listing.id} has no dates. Set `history` and `forecast` to daily datasets.")
+            raise ShoalcastError(f"{listing.id} has no dates. Set `history_ids` and `forecast_ids` to daily datasets.")
         if progress.edition not in ("", listing.edition):
             self._notices.append(
                 f"{self._request.variable.name} now comes from {listing.edition}, not {progress.edition}."
@@ -98,6 +100,12 @@ class Fetch:
         if memory.start is None and not self._held:
             memory.start = min(last, self._today) - DEFAULT_DAYS
         return range(min([*self._held, *([] if memory.start is None else [memory.start])]), last + 1)
+
+    def _suffices(self, feed: Feed, asked: range) -> bool:
+        """Whether nothing is lost while the other dataset is missing."""
+        if feed.live:
+            return all(day in self._held for day in range(asked.start, min(asked.stop, feed.first)))
+        return asked.stop <= feed.listed.stop
 
     def _estimate(self, feeds: Sequence[Feed], asked: range) -> None:
         covered: set[int] = set()
@@ -163,7 +171,7 @@ class Fetch:
         if not correction:
             raise SourceError(
                 f"{edition} was not used: too few of its days could be compared with the history to measure their "
-                "offset. Try again later. If that lasts, set `history` and `forecast` to datasets that overlap."
+                "offset. Try again later. If that lasts, set `history_ids` and `forecast_ids` to datasets that overlap."
             )
         known[edition] = correction
         if correction.note:
@@ -178,7 +186,8 @@ class Fetch:
             (self._notices if newest.run == self._today - 1 else self._problems).append(late)
         if not self._failures:
             first = asked.start if request.start else max(asked.start, min(feed.first for feed in feeds))
-            horizon = newest.run + LEADS[-1] + 1 if newest.live else newest.listed.stop
+            past = self._today - request.latency_days + 1 if request.end else newest.listed.stop
+            horizon = newest.run + LEADS[-1] + 1 if newest.live else past
             spans = " and ".join(f"{f.listing.id} covers {to_date(f.first)} to {to_date(f.last)}" for f in feeds)
             for day in range(first, min(asked.stop, horizon)):
                 if not any(day in feed.listed for feed in feeds):

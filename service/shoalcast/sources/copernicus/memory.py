@@ -19,7 +19,7 @@ class Progress:
     """Days to read even if they are held, and forecast days not read since the last update."""
     failures: int = 0
     """Today's fetches that lost old days."""
-    failed_on: int | None = None
+    seen_on: int = 0
 
 
 @dataclass

@@ -137,8 +137,8 @@ class Reader:
             return self._static(MEAN_SEA_LEVEL)
         except UnlistedError as error:
             raise SourceError(
-                f"{error}, so {SEA_LEVEL} cannot be made an anomaly. If that lasts, set `history` and `name` for sla "
-                "to a dataset that holds the anomaly itself."
+                f"{error}, so {SEA_LEVEL} cannot be made an anomaly. If that lasts, set `history_ids` and `name` "
+                "for sla to a dataset that holds the anomaly itself."
             ) from None
 
     def _static(self, name: str) -> Listing:

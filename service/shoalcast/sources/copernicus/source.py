@@ -86,7 +86,7 @@ class CopernicusSource:
             return Datasets(self.name or usual.name, self.history or usual.history, self.forecast or usual.forecast)
         raise ShoalcastError(
             f"No Copernicus dataset is built in for '{variable.name}'. Set `name` to its name in the dataset, and "
-            "`history` or `forecast` to the dataset's id."
+            "`history_ids` or `forecast_ids` to the dataset's id."
         )
 
     def _depth(self, datasets: Datasets, request: Request) -> Iterator[Batch]:
@@ -95,7 +95,9 @@ class CopernicusSource:
         deadline, temperature = self.deadline_seconds, BUILT_IN[self.area]["sst"]
         listing = find(datasets.history or datasets.forecast, datasets.name, deadline)
         if listing.days:
-            raise ShoalcastError(f"{listing.id} changes from day to day. Set `history` for depth to a static dataset.")
+            raise ShoalcastError(
+                f"{listing.id} changes from day to day. Set `history_ids` for depth to a static dataset."
+            )
         if listing.updating_from is not None:
             raise UpdatingError(listing.id, "the catalogue says so")
         witness = find((*temperature.history, *temperature.forecast), temperature.name, deadline)
@@ -129,7 +131,7 @@ def _faults(listing: Listing, variable: Variable, reaching: int) -> Iterator[str
     except ShoalcastError:
         yield f"{listing.edition} has {listing.name} in '{listing.units}', not {variable.units}. Check `name`."
     if _is_depth(variable) == bool(listing.days):
-        yield f"{listing.id} is not a {'static' if listing.days else 'daily'} dataset. Check `history` and `forecast`."
+        yield f"{listing.id} is not a {'static' if listing.days else 'daily'} dataset. Check the variable's ids."
     elif listing.days and listing.days[-1] < reaching:
         yield f"The forecast of {listing.edition} ends on {to_date(listing.days[-1])}: it is late, short or frozen."
 
