@@ -120,6 +120,25 @@ class FisherySettings(Section):
 class HabitatSettings(Section):
     region: str
     occurrence: Path
+    species: Annotated[str, StringConstraints(max_length=80)] | None = None
+    basin: Annotated[str, StringConstraints(min_length=1)] | None = None
+    """`mediterranean`, `region`, or a file of polygons."""
+    absences: Literal["zero", "unknown"] | None = None
+    cell_size: Annotated[float, Field(ge=0.001, le=10)] | None = None
+    years: tuple[Annotated[int, Field(ge=1800, le=2200)], Annotated[int, Field(ge=1800, le=2200)]] | None = None
+    fill_km: Annotated[float, Field(ge=0, le=1000)] = 300
+    rivers: dict[str, tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=360)]]] = {}
+    """Each mouth's latitude and longitude."""
+    substrate: Path | None = None
+    substrate_column: str | None = None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.years and self.years[0] > self.years[1]:
+            raise ValueError("years are [first, last].")
+        if self.substrate_column and not self.substrate:
+            raise ValueError("'substrate_column' applies only with 'substrate'.")
+        return self
 
 
 class DaemonSettings(Section):
