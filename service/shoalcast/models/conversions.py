@@ -1,6 +1,8 @@
 """Each library's fitted model as `Trees` that give the same predictions."""
 
 import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -61,6 +63,34 @@ def _xgboost_tree(tree: dict[str, Any]) -> Nodes:
         right=np.array(tree["right_children"]),
         value=np.where(left < 0, condition, 0),
         cover=np.array(tree["sum_hessian"]),
+    )
+
+
+def from_catboost(model: Any) -> Trees:
+    """From a CatBoost model of symmetric trees on numeric features, for two classes or squared error."""
+    with TemporaryDirectory() as folder:
+        model.save_model(str(path := Path(folder, "model.json")), format="json")
+        saved = json.loads(path.read_bytes())
+    scale, (base,) = saved["scale_and_bias"]
+    trees = [_catboost_tree(tree, scale) for tree in saved["oblivious_trees"]]
+    logistic = saved["model_info"]["params"]["loss_function"]["type"] != "RMSE"
+    return Trees.join(trees, len(saved["features_info"]["float_features"]), base=base, logistic=logistic)
+
+
+def _catboost_tree(tree: dict[str, Any], scale: float) -> Nodes:
+    """Split k sets bit k of a leaf's number, so the last split is the root. A gap counts as the lowest value."""
+    splits, covers = (tree["splits"] or [])[::-1], [np.array(tree["leaf_weights"], float)]
+    for _ in splits:
+        covers.insert(0, covers[0][::2] + covers[0][1::2])
+    sizes, node = [len(level) for level in covers], np.arange(2 * len(covers[-1]) - 1)
+    return Nodes(
+        feature=np.repeat([*(split["float_feature_index"] for split in splits), -1], sizes),
+        threshold=np.repeat(np.array([*(split["border"] for split in splits), 0], np.float32), sizes),
+        missing_left=np.ones(len(node), bool),
+        left=2 * node + 1,
+        right=2 * node + 2,
+        value=np.append(np.zeros(sizes[-1] - 1), tree["leaf_values"]) * scale,
+        cover=np.concatenate(covers),
     )
 
 

@@ -1,7 +1,7 @@
 """Tree ensembles as flat arrays: the one form in which every learner is stored and scored."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from shoalcast.models.attributions import shapley_values
 BLOCK_ROWS = 256
 # Up to this many nodes, trying every split on a block of rows with vector instructions beats following each row.
 SWEEP_NODES = 255
+DAMAGED = "The model's tree arrays are incomplete or damaged. Restore a backup, or train again."
 
 
 class Nodes(NamedTuple):
@@ -64,12 +65,16 @@ class Trees:
                 return trees
         except (KeyError, IndexError, TypeError, ValueError):
             pass
-        raise ShoalcastError("The model's tree arrays are incomplete or damaged. Restore a backup, or train again.")
+        raise ShoalcastError(DAMAGED)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         """Plain arrays, which `np.savez` stores without pickles."""
         rest = {field.name: np.asarray(getattr(self, field.name)) for field in fields(self) if field.name != "nodes"}
         return self.nodes._asdict() | rest
+
+    def first(self, count: int) -> Self:
+        starts = self.starts[: count + 1]
+        return replace(self, nodes=Nodes(*(array[: starts[-1]] for array in self.nodes)), starts=starts)
 
     def margin(self, X: Floats) -> Floats:
         """The log-odds of a boosted classifier; otherwise the same as `predict`."""
@@ -81,17 +86,17 @@ class Trees:
 
     def attributions(self, X: Floats) -> Floats:
         """Each feature's Shapley value and then the base value, so that a row adds up to its margin."""
-        values = shapley_values(self.nodes, self.starts, self._checked(X))
+        values = shapley_values(self.nodes, self.starts, self.checked(X))
         values[:, -1] += self.base
         return values
 
     def _score(self, X: Floats, *, logistic: bool) -> Floats:
-        rows = self._checked(X)
+        rows = self.checked(X)
         out = np.empty(len(rows))
         in_parallel(lambda part: _score(self.nodes, self.starts, self.base, logistic, rows[part], out[part]), len(rows))
         return out
 
-    def _checked(self, X: Floats) -> Floats:
+    def checked(self, X: Floats) -> Floats:
         if np.ndim(X) != 2 or np.shape(X)[1] != self.feature_count:
             raise ShoalcastError(
                 f"The model takes rows of {self.feature_count} features, but got an array of shape {np.shape(X)}. "
