@@ -90,6 +90,11 @@ def test_a_store_out_of_step_with_its_catalogue_is_not_read_as_todays_run(keeper
     recovers(keeper, service)
 
 
+def test_a_layout_that_lags_is_passed_over(keeper, service):
+    service.faults.series_lag = 1
+    assert keeper.fetch(day(1)).forecasts() == dict.fromkeys(days(1, 10), day(1)) and keeper.is_right()
+
+
 def test_a_denied_chunk_is_not_taken_for_land(keeper, service):
     service.faults.denied = lambda chunk: chunk.role == "forecast" and chunk.holds(35, 170)
     assert not keeper.fetch(day(1)).fields and "holes" in keeper.problems[0]

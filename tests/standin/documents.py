@@ -60,7 +60,12 @@ def product(datasets):
     }
 
 
-def item(dataset, cube, *, updated, updating_from, units):
+def layouts(dataset):
+    return ("static",) if dataset.role == "static" else ("geoChunked", "timeChunked")
+
+
+def item(dataset, cubes, *, updated, updating_from, units):
+    cube = next(iter(cubes.values()))
     dates = {"admp_retired_date": dataset.retires, "admp_updating_start_date": updating_from}
     properties = {key: f"{day}T00:00:00Z" for key, day in dates.items() if day} | {
         "datetime": "2000-01-01T00:00:00Z",
@@ -76,8 +81,7 @@ def item(dataset, cube, *, updated, updating_from, units):
             for name in dataset.names
         },
     }
-    layouts = ("static",) if cube.days is None else ("timeChunked", "geoChunked")
-    assets = {layout: _asset(dataset, cube, layout) for layout in layouts}
+    assets = {layout: _asset(dataset, cubes[layout], layout) for layout in cubes}
     feature = {"stac_version": "1.0.0", "type": "Feature", "id": dataset.folder, "geometry": None, "links": []}
     return feature | {"properties": properties, "assets": assets}
 

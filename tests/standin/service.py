@@ -53,6 +53,8 @@ class Faults:
     """On the time axis, but NaN."""
     store_lag: int = 0
     """Days by which the forecast stores are behind their catalogue."""
+    series_lag: int = 0
+    """Days by which the forecasts' layout of long series is behind that of maps, in the catalogue too."""
     updating: dict[str, date] = field(default_factory=dict)
     """By role, the first day that is flagged as being rewritten."""
     denied: Callable[[Chunk], bool] = lambda chunk: False
@@ -183,15 +185,18 @@ class StandIn:
                 dataset = self._in(folder)
                 run, touches = self._run(dataset), self._touches if dataset.role == "forecast" else 0
                 stamp = f"{to_date(run)}T08:00:00.{touches:06}Z"
-                flag, cube = self.faults.updating.get(dataset.role), self._cube(dataset, run)
-                return documents.item(dataset, cube, updated=stamp, updating_from=flag, units=self.faults.units)
+                flag, layouts = self.faults.updating.get(dataset.role), documents.layouts(dataset)
+                cubes = {layout: self._cube(dataset, self._run(dataset, layout)) for layout in layouts}
+                return documents.item(dataset, cubes, updated=stamp, updating_from=flag, units=self.faults.units)
         return {}
 
-    def _run(self, dataset):
+    def _run(self, dataset, layout=None):
         today = day_number(dataset.frozen_on or self.today)
         if dataset.role == "static":
             return self._first["history"]
-        return today if dataset.role == "forecast" else today - (today - self._opened_on) % 30
+        if dataset.role == "forecast":
+            return today - (layout == "geoChunked") * self.faults.series_lag
+        return today - (today - self._opened_on) % 30
 
     def _cube(self, dataset, run, without=()):
         days = None
@@ -202,7 +207,7 @@ class StandIn:
         return documents.Cube(days, *products.lattice(dataset, self.resolution), self.noon_stamps)
 
     def _store(self, dataset, layout, key):
-        run = self._run(dataset) - (self.faults.store_lag if dataset.role == "forecast" else 0)
+        run = self._run(dataset, layout) - (self.faults.store_lag if dataset.role == "forecast" else 0)
         cube = self._cube(dataset, run, self.faults.missing_days)
         if key[0] in dataset.names and not key[1].startswith("."):
             self._count("chunk")

@@ -77,6 +77,9 @@ class Toolbox:
 
 
 def _listing(dataset: Any, version: str, part: Any, by_service: dict[str, Any]) -> Listing:
+    # Each layout has its own time axis, and one that lags would hide the newest run.
+    ends = {service: _end(variable) for service, variable in by_service.items()}
+    by_service = {service: by_service[service] for service, end in ends.items() if end == max(ends.values())}
     variable = next(iter(by_service.values()))
     axes = {coordinate.coordinate_id: _points(coordinate) for coordinate in variable.coordinates}
     if not {"latitude", "longitude"} <= axes.keys() <= set(_AXES):
@@ -100,6 +103,10 @@ def _listing(dataset: Any, version: str, part: Any, by_service: dict[str, Any]) 
         updating_from=_day(part.arco_updating_start_date),
         retires=None if retires is None else to_date(retires),
     )
+
+
+def _end(variable: Any) -> float:
+    return next((_points(each)[-1] for each in variable.coordinates if each.coordinate_id == "time"), 0)
 
 
 def _layout(service: str, coordinates: list[Any]) -> Layout:

@@ -76,9 +76,7 @@ class Fetch:
         if not listing.days:
             raise ShoalcastError(f"{listing.id} has no dates. Set `history_ids` and `forecast_ids` to daily datasets.")
         if progress.edition not in ("", listing.edition):
-            self._notices.append(
-                f"{self._request.variable.name} now comes from {listing.edition}, not {progress.edition}."
-            )
+            self._notices.append(f"It now comes from {listing.edition}, not {progress.edition}.")
         if listing.retires:
             self._notices.append(retirement(listing))
         feed = Feed(Reader(listing, self._request, self._deadline, live=live), progress, self._request, live=live)
@@ -175,7 +173,7 @@ class Fetch:
             )
         known[edition] = correction
         if correction.note:
-            self._notices.append(f"{variable.name} from {edition} is {correction.note}.")
+            self._notices.append(f"{edition} is {correction.note}.")
         return correction
 
     def _account(self, feeds: Sequence[Feed], asked: range) -> None:
