@@ -2,13 +2,19 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint migration
+# As the command line does: see cli/__init__.py.
+export OPENBLAS_NUM_THREADS ?= 1
+
+.PHONY: demo test season lint migration
 
 demo: $(VENV)/.installed
 	$(BIN)/shoalcast demo
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -n auto --dist loadfile
+
+season: $(VENV)/.installed-dev
+	SHOALCAST_TEST_SEASON_DAYS=120 $(BIN)/pytest tests/jobs/test_season.py
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

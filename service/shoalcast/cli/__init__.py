@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
-from shoalcast.cli import catches, forecasts, models, operations, regions, setup
+from shoalcast.cli import advice, catches, forecasts, models, operations, regions, setup
 from shoalcast.cli.options import CONFIG_VARIABLE, Config, new_app
 from shoalcast.core.errors import ShoalcastError
 
 app = new_app("Tomorrow's high-catch fishing grounds, from a fleet's logbook and daily ocean fields.")
-for group in (setup, regions, catches, models, forecasts, operations):
+for group in (setup, regions, catches, models, forecasts, advice, operations):
     app.add_typer(group.app)
 
 
@@ -37,6 +37,8 @@ def _before_any_command(
 def main() -> None:
     # Logbooks and grounds are trade secrets.
     os.umask(0o077)
+    # BLAS threads spin while they wait, which is ten times slower on a busy machine, and they change the last bits.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app()
     except ShoalcastError as error:

@@ -16,6 +16,10 @@ class SourceError(ShoalcastError):
     """A source could not deliver. Trying later may work."""
 
 
+class AccountError(ShoalcastError):
+    """A source's credentials are missing or wrong. Trying them again could lock the account."""
+
+
 class WithheldError(ShoalcastError):
     """No forecast is better than the one that these inputs would give."""
 

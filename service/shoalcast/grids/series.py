@@ -22,6 +22,8 @@ class Series:
     memo_at: datetime
     sea_cells: int
     """The most cells that any of its fields has had."""
+    last_fetch: dict[str, Any]
+    """Its `problems` and `notices`, and whether it `failed` outright."""
 
 
 def series_in_use(connection: Connection, region: str) -> dict[str, Series]:
@@ -30,7 +32,7 @@ def series_in_use(connection: Connection, region: str) -> dict[str, Series]:
 
 
 def start_series(connection: Connection, region: str, variable: str, grid: Grid, source: str, now: datetime) -> Series:
-    blank = {"created_at": now, "memo": {}, "memo_at": now, "sea_cells": 0}
+    blank = {"created_at": now, "memo": {}, "memo_at": now, "sea_cells": 0, "last_fetch": {}}
     connection.execute(
         series_table.insert().values(region=region, variable=variable, grid=asdict(grid), source=source, **blank)
     )

@@ -75,7 +75,7 @@ def faults(inputs: Mapping[str, Input]) -> str:
     for name, entry in inputs.items():
         if entry.fault:
             by_fault.setdefault(entry.fault, []).append(name)
-    return "; ".join(f"{', '.join(names)}{' each' * (len(names) > 1)} {fault}" for fault, names in by_fault.items())
+    return "; ".join(f"{'each of ' * (len(names) > 1)}{', '.join(names)} {fault}" for fault, names in by_fault.items())
 
 
 def input_flags(inputs: Mapping[str, Input]) -> dict[str, str]:

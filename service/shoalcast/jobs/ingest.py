@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 from typing import Literal
 
 from shoalcast.config.settings import VariableSettings
-from shoalcast.core.errors import ShoalcastError
+from shoalcast.core.errors import AccountError, ShoalcastError
 from shoalcast.core.grid import Grid
 from shoalcast.core.variables import DEPTH_DETAIL, variable_named
 from shoalcast.db.database import DatabaseError
@@ -21,6 +21,7 @@ from shoalcast.sources.base import Batch, Request
 
 OnChange = Literal["refuse", "replace", "same data"]
 Progress = Callable[[str, Batch], None]
+_KEPT = 10
 
 
 @dataclass
@@ -30,6 +31,7 @@ class Ingested:
     counts: Counter[str] = field(default_factory=Counter)
     problems: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    failed: bool = False
 
 
 def ingest(
@@ -51,18 +53,13 @@ def ingest(
     variables = list(kept_variables(settings))
     series = {name: _series_for(project, region, name, *rest, on_change, now) for name, *rest in variables}
     outcomes: dict[str, Ingested] = {}
-    for name, variable, grid in variables:
-        if name == DEPTH_DETAIL and outcomes["depth"].problems:
-            continue
+    refusal: AccountError | None = None
+    for name, variable, _ in variables:
         outcome = outcomes[name] = Ingested()
-        with project.db.read() as connection:
-            held = held_days(connection, series[name], now)
-        # A memo written while the clock ran ahead would hide the days that really come next.
-        memo = series[name].memo if series[name].memo_at <= now + timedelta(1) else {}
-        asked = variable_named("depth" if name == DEPTH_DETAIL else name)
-        span = (start or settings.history_from, end)
-        request = Request(asked, grid, now.date(), *span, variable.latency_days, variable.depths, held, memo)
+        request = _request(project, series[name], variable, start or settings.history_from, end, now)
         try:
+            if refusal and variable.copernicus:
+                raise refusal
             for batch in project.source(variable).fetch(request):
                 _store(project, series[name], variable, request, batch, outcome, now)
                 progress(name, batch)
@@ -70,9 +67,25 @@ def ingest(
             raise
         except ShoalcastError as error:
             outcome.problems.append(str(error))
-    if detail := outcomes.pop(DEPTH_DETAIL, None):
-        outcomes["depth"].problems += detail.problems
+            outcome.failed = True
+            refusal = error if isinstance(error, AccountError) else refusal
+        with project.db.write(region_lock(region)) as connection:
+            told = {"problems": outcome.problems[:_KEPT], "notices": outcome.notices[:_KEPT], "failed": outcome.failed}
+            update_series(connection, series[name], last_fetch=told)
+    if (detail := outcomes.pop(DEPTH_DETAIL, None)) and not outcomes["depth"].problems:
+        outcomes["depth"].problems = detail.problems
     return outcomes
+
+
+def _request(
+    project: Project, series: Series, variable: VariableSettings, start: date | None, end: date | None, now: datetime
+) -> Request:
+    with project.db.read() as connection:
+        held = held_days(connection, series, now)
+    # What files sent while the clock ran ahead is not held, so their memo must not say that it was sent.
+    memo = {} if variable.files and series.memo_at > now + timedelta(1) else series.memo
+    asked = variable_named("depth" if series.variable == DEPTH_DETAIL else series.variable)
+    return Request(asked, series.grid, now.date(), start, end, variable.latency_days, variable.depths, held, memo)
 
 
 def _series_for(
@@ -84,7 +97,7 @@ def _series_for(
         if series is None or (changed and (on_change == "replace" or not series.sea_cells)):
             return start_series(connection, region, name, grid, variable.source, now)
         if changed and on_change == "same data":
-            update_series(connection, series, source=variable.source, memo={})
+            update_series(connection, series, source=variable.source)
             series = series_in_use(connection, region)[name]
         refuse_changes(series, variable, grid)
         return series

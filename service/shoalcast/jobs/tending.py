@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 from shoalcast import registry
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.db.database import DatabaseError
+from shoalcast.grids.series import series_in_use
 from shoalcast.jobs.cycle import Gate, Outcome, run_cycle
 from shoalcast.jobs.freshness import Input, faults
 from shoalcast.jobs.inbox import empty_inbox
@@ -99,7 +100,10 @@ def _at_the_deadline(
     last = newest_run(connection, fishery, now.date())
     if now.time() < project.settings.daemon.deadline and not (last and last.issue_date == now.date()):
         return Outcome(State.WAITING, f"{late}.")
-    # An outage ages the inputs by one day from one run to the next. More at once means that the clock has jumped.
+    region = project.settings.fishery_named(fishery).region
+    if any(series.last_fetch.get("failed") for series in series_in_use(connection, region).values()):
+        return None
+    # Sources that answer fall behind by one day from one run to the next. More at once means that the clock has jumped.
     before = [entry["days_behind"] for entry in read_inputs(connection, last)["variables"].values()] if last else []
     allowed = min((days for days in before if days is not None), default=None)
     if allowed is not None and _days_behind(inputs) > allowed + 1 and not all(one.too_old for one in inputs.values()):

@@ -26,6 +26,7 @@ series = Table(
     column("memo", JSON),
     column("memo_at", Moment),
     column("sea_cells", Integer),
+    column("last_fetch", JSON),
 )
 
 fields = Table(

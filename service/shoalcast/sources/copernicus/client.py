@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from shoalcast.core.errors import ShoalcastError, SourceError
+from shoalcast.core.errors import AccountError, ShoalcastError, SourceError
 
 USERNAME, PASSWORD = "COPERNICUSMARINE_SERVICE_USERNAME", "COPERNICUSMARINE_SERVICE_PASSWORD"
 _IDLE_SECONDS = 60
@@ -29,7 +29,7 @@ class UpdatingError(SourceError):
 def credentials() -> tuple[str, str]:
     username, password = os.environ.get(USERNAME), os.environ.get(PASSWORD)
     if not (username and password):
-        raise ShoalcastError(
+        raise AccountError(
             f"Copernicus Marine needs an account. Set {USERNAME} and {PASSWORD}. "
             "Accounts are free at https://data.marine.copernicus.eu/register."
         )
@@ -142,7 +142,7 @@ def _after(seconds: float, action: Any) -> threading.Timer:
 def _explained(failure: str, detail: str, subject: str) -> ShoalcastError:
     match failure:
         case "InvalidUsernameOrPassword":
-            return ShoalcastError(f"Copernicus Marine refused the account. Check {USERNAME} and {PASSWORD}.")
+            return AccountError(f"Copernicus Marine refused the account. Check {USERNAME} and {PASSWORD}.")
         case "CouldNotConnectToAuthenticationSystem":
             return SourceError("Copernicus Marine's login service is down or out of reach. Try again later.")
         case "DatasetNotFound":

@@ -1,0 +1,37 @@
+import subprocess
+import sys
+
+import pytest
+from cases import SIMULATED, project_with, shoalcast
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return project_with(tmp_path_factory.mktemp("empty"), SIMULATED.format(bbox=[145, 39, 151, 44], more="")).folder
+
+
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        ("ingest see", "Did you mean 'sea'?"),
+        ("ingest sea --from 05/10/2018", "2024-10-05"),
+        ("ingest sea --from 2020-01-02 --to 2020-01-01", "is after"),
+        ("grid sea sst --date 2020-01-01 --lat 10 --lon 10", "outside 'sea'"),
+        ("catch import fish nowhere.csv", "nowhere.csv"),
+        ("train fish", "catch import"),
+        ("run", "shoalcast train"),
+        ("model rollback fish", "no earlier live model"),
+        ("init", "already exists"),
+        ("status --config other.toml", "shoalcast init"),
+        ("--config other.toml status", "other.toml"),
+    ],
+)
+def test_a_mistake_gets_one_message_that_says_what_to_do(folder, command, said):
+    assert said in shoalcast(folder, *command.split(), fails=True)
+
+
+def test_the_command_line_loads_no_heavy_library_before_it_must():
+    script = "import sys, shoalcast.cli; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert "typer" in loaded
+    assert not {"numpy", "sqlalchemy", "pydantic"}.intersection(loaded)
