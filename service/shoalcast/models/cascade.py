@@ -111,7 +111,7 @@ def fit_cascade(data: Training, params: Params) -> Cascade:
         if not improved or len(layers) >= params["layers"]:
             return Cascade(tuple(layers), background)
         X, best = np.hstack([data.X, vectors]), error
-        bins = Bins(*map(np.concatenate, zip(own_bins, bin_features(vectors), strict=True)))
+        bins = Bins._make(map(np.concatenate, zip(own_bins, bin_features(vectors), strict=True)))
 
 
 def _folds(data: Training, random: np.random.Generator) -> list[Fold]:

@@ -65,3 +65,19 @@ def grouped_folds(groups: ArrayLike, count: int) -> list[Fold]:
         fold_of[largest] = filled.argmin()
         filled[fold_of[largest]] += sizes[largest]
     return [(np.flatnonzero(fold_of[group] != k), np.flatnonzero(fold_of[group] == k)) for k in range(count)]
+
+
+def space_time_folds(places: Floats, days: Ints, spatial: list[Fold], periods: int, km: float, gap: int) -> list[Fold]:
+    """Each spatial fold in each period, trained on rows that are both over `km` and over `gap` days from its tests.
+
+    `places` are from `positions_km`. Every row is tested once. A fold may be left with nothing to train on.
+    """
+    from scipy.spatial import KDTree
+
+    period = np.searchsorted(np.sort(days)[len(days) * np.arange(1, periods) // periods], days, side="right")
+    folds = []
+    for elsewhere, here in spatial:
+        far = elsewhere[KDTree(np.unique(places[here], axis=0)).query(places[elsewhere])[0] > km]
+        for test in (here[period[here] == each] for each in np.unique(period[here])):
+            folds.append((far[(days[far] < days[test].min() - gap) | (days[far] > days[test].max() + gap)], test))
+    return folds

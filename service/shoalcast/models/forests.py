@@ -39,7 +39,7 @@ class Rules(NamedTuple):
 
 def fit_forest(data: Training, params: Params, *, random_cuts: bool) -> Trees:
     bins, rows = data.once("bins", lambda: bin_features(data.X)), np.arange(len(data.y))
-    seeds = np.random.default_rng(data.seed).integers(2**63, size=params.get("trees", 1))
+    seeds = np.random.default_rng(data.seed).integers(2**63, size=int(params.get("trees", 1)))
     return grow_forest(bins, data, rows, params, seeds, random_cuts=random_cuts)
 
 
@@ -74,9 +74,11 @@ def grow_forest(bins: Bins, data: Training, rows: Ints, params: Params, seeds: I
     def grow(part: slice) -> None:
         for first in firsts[part]:
             batch = seeds[first : first + size]
-            room = Nodes(*(np.empty(2 * len(rows) * len(batch), kind) for kind in NODE_TYPES))
+            room = Nodes._make(np.empty(2 * len(rows) * len(batch), kind) for kind in NODE_TYPES)
             starts = _grow(bins, data.y, data.weight, rows, rules, batch, room)
-            grown[first] = Trees(Nodes(*(array[: starts[-1]].copy() for array in room)), starts, features, 0.0, False)
+            grown[first] = Trees(
+                Nodes._make(array[: starts[-1]].copy() for array in room), starts, features, 0.0, False
+            )
 
     in_parallel(grow, len(firsts), least=1)
     return scaled(summed([grown[first] for first in firsts]), SHORT_OF_ONE / len(seeds))
@@ -223,7 +225,7 @@ def _fill(codes: Ints, feature: int, rows: Ints, sums: Floats, histogram: Floats
     for word in range(4):
         bits, filled[MISSING + 1 + word] = filled[MISSING + 1 + word], 0
         while bits:
-            filled[count] = 64 * word + trailing_zeros(bits)
+            filled[count] = 64 * word + trailing_zeros(bits)  # type: ignore[call-arg]
             bits &= bits - 1
             count += 1
     return count

@@ -58,7 +58,7 @@ class Training:
     def collapsed(self) -> Self:
         """Equal rows as one, with their total weight and mean target. Records in one cell and day are such rows."""
         first, row = distinct_rows(self.X)
-        weight = np.bincount(row, self.weight)
+        weight = np.bincount(row, self.weight).astype(np.float64)
         y, groups = np.bincount(row, self.weight * self.y) / weight, None if self.groups is None else self.groups[first]
         return type(self)(self.X[first], y, weight, groups, self.classify, self.seed)
 

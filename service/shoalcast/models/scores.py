@@ -1,13 +1,13 @@
 """How good a forecast was. A score that the records leave undefined is None."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shoalcast.core.arrays import Floats
+from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.models.folds import day_numbers
 
@@ -226,23 +226,34 @@ class _Sample:
         return _ratio(_dot(self.weight, wins), _dot(self.weight, pairs))
 
 
-def _resample(days: ArrayLike, block_days: int, resamples: int, seed: int) -> Iterator[Floats]:
-    """How often each record is drawn, for each resample. There are none if the blocks are too few to show a spread."""
+def resample_blocks(days: ArrayLike, block_days: int, resamples: int, seed: int) -> tuple[Ints, Floats]:
+    """Each record's block, and how often each resample draws each block. Too few blocks get no resamples."""
     day = day_numbers(days)
     blocks, block = np.unique((day - (day.min() if len(day) else 0)) // block_days, return_inverse=True)
-    random = np.random.default_rng(seed)
-    for _ in range(resamples if len(blocks) >= FEWEST_BLOCKS else 0):
-        yield np.bincount(random.integers(len(blocks), size=len(blocks)), minlength=len(blocks)).astype(float)[block]
+    random, size = np.random.default_rng(seed), len(blocks)
+    counts = np.empty((resamples if size >= FEWEST_BLOCKS else 0, size))
+    for row in counts:
+        row[:] = np.bincount(random.integers(size, size=size), minlength=size)
+    return block, counts
+
+
+def same_day_pairs(high: ArrayLike, probability: ArrayLike, days: ArrayLike) -> tuple[Floats, Floats]:
+    return _Forecast(high, probability, days).same_day_pairs
+
+
+def _resample(days: ArrayLike, block_days: int, resamples: int, seed: int) -> Iterator[Floats]:
+    block, counts = resample_blocks(days, block_days, resamples, seed)
+    return (row[block] for row in counts)
 
 
 def _bootstrap(score: Callable[[Floats], Scores], weights: Iterator[Floats]) -> dict[str, Interval | None]:
     draws = [score(weight) for weight in weights]
-    return {name: _middle([draw[name] for draw in draws]) for name in SUMMARY}
+    return {name: middle([draw[name] for draw in draws]) for name in SUMMARY}
 
 
-def _middle(draws: list[float | None]) -> Interval | None:
+def middle(draws: Sequence[float | None]) -> Interval | None:
     """None if over a tenth of the resamples leave the score undefined: it then rests on one or two blocks."""
-    defined = [draw for draw in draws if draw is not None]
+    defined = [draw for draw in draws if draw is not None and draw == draw]
     if len(defined) <= 0.9 * len(draws):
         return None
     lower, upper = np.quantile(defined, [0.025, 0.975])

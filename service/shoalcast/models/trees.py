@@ -74,7 +74,7 @@ class Trees:
 
     def first(self, count: int) -> Self:
         starts = self.starts[: count + 1]
-        return replace(self, nodes=Nodes(*(array[: starts[-1]] for array in self.nodes)), starts=starts)
+        return replace(self, nodes=Nodes._make(array[: starts[-1]] for array in self.nodes), starts=starts)
 
     def margin(self, X: Floats) -> Floats:
         """The log-odds of a boosted classifier; otherwise the same as `predict`."""

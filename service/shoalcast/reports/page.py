@@ -111,5 +111,5 @@ def _cell(value: Any, digits: int) -> str:
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     if isinstance(value, float | np.floating):
-        return f"{value:.0e}" if 0 < abs(value) < 0.5 * 10**-digits else f"{value:,.{digits}f}"
+        return f"{value:.0e}" if 0 < abs(float(value)) < 0.5 * 10**-digits else f"{value:,.{digits}f}"
     return escape(str(value))

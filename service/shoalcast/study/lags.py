@@ -1,0 +1,129 @@
+"""How a high catch goes with each variable 0 to 30 days earlier, in the record's own cell."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import stats
+
+from shoalcast.core.arrays import Floats, Ints
+from shoalcast.core.times import year_of
+from shoalcast.features.normals import Normals
+from shoalcast.models.scores import middle, resample_blocks
+from shoalcast.study.dataset import Dataset
+from shoalcast.study.design import Row
+
+PUBLISHED_LEVEL, STRICT_LEVEL = 0.05, 0.01
+PERMUTATIONS, AT_ONCE = 2000, 100
+RESAMPLES = 1000
+BLOCK_DAYS, ENOUGH_BLOCKS = (30, 14, 7), 24
+"""The longest blocks of which there are enough, or else the shortest."""
+FEWEST_PAIRS = 10
+NOISE = 1e-9
+
+
+@dataclass(frozen=True)
+class Lags:
+    curves: list[Row]
+    published: list[Row]
+    strict: list[Row]
+    block_days: int
+
+    @classmethod
+    def of(cls, data: Dataset) -> Self:
+        curves = [row for name, values in data.lagged.items() for row in _spearman(name, values, data.high * 1.0)]
+        _add_fdr(curves, PUBLISHED_LEVEL)
+        found = {name: [row for row in curves if row["variable"] == name] for name in data.lagged}
+        published = [dict(max(rows, key=lambda row: abs(row["rho"]))) for rows in found.values() if rows]
+        test, strict = _AnomalyTest(data), []
+        for name, rows in found.items():
+            if rows:
+                rho, best = test.run(data.lagged[name])
+                strict.append({"variable": name} | best)
+                for row in rows:
+                    row["anomaly_rho"] = float(rho[row["lag"]])
+        _add_fdr(strict, STRICT_LEVEL)
+        return cls(curves, published, strict, test.block_days)
+
+
+def _spearman(name: str, lagged: Floats, high: Floats) -> list[Row]:
+    """As published: every record counts as independent. The interval is by Fisher's z."""
+    rows = []
+    for lag, values in enumerate(lagged.T):
+        known = np.isfinite(values)
+        if (pairs := int(known.sum())) >= FEWEST_PAIRS and np.ptp(values[known]) and np.ptp(high[known]):
+            rho, p = map(float, stats.spearmanr(values[known], high[known]))
+            ends = np.arctanh(np.clip(rho, NOISE - 1, 1 - NOISE)) + np.array([-1.96, 1.96]) / np.sqrt(pairs - 3)
+            low, top = np.tanh(ends).tolist()
+            rows.append({"variable": name, "lag": lag, "n": pairs, "rho": rho, "rho_low": low, "rho_high": top, "p": p})
+    return rows
+
+
+def _add_fdr(rows: list[Row], level: float) -> None:
+    for row, adjusted in zip(rows, stats.false_discovery_control([row["p"] for row in rows]).tolist(), strict=True):
+        row |= {"fdr_p": adjusted, "significant": adjusted <= level}
+
+
+class _AnomalyTest:
+    """Whether the best of the lags is better than the best of as many lags is by chance."""
+
+    def __init__(self, data: Dataset) -> None:
+        self._data, self._rows = data, data.examples.at_lead(0)
+        for self.block_days in BLOCK_DAYS:
+            self._block, self._counts = resample_blocks(data.days, self.block_days, RESAMPLES, data.design.seed)
+            if self._counts.shape[1] >= ENOUGH_BLOCKS:
+                break
+        order = np.lexsort((data.days, data.examples.cells, self._block))
+        self._members = np.split(order, np.flatnonzero(np.diff(self._block[order])) + 1)
+        self._high = _unit(_less_means(self._anomalies(data.high[:, None] * 1.0), year_of(data.days)))[:, 0]
+
+    def run(self, lagged: Floats) -> tuple[Floats, Row]:
+        ranks = stats.rankdata(self._anomalies(lagged), axis=0, nan_policy="omit")
+        ranks = _unit(_less_means(_less_means(ranks, year_of(self._data.days)), self._rows.cell))
+        by_block = np.array([self._high[rows] @ ranks[rows] for rows in self._members])
+        rho = by_block.sum(axis=0)
+        best = int(np.abs(rho).argmax())
+        span = middle(np.abs(self._counts @ by_block).argmax(axis=1).tolist())
+        ends = {"lag_low": span and math.floor(span[0]), "lag_high": span and math.ceil(span[1])}
+        nulls = self._by_chance(ranks, by_block)
+        p = (1 + (nulls >= abs(rho[best]) - NOISE).sum(axis=1).max()) / (1 + PERMUTATIONS)
+        chance = float(np.quantile(nulls, 0.95, axis=1).max())
+        return rho, {"lag": best, **ends, "rho": float(rho[best]), "rho_by_chance": chance, "p": float(p)}
+
+    def _by_chance(self, ranks: Floats, by_block: Floats) -> Floats:
+        """The best correlation when the catches' blocks are shuffled, and when each block's sign is drawn at random.
+
+        Shuffling loses which places lay side by side, which the signs keep. The test must pass against both.
+        """
+        random = np.random.default_rng(self._data.design.seed)
+        ordered, high = ranks[np.concatenate(self._members)], [self._high[rows] for rows in self._members]
+        orders = random.permuted(np.tile(np.arange(len(high)), (PERMUTATIONS, 1)), axis=1)
+        shuffled = [
+            np.array([np.concatenate([high[block] for block in order]) for order in part]) @ ordered
+            for part in np.split(orders, PERMUTATIONS // AT_ONCE)
+        ]
+        flipped = random.choice([-1.0, 1.0], orders.shape) @ by_block
+        return np.abs([np.vstack(shuffled), flipped]).max(axis=2)
+
+    def _anomalies(self, values: Floats) -> Floats:
+        """Departures from what is usual for the place and the time of year."""
+        grid, table = self._data.grid, {str(lag): column for lag, column in enumerate(values.T)}
+        blank = dict.fromkeys(table, np.full(len(values), np.nan))
+        usual = Normals.fit(table, grid, self._rows).fill(blank, grid, self._rows)
+        return values - np.column_stack(list(usual.values()))
+
+
+def _less_means(values: Floats, groups: Ints) -> Floats:
+    known, group = np.isfinite(values), np.unique(groups, return_inverse=True)[1]
+    totals, counts = np.zeros((2, group.max() + 1, values.shape[1]))
+    np.add.at(totals, group, np.where(known, values, 0))
+    np.add.at(counts, group, known)
+    return values - (totals / counts.clip(1))[group]
+
+
+def _unit(values: Floats) -> Floats:
+    """Columns of length one, with gaps as zero."""
+    values = np.nan_to_num(values)
+    length = np.linalg.norm(values, axis=0)
+    return values / np.where(length > NOISE, length, np.inf)
