@@ -1,0 +1,142 @@
+"""Habitat benchmarks, on simulated data: `python benchmarks/habitat.py series` or `paper`."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from scipy import ndimage, special
+
+from shoalcast.core.arrays import Floats
+from shoalcast.core.compiled import CORES
+from shoalcast.core.grid import Grid
+from shoalcast.features.habitat.series import compute_series
+from shoalcast.habitat.waters import MEDITERRANEAN, cells_within
+
+YEARS = range(2008, 2018)
+BBOX, SEA_CELLS, SERIES = (-6, 30, 36.5, 46), 67_000, 18
+# Our name, then tsfresh's calculator and its parameters.
+SHARED: dict[str, tuple[str, dict[str, Any] | None]] = {
+    "all_mean": ("mean", None),
+    "all_median": ("median", None),
+    "all_std": ("standard_deviation", None),
+    "all_min": ("minimum", None),
+    "all_max": ("maximum", None),
+    "all_skewness": ("skewness", None),
+    "all_kurtosis": ("kurtosis", None),
+    **{f"all_q{share:02}": ("quantile", {"q": share / 100}) for share in (5, 25, 75, 95)},
+    "all_trend": ("linear_trend", {"attr": "slope"}),
+    "change_mean": ("mean_change", None),
+    "absolute_change_mean": ("mean_abs_change", None),
+    "local_maxima_count": ("number_peaks", {"n": 1}),
+    "relative_maxima_count": ("number_peaks", {"n": 3}),
+}
+
+
+def series(cells: int = 5000, repeats: int = 3) -> dict[str, Any]:
+    """The features that both have. tsfresh gets its own long table ready-made, and every core."""
+    from tsfresh import extract_features
+
+    months = np.arange(12 * len(YEARS))
+    values = (18 + 5 * np.sin(months * np.pi / 6) + np.random.default_rng(0).normal(size=(cells, 120))).astype("f4")
+    table = pd.DataFrame({"cell": np.repeat(np.arange(cells), len(months)), "x": values.ravel().astype(float)})
+    wanted: dict[str, Any] = {}
+    for calculator, parameters in SHARED.values():
+        wanted[calculator] = parameters and [*wanted.get(calculator, []), parameters]
+
+    def ours() -> Floats:
+        return compute_series(values, YEARS, list(SHARED))
+
+    def peer() -> Floats:
+        how = {"default_fc_parameters": wanted, "n_jobs": CORES, "disable_progressbar": True}
+        return extract_features(table, column_id="cell", **how)[
+            [_column(*entry) for entry in SHARED.values()]
+        ].to_numpy()
+
+    tracemalloc.start()
+    found, peak = ours(), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    np.testing.assert_allclose(found, peer(), rtol=1e-5, atol=1e-6)
+    ours_s, peer_s = np.median([(_seconds(ours), _seconds(peer)) for _ in range(repeats)], axis=0).tolist()
+    return {"name": "series", "ours_s": ours_s, "peer_s": peer_s, "ours_peak_mb": peak / 1e6, "cells": cells}
+
+
+def _column(calculator: str, parameters: dict[str, Any] | None) -> str:
+    return "__".join(["x", calculator, *(f"{key}_{json.dumps(value)}" for key, value in (parameters or {}).items())])
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def paper() -> dict[str, Any]:
+    """One species at the paper's size, through the command line from a cold start."""
+    with tempfile.TemporaryDirectory() as name:
+        _simulate(folder := Path(name))
+        timings = {
+            "ingest": _run(folder, "ingest", "sea"),
+            "habitat": _run(folder, "habitat", "fish", "--output", "out"),
+        }
+        metrics = json.loads((folder / "out/metrics.json").read_text())
+    sizes = {key: metrics[key] for key in ("map_cells", "listed_cells", "zero_filled_cells")}
+    sizes |= {key: metrics["selection"][key] for key in ("catalogue", "features", "kept", "gain", "gain_optimistic")}
+    errors = {key: value for key, value in metrics.items() if key.startswith("rmse")}
+    return {"name": "habitat", "data": "simulated", "cores": CORES} | timings | sizes | errors
+
+
+def _run(folder: Path, *arguments: str) -> dict[str, float]:
+    start = time.perf_counter()
+    settings = {key: value for key, value in os.environ.items() if not key.startswith("SHOALCAST_")}
+    process = subprocess.Popen(
+        [sys.executable, "-m", "shoalcast", *arguments], cwd=folder, env=settings, stdout=sys.stderr
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"`shoalcast {arguments[0]}` failed.")
+    peak = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    return {"wall_s": time.perf_counter() - start, "cpu_s": usage.ru_utime + usage.ru_stime, "peak_mb": peak}
+
+
+def _simulate(folder: Path) -> None:
+    """An invented sea inside the Mediterranean's outline, and a fish that answers to depth and to two series."""
+    random, grid, coarse = np.random.default_rng(0), Grid.covering(BBOX, 0.0625), Grid.covering(BBOX, 0.5)
+
+    def smooth(on: Grid, cells: float, *more: int) -> Floats:
+        field = ndimage.gaussian_filter(random.normal(size=(*more, *on.shape)), cells, axes=(-2, -1))
+        return field / field.std()
+
+    height = ndimage.distance_transform_edt(cells_within(grid, MEDITERRANEAN)) * np.exp(0.6 * smooth(grid, 8))
+    depth = 80 * (height - np.sort(height, axis=None)[-SEA_CELLS - 1])
+    depth = np.where(depth > 0, depth.clip(max=5000), np.nan)
+    xr.DataArray(depth, {"lat": grid.lats, "lon": grid.lons}, name="depth").to_netcdf(folder / "depth.nc")
+    months = pd.date_range(f"{YEARS[0]}-01-01", periods=12 * len(YEARS), freq="MS")
+    season = np.sin(months.month.to_numpy() * np.pi / 6)[:, None, None]
+    fields = [2 * smooth(coarse, 5) + (2 + smooth(coarse, 5)) * season + smooth(coarse, 2, 120) for _ in range(SERIES)]
+    for number, field in enumerate(fields):
+        axes = {"time": months, "lat": coarse.lats, "lon": coarse.lons}
+        xr.DataArray(field.astype("f4"), axes, name=f"x{number}").to_netcdf(folder / f"x{number}.nc")
+    shallowest = np.fmin.reduce(depth.reshape(coarse.rows, 8, coarse.columns, 8), axis=(1, 3))
+    chance = special.expit(2 + fields[0].max(axis=0) / 2 - fields[1][3::12].mean(axis=0) - shallowest / 300)
+    listed = np.flatnonzero(chance >= 0.01)
+    labels = dict(zip(("lat", "lon"), coarse.centres(listed), strict=True), probability=chance.flat[listed].round(2))
+    pd.DataFrame(labels).to_csv(folder / "fish.csv", index=False)
+    lines = [f"[region.sea]\nbbox = {list(BBOX)}\nresolution = 0.0625\n[region.sea.variables]"]
+    lines += [f'{name} = {{ files = "{name}.nc" }}' for name in ("depth", *(f"x{number}" for number in range(SERIES)))]
+    lines += ['[habitat.fish]\nregion = "sea"\noccurrence = "fish.csv"\nspecies = "a simulated fish"']
+    (folder / "shoalcast.toml").write_text("\n".join(lines))
+
+
+if __name__ == "__main__":
+    cases: dict[str, Callable[[], dict[str, Any]]] = {"series": series, "paper": paper}
+    print(json.dumps([cases[name]() for name in sys.argv[1:] or cases], indent=2))

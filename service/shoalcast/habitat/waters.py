@@ -1,0 +1,158 @@
+"""Gathering a region's fields into the layers of one basin."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import shapely
+from scipy import ndimage
+from scipy.spatial import KDTree
+
+from shoalcast.core.arrays import Bools, Floats
+from shoalcast.core.errors import ShoalcastError
+from shoalcast.core.grid import Grid, distance_km, wrap_longitude
+from shoalcast.core.ocean import Ocean
+from shoalcast.core.variables import BUILT_IN, DEPTH_DETAIL, DETAIL_FACTOR
+from shoalcast.features.habitat.catalogue import Layer, Waters
+from shoalcast.habitat import mediterranean
+from shoalcast.habitat.months import Monthly, monthly_means
+from shoalcast.models.folds import positions_km
+
+MEDITERRANEAN = shapely.Polygon(mediterranean.OUTLINE)
+EVERYWHERE = shapely.box(-180, -90, 180, 90)
+STATIC = "static"
+_SHORE_DEGREES = 0.25
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What to gather."""
+
+    fill_km: float
+    basin: shapely.Geometry | None = None
+    """None is the Mediterranean if most of the region's sea lies in it, and otherwise all of that sea."""
+    years: range | None = None
+    depths: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """For the variables that are means over a range of depths."""
+    rivers: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    substrate: Mapping[str, Bools] = field(default_factory=dict)
+    """The cells of each class."""
+
+
+@dataclass(frozen=True)
+class Gathered:
+    waters: Waters
+    basin: str
+    land: Bools
+    inventory: list[dict[str, Any]]
+    """A row for each layer."""
+
+
+def gather(ocean: Ocean, survey: Survey) -> Gathered:
+    grid, anywhere = ocean.grid, _sea_of(ocean, survey)
+    basin, sea = _basin(grid, anywhere, survey.basin)
+    shore = ndimage.maximum_filter(sea, 2 * round(_SHORE_DEGREES / grid.resolution) + 1) & ~anywhere
+    covered = sea | shore
+    layers, inventory, places = {}, [], positions_km(*grid.centres(np.flatnonzero(covered)))
+    for name in [*ocean.timelines, *(name for name in ocean.static if name != DEPTH_DETAIL)]:
+        found, span = _monthly(ocean, name, covered, survey.years), survey.depths.get(name)
+        # A mean below the surface does not exist over a shallower seabed.
+        wanted = sea & (ocean.static.get("depth", 0) > span[0]) if span else sea
+        filled = _fill(found.values, places, wanted[covered], survey.fill_km)
+        level = f"{span[0]:g}-{span[1]:g} m" if span else STATIC if name in ocean.static else "surface"
+        layers[name] = Layer(_predictor(name, ocean) if span else name, level, found.values, found.years)
+        inventory.append(_described(name, layers[name], sea[covered], found.held, filled))
+    for name, predictor, values in _derived(grid, anywhere, sea, survey):
+        if name not in layers:
+            at_sea = np.full((len(places), 1), np.nan, np.float32)
+            at_sea[sea[covered], 0] = values
+            layers[name] = Layer(predictor, STATIC, at_sea)
+            inventory.append(_described(name, layers[name], sea[covered], 1, 0))
+    if (relief := ocean.static.get(DEPTH_DETAIL)) is not None:
+        relief = np.where(np.kron(sea, np.ones((DETAIL_FACTOR, DETAIL_FACTOR), bool)), relief, np.nan)
+    return Gathered(Waters(grid, sea, covered, layers, relief), basin, ~anywhere, inventory)
+
+
+def _basin(grid: Grid, sea: Bools, area: shapely.Geometry | None) -> tuple[str, Bools]:
+    inside = sea & cells_within(grid, area or MEDITERRANEAN)
+    if sea.any() and (area is EVERYWHERE or (area is None and 2 * inside.sum() <= sea.sum())):
+        return "the region's sea", sea
+    if not inside.any():
+        raise ShoalcastError(f"The basin holds none of the sea in {grid}. Check `basin` and the region's bbox.")
+    return "the Mediterranean" if area is None or area is MEDITERRANEAN else "the basin", inside
+
+
+def _sea_of(ocean: Ocean, survey: Survey) -> Bools:
+    """By depth or else by the layer with the longest coast, since a coarse layer spills over land."""
+    if "depth" in ocean.static:
+        return np.isfinite(ocean.static["depth"])
+    seas = {name: np.isfinite(values) for name, values in ocean.static.items()}
+    for name, timeline in ocean.timelines.items():
+        spread = timeline.ids[:: max(1, len(timeline.ids) // 24)]
+        seas[name] = np.isfinite(timeline.load(spread)).any(axis=0).reshape(ocean.grid.shape)
+    surface = [sea for name, sea in seas.items() if name not in survey.depths] or list(seas.values())
+    return max(surface, key=lambda sea: sum(np.diff(ndimage.binary_fill_holes(sea), axis=k).sum() for k in (0, 1)))
+
+
+def cells_within(grid: Grid, area: shapely.Geometry) -> Bools:
+    lon, lat = grid.lons[None], grid.lats[:, None]
+    return shapely.intersects_xy(area, wrap_longitude(lon), lat) | shapely.intersects_xy(area, lon % 360, lat)
+
+
+def _monthly(ocean: Ocean, name: str, cells: Bools, years: range | None) -> Monthly:
+    if name in ocean.static:
+        return Monthly(ocean.static[name][cells][:, None], None, 1)
+    if found := monthly_means(ocean.timelines[name], np.flatnonzero(cells), years):
+        return found
+    span = f" from {years[0]} to {years[-1]}" if years else " but forecasts"
+    raise ShoalcastError(f"'{name}' has no fields{span}. Ingest those years, or change the habitat's `years`.")
+
+
+def _fill(values: Floats, places: Floats, wanted: Bools, reach_km: float) -> int:
+    """Gives empty cells the values of the nearest one in the basin, if that is within reach. Returns how many."""
+    known = np.isfinite(values[:, 0])
+    if not len(gaps := np.flatnonzero(wanted & ~known)) or not known.any():
+        return 0
+    km, nearest = KDTree(places[known]).query(places[gaps], distance_upper_bound=reach_km)
+    reached = np.isfinite(km)
+    values[gaps[reached]] = values[np.flatnonzero(known)[nearest[reached]]]
+    return int(reached.sum())
+
+
+def _predictor(name: str, ocean: Ocean) -> str:
+    """`salinity_deep` counts with `salinity`."""
+    stems = (other for other in (*ocean.timelines, *ocean.static, *BUILT_IN) if name.startswith(f"{other}_"))
+    return max(stems, key=len, default=name)
+
+
+def _derived(grid: Grid, anywhere: Bools, sea: Bools, survey: Survey) -> list[tuple[str, str, Floats]]:
+    lat, lon = grid.centres(np.flatnonzero(sea))
+    found = []
+    if len(shore := np.flatnonzero(ndimage.binary_dilation(anywhere) & ~anywhere)):
+        shore_lat, shore_lon = grid.centres(shore)
+        nearest = KDTree(positions_km(shore_lat, shore_lon)).query(positions_km(lat, lon))[1]
+        found.append(
+            ("coast_distance", "coast_distance", distance_km(lat, lon, shore_lat[nearest], shore_lon[nearest]))
+        )
+    if rivers := survey.rivers or (mediterranean.RIVERS if cells_within(grid, MEDITERRANEAN)[sea].mean() > 0.5 else {}):
+        km = np.min([distance_km(lat, lon, *mouth) for mouth in rivers.values()], axis=0)
+        found.append(("river_distance", "river_distance", km))
+    mapped = np.any(list(survey.substrate.values()), axis=0)
+    for kind, cells in survey.substrate.items():
+        found.append((f"substrate_{kind}", "substrate", np.where(mapped, cells, np.nan)[sea]))
+    return found
+
+
+def _described(name: str, layer: Layer, sea: Bools, held: int, filled: int) -> dict[str, Any]:
+    months, years = layer.values.shape[1], layer.years
+    span = f"{years[0]}-{years[-1]}" if years else "climatology" if months > 1 else STATIC if held == 1 else "mean"
+    return {
+        "layer": name,
+        "predictor": layer.predictor,
+        "level": layer.level,
+        "period": span,
+        "months_held": None if layer.level == STATIC else held,
+        "share_filled": filled / int(sea.sum()),
+        "share_missing": float(np.isnan(layer.values[sea, 0]).mean()),
+    }

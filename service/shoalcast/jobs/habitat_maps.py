@@ -1,0 +1,92 @@
+"""Habitat maps in the registry. Reading them loads none of the libraries that make them."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+
+from shoalcast import registry
+from shoalcast.config.settings import named
+from shoalcast.core.arrays import Bools, Floats
+from shoalcast.core.errors import NotFoundError
+from shoalcast.core.grid import Grid
+from shoalcast.db.rasters import read_rasters, write_rasters
+from shoalcast.db.tables.habitats import habitat_tiles
+from shoalcast.jobs.project import Project
+
+_LISTED = ("species", "meaning", "basin", "rmse_random", "rmse_blocks", "share_high", "simulated", "credits")
+
+
+@dataclass(frozen=True)
+class HabitatMap:
+    name: str
+    version: int
+    created_at: datetime
+    grid: Grid
+    probability: Floats
+    """Shaped like the grid, and NaN on land and outside the basin."""
+    unfamiliar: Bools
+    card: dict[str, Any]
+    static: bool = True
+
+
+def registry_name(habitat: str) -> str:
+    """Also its lock. No fishery's name has a colon."""
+    return f"habitat:{habitat}"
+
+
+def list_habitats(project: Project) -> list[dict[str, Any]]:
+    """Every configured habitat. One that has not been mapped has a `version` of None."""
+    rows = []
+    with project.db.read() as connection:
+        for name, settings in project.settings.habitat.items():
+            row = {
+                "name": name,
+                "region": settings.region,
+                "static": True,
+                "species": settings.species,
+                "version": None,
+            }
+            if live := registry.champion(connection, registry_name(name)):
+                row |= {"version": live.version, "created_at": live.created_at} | {
+                    key: live.card[key] for key in _LISTED
+                }
+            rows.append(row)
+    return rows
+
+
+def live_map(project: Project, name: str) -> HabitatMap:
+    named("habitat", name, project.settings.habitat)
+    with project.db.read() as connection:
+        if not (live := registry.champion(connection, registry_name(name))):
+            raise NotFoundError(f"Habitat '{name}' has no map yet. Run `shoalcast habitat {name} --output DIR`.")
+        grid = Grid(**live.card["grid"])
+        ((probability, unfamiliar),) = read_rasters(connection, habitat_tiles.c.model_id, [live.id], grid, bands=2)
+    return HabitatMap(name, live.version, live.created_at, grid, probability, unfamiliar > 0, live.card)
+
+
+def publish(
+    project: Project,
+    card: dict[str, Any],
+    trees: registry.Arrays,
+    grid: Grid,
+    bands: Floats,
+    author: str,
+    now: datetime,
+) -> registry.Version:
+    """Registers a version with its map and makes it live, unless it repeats the newest or promotion is paused."""
+    name, card = registry_name(card["habitat"]), card | {"grid": asdict(grid)}
+    card["digest"] = hashlib.sha256(json.dumps(card).encode() + bands.tobytes()).hexdigest()[:32]
+    with project.db.write(name) as connection:
+        earlier = registry.versions(connection, name)
+        if earlier and earlier[-1].card["digest"] == card["digest"]:
+            return earlier[-1]
+        version = registry.register(connection, name, card, trees, now)
+        write_rasters(connection, habitat_tiles, {"model_id": [version.id]}, grid, bands[np.newaxis])
+        if not registry.is_paused(connection, name):
+            action = registry.Action.PROMOTE if earlier else registry.Action.FIRST
+            registry.promote(connection, version, action, "mapped by `shoalcast habitat`", author, now)
+    return version
