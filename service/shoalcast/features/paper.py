@@ -22,7 +22,8 @@ def paper_features(ocean: Ocean, variables: Iterable[str], rows: Rows, feature_s
     """Each variable on the day, its past means if the set has them, and the month on a circle."""
     if feature_set not in FEATURE_SETS:
         raise NotFoundError(f"There is no feature set called '{feature_set}'. {suggest(feature_set, FEATURE_SETS)}")
-    ocean, table = with_speed(ocean), {}
+    ocean = with_speed(ocean)
+    table: Table = {}
     for name in dict.fromkeys(subjects_of(variables).values()):
         sample = ocean.sample(name, rows)
         table |= {f"{name}:{measure}": getattr(sample, measure) for measure in FEATURE_SETS[feature_set]}

@@ -29,7 +29,7 @@ class Climatology:
     def fit(cls, grid: Grid, cells: Ints, days: Ints, high: Bools) -> Self:
         levels = _levels(grid, cells, days)
         keys, where = np.unique(levels.ravel(), return_inverse=True)
-        highs = np.bincount(where, np.tile(high, len(levels)))
+        highs = np.bincount(where, np.tile(high, len(levels))).astype(np.float64)
         return cls(float(high.mean()), keys, np.bincount(where).astype(np.float64), highs)
 
     def predict(self, grid: Grid, rows: Rows) -> Floats:

@@ -8,9 +8,9 @@ import numpy as np
 from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.core.times import LEADS
 
-_EVEN = np.array([0.5, 0.5, 0.0, 0.0, 0.0])
+_USUAL = np.array([0.25, 0.8, 0.0, 0.0, 0.0])
 _STIFFNESS = np.array([30.0, 30.0, 30.0, 30.0, 300.0])
-"""How firmly each weight is held to an even blend, so that it moves only where forward folds show a gain."""
+"""How firmly each weight is held to its usual value, so that it moves only where forward folds show a gain."""
 
 
 def log_odds(chance: Floats | float) -> Floats:
@@ -31,11 +31,11 @@ class Blend:
 
     @classmethod
     def fit(cls, base_rate: float, trees: Floats, memory: Floats, leads: Ints, high: Bools) -> Self:
-        centre, weights = float(log_odds(base_rate)), _EVEN
+        centre, weights = float(log_odds(base_rate)), _USUAL
         terms = _terms(trees - centre, memory - centre, leads)
         for _ in range(12):
             chance = chance_of(centre + terms @ weights)
-            slope = terms.T @ (high - chance) - _STIFFNESS * (weights - _EVEN)
+            slope = terms.T @ (high - chance) - _STIFFNESS * (weights - _USUAL)
             weights = weights + np.linalg.solve((terms.T * chance * (1 - chance)) @ terms + np.diag(_STIFFNESS), slope)
         return cls(centre, weights)
 

@@ -70,6 +70,7 @@ class ForwardScores:
             ],
             **self._with_baselines(trials[LEARNING]),
             "by_lead": by_lead,
+            "scores_without_logbooks": self._scores(trials[SILENCE]),
             "baselines_beaten": beaten,
             "beats_baselines": bool(beaten),
             "skill_lost": {

@@ -99,14 +99,13 @@ class Lesson:
 
     trial: Trial
     high: Bools
-    goal: Floats
     seed: int
 
     def trees(self, learner: str, chosen: Ints) -> Trees:
         features = matrix(self.trial.table)[chosen]
         paper = self.trial.memory is None
         params = paper_params(learner, features.shape[1]) if paper else best_params(learner, len(chosen))
-        return fit_trees(learner, features, self.goal[chosen], params=params, seed=self.seed)
+        return fit_trees(learner, features, self.high[chosen], params=params, seed=self.seed)
 
     def best_forward(self, learners: Sequence[str], folds: list[Fold]) -> tuple[Forward, dict[str, float]]:
         """The learner with the lowest Brier score on the folds, and each one's score."""

@@ -84,7 +84,7 @@ class Model:
         explain: bool = False,
         checkpoints: Checkpoints | None = None,
     ) -> Outlook:
-        """`records` is the whole logbook and `ocean` the whole archive: each row reads only what its issue date knew."""
+        """`records` is the whole logbook and `ocean` the whole archive. A row reads what its issue date knew."""
         if len(rows) and rows.issue.min() < self.until:
             raise ShoalcastError(
                 f"The model was trained on records up to {to_date(self.until)}, so it cannot issue a forecast on "
@@ -105,7 +105,8 @@ class Model:
         if ocean.grid != self.grid:
             raise ShoalcastError("The region's grid has changed since the model was trained. Train again.")
         count, recall = len(rows), None
-        outlook = Outlook(np.empty(count), np.empty(count), np.empty(count), np.empty(count, bool), reasons := {})
+        reasons: Table = {}
+        outlook = Outlook(np.empty(count), np.empty(count), np.empty(count), np.empty(count, bool), reasons)
         if self.catches and count:
             recall = Recall(self.basis, self.catches, ocean, records, rows.issue, checkpoints)
         order = np.lexsort((rows.cell, rows.issue))
@@ -143,7 +144,8 @@ class Model:
         if not explain:
             return probability, uncertainty, {}
         of_trees, of_memory = self.blend.shares(leads)
-        reasons = {name: of_trees * push for name, push in tree_reasons(self.trees, table, self.basis.normals).items()}
+        pushes = tree_reasons(self.trees, table, self.basis.normals)
+        reasons: Table = {name: of_trees * push for name, push in pushes.items()}
         for name, push in memory_reasons(self.catches.memory, belief, effects, self.blend.centre).items():
             reasons[name] = reasons.get(name, 0) + of_memory * push
         return probability, uncertainty, reasons

@@ -37,12 +37,16 @@ def judge(challenger: Model, champion: Model, ocean: Ocean, records: Records) ->
     """Corrupt records spoil both models' scores alike, so they are checked first, against what the champion learned."""
     if champion.card["beats_baselines"] and not challenger.card["beats_baselines"]:
         return Verdict(False, "It beats no baseline on forward folds, and the live model does.")
-    if challenger.card["beats_baselines"] and not champion.card["beats_baselines"]:
-        return Verdict(True, "It beats baselines on forward folds, and the live model beats none.")
     gate = _Gate(challenger, champion, ocean, records)
-    for check in (gate.rewritten, gate.strayed, gate.resized, gate.scrambled):
+    first_proven = challenger.card["beats_baselines"] and not champion.card["beats_baselines"]
+    checks = (
+        [gate.strayed, gate.resized] if first_proven else [gate.rewritten, gate.strayed, gate.resized, gate.scrambled]
+    )
+    for check in checks:
         if fault := check():
             return Verdict(False, f"{fault} {_OVERRIDE}")
+    if first_proven:
+        return Verdict(True, "It beats baselines on forward folds, and the live model beats none.")
     return gate.compare()
 
 
@@ -84,16 +88,25 @@ class _Gate:
         return None
 
     def scrambled(self) -> str | None:
-        high = self._champion.is_high(self._suspects.records)
-        usual, found = self._champion.card["scores"]["auc"], auc(high, self._champion_on_new[self._is_suspect])
-        if len(high) < _FEWEST or usual is None or found is None or not self._champion.card["beats_baselines"]:
+        """Also with the new records kept from the memory, which would follow a shift of all their positions."""
+        champion, high = self._champion, self._champion.is_high(self._suspects.records)
+        if len(high) < _FEWEST or not 0 < high.sum() < len(high) or not champion.card["beats_baselines"]:
             return None
+        trusted = self._all.records[~self._is_new]
+        rankings = {
+            "scores": self._champion_on_new[self._is_suspect],
+            "scores_without_logbooks": champion.reconstruct(
+                self._ocean, trusted, self._suspects.at_lead(1)
+            ).probability,
+        }
         error = np.sqrt((len(high) + 1) / (12 * high.sum() * (~high).sum()))
-        if found - 0.5 < _LEAST_RANKING * (usual - 0.5) and found < usual - _STANDARD_ERRORS * error:
-            return (
-                f"The live model ranks the new records with an AUC of {found:.2f}, against its usual {usual:.2f}: "
-                "their catches may not belong to their dates and positions."
-            )
+        for key, chance in rankings.items():
+            usual, found = champion.card[key]["auc"] or 0.5, auc(high, chance) or 0.0
+            if found - 0.5 < _LEAST_RANKING * (usual - 0.5) and found < usual - _STANDARD_ERRORS * error:
+                return (
+                    f"The live model ranks the new records with an AUC of {found:.2f}, against its usual {usual:.2f}: "
+                    "their catches may not belong to their dates and positions."
+                )
         return None
 
     def compare(self) -> Verdict:

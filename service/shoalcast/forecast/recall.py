@@ -10,6 +10,7 @@ from typing import Protocol
 import numpy as np
 
 from shoalcast.core.arrays import Bools, Floats, Ints
+from shoalcast.core.field import Period
 from shoalcast.core.ocean import Ocean, Rows
 from shoalcast.core.records import Records
 from shoalcast.core.times import NEVER
@@ -77,9 +78,8 @@ def catch_points(basis: Basis, space: Space, ocean: Ocean, records: Records, cel
 
 
 def catch_features(belief: Belief) -> Table:
-    """What the trees are told of the memory."""
+    """The trees get only the passing terms. They learn the lasting ones afresh, and so err in other ways."""
     return {
-        f"{CATCHES}:log_odds": belief.log_odds,
         f"{CATCHES}:year": belief.terms[:, -2],
         f"{CATCHES}:days": belief.terms[:, -1],
     }
@@ -173,12 +173,11 @@ class Recall:
 
     def _key(self, stop: int, issue: int) -> str:
         records, digest = self._records, self._settled.copy()
-        digest.update(
-            self._prints[(records.day < stop) & (records.known_from <= issue) & (issue < records.known_until)]
-        )
+        absorbed = (records.day < stop) & (records.known_from <= issue) & (issue < records.known_until)
+        digest.update(self._prints[absorbed].tobytes())
         for name in self._basis.inputs.changing:
             if timeline := self._ocean.timelines.get(name):
-                known = timeline.known_on <= stop
+                known = (timeline.known_on <= stop) | (timeline.period is Period.CLIMATOLOGY)
                 index = fingerprints(timeline.ids[known], timeline.day[known], timeline.known_on[known])
                 digest.update(f"{name} {timeline.max_age} {index.sum()}".encode())
         return f"{stop}_{digest.hexdigest()[:24]}"

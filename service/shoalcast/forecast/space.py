@@ -30,10 +30,10 @@ class Term(NamedTuple):
 
 
 TERMS = (
-    Term("water", 200, 0.42, 25_000, 700, 2, 125, 2.5),
-    Term("place", 200, 0.06, 8_000, 130, 4, 150, np.inf),
-    Term("year", 200, 0.10, 450, 220, 1.5, 200, 2),
-    Term("days", 200, 0.06, 5, 100, 2, np.inf, np.inf),
+    Term("water", 300, 0.5, 25_000, 500, 1.2, 80, 2),
+    Term("place", 150, 0.06, 8_000, 80, 1.5, 100, np.inf),
+    Term("year", 150, 0.06, 300, 110, 0.75, 100, 1.2),
+    Term("days", 300, 0.08, 5, 50, 1, np.inf, np.inf),
 )
 WATER = 0
 _NOISE = 0.25

@@ -85,7 +85,7 @@ def train(ocean: Ocean, records: Records, options: Options) -> Model:
         trials, carried = with_memory(trials, basis, catches, ocean, history, options.until)
         catches = replace(catches, carried=carried)
 
-    lesson = Lesson(trials[LEARNING], high, high.astype(np.float64), options.seed)
+    lesson = Lesson(trials[LEARNING], high, options.seed)
     learners = (options.learner,) if options.learner else (FOREST,) if paper else BOOSTERS
     forward, briers = lesson.best_forward(learners, folds)
     card = {

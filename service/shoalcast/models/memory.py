@@ -1,7 +1,7 @@
 """The catch memory: a Gaussian process over past catches, kept as a Kalman filter on a fixed set of knots.
 
 A catch is seen as a grade: which interval a latent value, plus noise, fell in. The latent field is a sum of terms. Each
-has its own scales over the coordinates of a point, and fades with age at its own rate.
+has a Matérn 3/2 kernel with its own scales over the coordinates of a point, and fades with age at its own rate.
 """
 
 import math
@@ -16,8 +16,8 @@ from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.compiled import compiled
 from shoalcast.core.times import NEVER
 
-_ROUNDING = 1e-4
-"""Rounds off the kernel's tip, where a square root would magnify rounding errors."""
+_ROUNDING = 1e-8
+"""Keeps a rounding error from making a squared distance negative."""
 _BATCH = 128
 
 
@@ -114,8 +114,11 @@ class Memory:
 
     def _covariance(self, term: int, points: Floats, others: Floats) -> Floats:
         sharpness = self.scales.sharpness[term]
-        values = distances(points * sharpness, others * sharpness)
-        return np.exp(np.subtract(math.log(self.scales.variance[term]), values, out=values), out=values)
+        apart = distances(points * sharpness, others * sharpness)
+        values = np.subtract(math.log(self.scales.variance[term]), apart)
+        np.exp(values, out=values)
+        values *= np.add(apart, 1, out=apart)
+        return values
 
     @cached_property
     def _parts(self) -> list[slice]:

@@ -8,7 +8,7 @@ import numpy as np
 from shoalcast.core.arrays import Floats, Ints
 from shoalcast.models.memory import Memory, Scales, distances, match_moments
 
-_BLOCK = 384
+_BLOCK, _BLOCK_TERMS = 384, [1, -1]
 _MOST_STEPS, _FEWEST_STEPS = 200, 30
 _RATE = 0.1
 _PRIOR_SPREAD = 1.0
@@ -37,9 +37,11 @@ def _fit_scales(
     """Climb the likelihood of small blocks of records with Adam, so the cost does not grow with the logbook."""
     steps = int(np.clip(8 * len(points) / _BLOCK, _FEWEST_STEPS, _MOST_STEPS))
     blocks = max(1.0, len(points) / _BLOCK)
+    views = [(points * sharpness)[:, sharpness > 0] for sharpness in guess.sharpness[_BLOCK_TERMS]]
+    ages = np.outer(guess.fading[_BLOCK_TERMS], days)
     change, drift, power = np.zeros((3, guess.sharpness.size + 2 * len(guess.variance) + 1))
     for step in range(1, steps + 1):
-        chosen = _block(guess, points, days, random)
+        chosen = _block(views, ages, random)
         slope = _gradient(_scaled(guess, change), points[chosen], days[chosen], lower[chosen], upper[chosen])
         slope -= change / (blocks * _PRIOR_SPREAD**2)
         drift, power = 0.8 * drift + 0.2 * slope, 0.98 * power + 0.02 * slope**2
@@ -59,15 +61,14 @@ def _scaled(guess: Scales, change: Floats) -> Scales:
     )
 
 
-def _block(guess: Scales, points: Floats, days: Ints, random: np.random.Generator) -> Ints:
-    """Records around a random one, as the shortest- and a long-lived term see it, thinning out with distance."""
-    anchor = random.integers(len(points))
-    pull = np.zeros(len(points))
-    for term in (1, -1):
-        apart = np.linalg.norm((points - points[anchor]) * guess.sharpness[term], axis=1)
-        order = np.argsort(apart + np.abs(days - days[anchor]) * guess.fading[term], kind="stable")
-        pull[order] += (np.arange(len(points)) + _BLOCK / 4) ** -1.5
-    return random.permutation(np.argsort(random.exponential(size=len(points)) / pull)[:_BLOCK])
+def _block(views: list[Floats], ages: Floats, random: np.random.Generator) -> Ints:
+    """Records around a random one, as a lasting term and the last, briefest one see it, thinning out with distance."""
+    count = ages.shape[1]
+    anchor, pull = random.integers(count), np.zeros(count)
+    for view, age in zip(views, ages, strict=True):
+        apart = distances(view[[anchor]], view)[0] + np.abs(age - age[anchor])
+        pull[np.argsort(apart, kind="stable")] += (np.arange(count) + _BLOCK / 4) ** -1.5
+    return random.permutation(np.argsort(random.exponential(size=count) / pull)[:_BLOCK])
 
 
 def _gradient(scales: Scales, points: Floats, days: Ints, lower: Floats, upper: Floats) -> Floats:
@@ -76,7 +77,7 @@ def _gradient(scales: Scales, points: Floats, days: Ints, lower: Floats, upper: 
     scaled = [points * sharpness for sharpness in scales.sharpness]
     apart = [distances(each, each) for each in scaled]
     terms = [
-        variance * np.exp(-np.minimum(distance + fading * ages, 40))
+        variance * (1 + distance) * np.exp(-np.minimum(distance + fading * ages, 40))
         for variance, distance, fading in zip(scales.variance, apart, scales.fading, strict=True)
     ]
     factor, surprise = match_moments(np.sum(terms, axis=0), np.zeros(len(days)), lower, upper, scales.noise)
@@ -88,7 +89,7 @@ def _gradient(scales: Scales, points: Floats, days: Ints, lower: Floats, upper: 
         term *= by_covariance
         by_variance.append(term.sum())
         by_fading.append(-fading * np.vdot(term, ages))
-        term /= distance
+        term /= 1 + distance
         by_sharpness.append(2 * ((each * (term @ each)).sum(axis=0) - term.sum(axis=1) @ each**2))
     return np.concatenate([[scales.noise * np.trace(by_covariance)], by_variance, by_fading, *by_sharpness])
 
