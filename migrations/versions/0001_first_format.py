@@ -43,6 +43,25 @@ def upgrade() -> None:
         sa.UniqueConstraint("fishery", "version", name=op.f("models_fishery_version_uq")),
     )
     op.create_table(
+        "rules",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("fishery", sa.Text(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("first_day", sa.Date(), nullable=True),
+        sa.Column("last_day", sa.Date(), nullable=True),
+        sa.Column("outline", types.Geometry(), nullable=True),
+        sa.Column("removes_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("recorded_at", types.Moment(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["removes_id"], ["rules.id"], name=op.f("rules_removes_id_fk")),
+        sa.PrimaryKeyConstraint("id", name=op.f("rules_pk")),
+    )
+    op.create_index(
+        "rules_by_place", "rules", ["outline"], unique=False, postgresql_using="gist", sqlite_where=sa.text("0")
+    )
+    op.create_table(
         "series",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("region", sa.Text(), nullable=False),
@@ -53,6 +72,7 @@ def upgrade() -> None:
         sa.Column("memo", sa.JSON(), nullable=False),
         sa.Column("memo_at", types.Moment(timezone=True), nullable=False),
         sa.Column("sea_cells", sa.Integer(), nullable=False),
+        sa.Column("last_fetch", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("series_pk")),
     )
     op.create_table(
@@ -111,8 +131,17 @@ def upgrade() -> None:
         sa.Column("flags", sa.JSON(), nullable=False),
         sa.Column("about", sa.JSON(), nullable=False),
         sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("water", sa.LargeBinary(), nullable=True),
         sa.ForeignKeyConstraint(["model_id"], ["models.id"], name=op.f("forecasts_model_id_fk")),
         sa.PrimaryKeyConstraint("id", name=op.f("forecasts_pk")),
+    )
+    op.create_table(
+        "habitat_tiles",
+        sa.Column("model_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("tile", sa.Integer(), nullable=False),
+        sa.Column("rast", types.Raster(), nullable=False),
+        sa.ForeignKeyConstraint(["model_id"], ["models.id"], name=op.f("habitat_tiles_model_id_fk")),
+        sa.PrimaryKeyConstraint("model_id", "tile", name=op.f("habitat_tiles_pk")),
     )
     op.create_table(
         "promotions",
@@ -162,9 +191,37 @@ def upgrade() -> None:
         sa.Column("flags", sa.JSON(), nullable=False),
         sa.Column("reason", sa.Text(), nullable=False),
         sa.Column("published_at", types.Moment(timezone=True), nullable=False),
+        sa.Column("rules_through", sa.Integer(), nullable=False),
+        sa.Column("open_leads", sa.JSON(), nullable=False),
+        sa.Column("last_ground", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(["forecast_id"], ["forecasts.id"], name=op.f("runs_forecast_id_fk")),
         sa.PrimaryKeyConstraint("id", name=op.f("runs_pk")),
         sa.UniqueConstraint("fishery", "issue_date", "revision", name=op.f("runs_fishery_issue_date_revision_uq")),
+    )
+    op.create_table(
+        "grounds",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("run_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("lead", sa.Integer(), nullable=False),
+        sa.Column("rank", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("lat", sa.Float(), nullable=False),
+        sa.Column("lon", sa.Float(), nullable=False),
+        sa.Column("area_km2", sa.Float(), nullable=False),
+        sa.Column("probability", sa.Float(), nullable=False),
+        sa.Column("mean_probability", sa.Float(), nullable=False),
+        sa.Column("usual", sa.Float(), nullable=False),
+        sa.Column("confidence", sa.Text(), nullable=False),
+        sa.Column("reasons", sa.JSON(), nullable=False),
+        sa.Column("change", sa.JSON(), nullable=False),
+        sa.Column("cells", sa.LargeBinary(), nullable=False),
+        sa.Column("outline", types.Geometry(), nullable=False),
+        sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name=op.f("grounds_run_id_fk")),
+        sa.PrimaryKeyConstraint("id", name=op.f("grounds_pk")),
+        sa.UniqueConstraint("run_id", "lead", "rank", name=op.f("grounds_run_id_lead_rank_uq")),
+    )
+    op.create_index(
+        "grounds_by_place", "grounds", ["outline"], unique=False, postgresql_using="gist", sqlite_where=sa.text("0")
     )
     op.create_table(
         "run_tiles",

@@ -23,6 +23,7 @@ def run(
 ) -> None:
     """Run one daily cycle, for leads 0 to 9."""
     from shoalcast.jobs.cycle import Outcome, run_cycle
+    from shoalcast.jobs.folder import keep_current
     from shoalcast.jobs.versions import fisheries_with_models
     from shoalcast.products.ledger import State
 
@@ -35,6 +36,11 @@ def run(
             outcome = run_cycle(project, name, issue_date, moment, model=version)
         except ShoalcastError as error:
             outcome = Outcome(State.FAILED, str(error))
+        try:
+            keep_current(project, name, moment)
+        except (ShoalcastError, OSError) as error:
+            if outcome.detail != str(error):
+                failures.append(f"The advice or files of '{name}' could not be brought up to date. {error}")
         summary = outcome.run.summary() if outcome.run else {"fishery": name, "issue_date": issue_date}
         runs.append(summary | {"state": outcome.state, "detail": outcome.detail, "new": outcome.is_new})
         if outcome.state in (State.FAILED, State.WITHHELD):

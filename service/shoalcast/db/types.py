@@ -44,3 +44,29 @@ def _raster_type(*_: Any, **__: Any) -> str:
 def _as_binary(element: _AsBinary, compiler: SQLCompiler, **options: Any) -> str:
     column = compiler.process(element.clauses, **options)
     return f"ST_AsBinary({column})" if compiler.dialect.name == "postgresql" else column
+
+
+class _FromBinary(FunctionElement[bytes]):
+    type = LargeBinary()
+    inherit_cache = True
+
+
+class Geometry(LargeBinary):
+    """A multipolygon as WKB, in longitudes of -180..180 and latitudes."""
+
+    def bind_expression(self, value: ColumnElement[Any]) -> ColumnElement[Any]:
+        return _FromBinary(value)
+
+    def column_expression(self, column: ColumnElement[Any]) -> ColumnElement[Any]:
+        return _AsBinary(column)
+
+
+@compiles(Geometry, "postgresql")
+def _geometry_type(*_: Any, **__: Any) -> str:
+    return "geometry(MultiPolygon, 4326)"
+
+
+@compiles(_FromBinary)
+def _from_binary(element: _FromBinary, compiler: SQLCompiler, **options: Any) -> str:
+    value = compiler.process(element.clauses, **options)
+    return f"ST_GeomFromWKB({value}, 4326)" if compiler.dialect.name == "postgresql" else value

@@ -16,12 +16,15 @@ from shoalcast.core.ocean import Ocean, Rows
 from shoalcast.core.outlook import Outlook
 from shoalcast.core.records import Records
 from shoalcast.core.times import LEADS, day_number, to_date
+from shoalcast.core.variables import DEPTH_DETAIL
 from shoalcast.forecast.model import Model
+from shoalcast.grids.reading import describe_fields
 from shoalcast.jobs.freshness import Input, assess, input_flags
 from shoalcast.jobs.ocean import StoredOcean, open_ocean
 from shoalcast.jobs.project import Project
 from shoalcast.observations.store import newest_import, read_records
 from shoalcast.products.forecasts import MAIN_BANDS, Forecast
+from shoalcast.products.reasons import pooled_only
 
 SIMULATED = "SIMULATED data. Not for fishing or navigation."
 
@@ -62,6 +65,7 @@ def outlooks(
 
     for place in range(len(dates)):
         reasons = {name: as_map(push, place) for name, push in flat.reasons.items()}
+        reasons = pooled_only(reasons, model.grid, records, day_number(dates[place]))
         yield Outlook(**{band: as_map(getattr(flat, band), place) for band in MAIN_BANDS}, reasons=reasons)
 
 
@@ -98,6 +102,7 @@ class Forecaster:
         newest = newest_import(self.connection, self.version.fishery)
         records = read_records(self.connection, self.version.fishery)
         checkpoints = registry.Checkpoints(self.connection, self.version)
+        water = np.isfinite(ocean.static[DEPTH_DETAIL]) if DEPTH_DETAIL in ocean.static else None
         for (day, inputs), outlook in zip(
             days.items(), outlooks(model, ocean, records, list(days), checkpoints), strict=True
         ):
@@ -111,13 +116,19 @@ class Forecaster:
             if outlook.unfamiliar.any():
                 share = outlook.unfamiliar[:, model.sea].mean()
                 flags[day]["unfamiliar"] = f"{max(share, 0.01):.0%} of the sea is unlike the waters in the logbook."
-            yield Forecast(self.version.id, model.grid, outlook, used, flags[day], self._about())
+            yield Forecast(self.version.id, model.grid, outlook, used, flags[day], self._about(inputs), water)
 
     def _series_used(self) -> dict[str, dict[str, int]]:
         """All that a replay needs to see the fields as they were."""
         ages = {name: timeline.max_age for name, timeline in self.stored.ocean.timelines.items()}
+        forecast = {name for name, timeline in self.stored.ocean.timelines.items() if timeline.has_forecast}
         return {
-            name: {"id": series.id, "through": self.stored.through[name], "max_age": ages.get(name, 0)}
+            name: {
+                "id": series.id,
+                "through": self.stored.through[name],
+                "max_age": ages.get(name, 0),
+                "has_forecast": name in forecast,
+            }
             for name, series in self.stored.series.items()
         }
 
@@ -127,7 +138,7 @@ class Forecaster:
             flags["unproven"] = "The model did not beat its baselines in forward tests."
         return flags
 
-    def _about(self) -> dict[str, Any]:
+    def _about(self, inputs: Mapping[str, Input]) -> dict[str, Any]:
         settings, card, fishery = self.project.settings, self.version.card, self.version.fishery
         credits = (self.project.source(variable).credit for variable in settings.region_of(fishery).variables.values())
         return {
@@ -135,5 +146,18 @@ class Forecaster:
             "model_version": self.version.version,
             "threshold": card["threshold"],
             "threshold_unit": card["threshold_unit"],
-            "credit": " ".join(dict.fromkeys(filter(None, credits))),
+            "credit": " ".join(dict.fromkeys(filter(None, (*credits, *self._dois(inputs))))),
         }
+
+    def _dois(self, inputs: Mapping[str, Input]) -> list[str]:
+        """Copernicus asks that each product be cited."""
+        if not any(
+            variable.copernicus for variable in self.project.settings.region_of(self.version.fishery).variables.values()
+        ):
+            return []
+        from shoalcast.sources.copernicus.listing import doi_of
+
+        used = [field for entry in inputs.values() for field in entry.fields]
+        used += [self.stored.through[name] for name in self.stored.ocean.static]
+        dois = {doi_of(field.origin) for field in describe_fields(self.connection, used)}
+        return [f"doi:{doi}" for doi in sorted(filter(None, dois))]

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import zlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -9,10 +10,11 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, select
 
-from shoalcast.core.arrays import Floats
+from shoalcast.core.arrays import Bools, Floats
 from shoalcast.core.grid import Grid
 from shoalcast.core.outlook import Outlook
 from shoalcast.core.times import LEADS
+from shoalcast.core.variables import DETAIL_FACTOR
 from shoalcast.db.rasters import read_rasters, write_rasters
 from shoalcast.db.tables.archive import forecast_tiles, forecasts
 
@@ -31,6 +33,15 @@ class Forecast:
     """A sentence for each thing that a reader must know, under a stable code."""
     about: dict[str, Any]
     """`species`, `model_version`, `threshold`, `threshold_unit` and `credit`."""
+    water: Bools | None = None
+    """The coast on a grid `DETAIL_FACTOR` times finer, where the region has one."""
+
+    def fine_sea(self) -> Bools:
+        """Water in the model's sea cells, on the finer grid. A sea cell with no detail is all water."""
+        sea = np.isfinite(self.outlook.probability).any(axis=0)[:, None, :, None]
+        shape = (self.grid.rows, DETAIL_FACTOR, self.grid.columns, DETAIL_FACTOR)
+        water = np.ones(shape, bool) if self.water is None else self.water.reshape(shape)
+        return (sea & (water | ~water.any(axis=(1, 3), keepdims=True))).reshape(self.grid.refined(DETAIL_FACTOR).shape)
 
     @property
     def digest(self) -> str:
@@ -44,12 +55,25 @@ def store_forecast(connection: Connection, forecast: Forecast) -> int:
     layers = [*(getattr(outlook, band) for band in MAIN_BANDS), *outlook.reasons.values()]
     row = {key: getattr(forecast, key) for key in ("model_id", "inputs", "flags", "about", "digest")}
     row |= {"grid": asdict(forecast.grid), "bands": [*MAIN_BANDS, *outlook.reasons]}
+    row["water"] = None if forecast.water is None else zlib.compress(np.packbits(forecast.water).tobytes())
     forecast_id: int = connection.execute(forecasts.insert().values(row).returning(forecasts.c.id)).scalar_one()
     for lead in LEADS:
         bands = np.stack([layer[lead] for layer in layers], dtype=np.float32)
         keys = {"forecast_id": [forecast_id], "lead": [lead]}
         write_rasters(connection, forecast_tiles, keys, forecast.grid, bands[None])
     return forecast_id
+
+
+def read_forecast(connection: Connection, forecast_id: int, leads: Sequence[int] = LEADS) -> Forecast:
+    """Before any rule, so never to be shown as it is."""
+    row = connection.execute(select(forecasts).where(forecasts.c.id == forecast_id)).one()
+    grid, water = Grid(**row.grid), None
+    if row.water is not None:
+        fine = grid.refined(DETAIL_FACTOR)
+        water = np.unpackbits(np.frombuffer(zlib.decompress(row.water), np.uint8), count=fine.size)
+        water = water.reshape(fine.shape).astype(bool)
+    outlook = read_outlook(connection, forecast_id, leads)
+    return Forecast(row.model_id, grid, outlook, row.inputs, row.flags, row.about, water)
 
 
 def read_outlook(connection: Connection, forecast_id: int, leads: Sequence[int] = LEADS) -> Outlook:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from enum import StrEnum
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, case, select
@@ -34,6 +36,12 @@ class Run:
     flags: dict[str, str]
     reason: str
     published_at: datetime
+    rules_through: int
+    """The id of the newest rule when it was published."""
+    open_leads: list[int]
+    """Those in season."""
+    last_ground: int
+    """The highest number that any of the fishery's grounds had been given."""
     grid: Grid
     about: dict[str, Any]
     digest: str
@@ -59,17 +67,46 @@ def find_runs(connection: Connection, fishery: str, *where: ColumnElement[bool],
     return [Run(**{**row._asdict(), "grid": Grid(**row.grid)}) for row in connection.execute(query.limit(limit))]
 
 
+def standing_runs(connection: Connection, fishery: str, *where: ColumnElement[bool]) -> list[Run]:
+    """The revision that stands for each issue date, newest date first."""
+    return [
+        next(revisions) for _, revisions in groupby(find_runs(connection, fishery, *where), attrgetter("issue_date"))
+    ]
+
+
+def run_covering(connection: Connection, fishery: str, day: date, as_of: datetime | None = None) -> Run:
+    """The newest run with a forecast for that fishing day, of those published by `as_of`."""
+    known = [runs.c.published_at <= as_of] if as_of else []
+    covers = runs.c.issue_date.between(day - timedelta(LEADS[-1]), day)
+    if found := find_runs(connection, fishery, covers, *known, limit=1):
+        return found[0]
+    if newest := find_runs(connection, fishery, *known, limit=1):
+        raise NotFoundError(
+            f"No forecast for '{fishery}' covers {day}. The newest was issued on {newest[0].issue_date}. "
+            f"Run `shoalcast run {fishery}`, or ask for a past run by its issue date."
+        )
+    raise NotFoundError(f"No forecast for '{fishery}' covers {day}: none was published. Run `shoalcast run {fishery}`.")
+
+
 def newest_run(connection: Connection, fishery: str, up_to: date) -> Run | None:
     return next(iter(find_runs(connection, fishery, runs.c.issue_date <= up_to, limit=1)), None)
 
 
-def find_run(connection: Connection, fishery: str, issued: date | None, revision: int | None, today: date) -> Run:
-    """The newest issue date and its standing revision, unless told."""
-    newest = newest_run(connection, fishery, today)
+def find_run(
+    connection: Connection,
+    fishery: str,
+    issued: date | None,
+    revision: int | None,
+    today: date,
+    as_of: datetime | None = None,
+) -> Run:
+    """The newest issue date and its standing revision, unless told. Only what was published by `as_of` counts."""
+    known = [runs.c.published_at <= as_of] if as_of else []
+    newest = next(iter(find_runs(connection, fishery, runs.c.issue_date <= today, *known, limit=1)), None)
     if newest is None:
         raise NotFoundError(f"'{fishery}' has no forecast yet. Run `shoalcast run {fishery}`.")
     issued = issued or newest.issue_date
-    revisions = find_runs(connection, fishery, runs.c.issue_date == issued)
+    revisions = find_runs(connection, fishery, runs.c.issue_date == issued, *known)
     if not revisions:
         raise NotFoundError(f"'{fishery}' has no run issued on {issued}. Its newest is from {newest.issue_date}.")
     for run in revisions:

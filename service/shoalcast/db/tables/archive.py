@@ -3,8 +3,10 @@
 from sqlalchemy import (
     JSON,
     Boolean,
+    Column,
     Date,
     Integer,
+    LargeBinary,
     Table,
     Text,
     UniqueConstraint,
@@ -25,6 +27,7 @@ forecasts = Table(
     column("flags", JSON),
     column("about", JSON),
     column("digest", Text),
+    Column("water", LargeBinary),
 )
 forecast_tiles = tiles(
     "forecast_tiles", link("forecast_id", "forecasts", primary_key=True), column("lead", Integer, primary_key=True)
@@ -43,6 +46,9 @@ runs = Table(
     column("flags", JSON),
     column("reason", Text),
     column("published_at", Moment),
+    column("rules_through", Integer),
+    column("open_leads", JSON),
+    column("last_ground", Integer),
     UniqueConstraint("fishery", "issue_date", "revision"),
 )
 run_tiles = tiles("run_tiles", link("run_id", "runs", primary_key=True), column("lead", Integer, primary_key=True))

@@ -1,0 +1,108 @@
+"""Commands that read what was advised."""
+
+from datetime import date, datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from shoalcast.cli.options import Config, Fishery, Json, date_option, new_app, now, open_project
+from shoalcast.cli.output import report
+from shoalcast.core.errors import ShoalcastError
+
+app = new_app()
+
+Issued = Annotated[date | None, date_option("--issued", "The run's issue date, a UTC day.")]
+Lead = Annotated[int | None, typer.Option(min=0, max=9, help="Days after the issue date.")]
+Revision = Annotated[int | None, typer.Option(min=1, help="The standing one if left out.")]
+_MOST_SHOWN = 10
+
+
+@app.command()
+def grounds(
+    fishery: Fishery,
+    issued: Issued = None,
+    lead: Lead = None,
+    port: Annotated[str | None, typer.Option(help="Start from a port in the configuration.")] = None,
+    lat: Annotated[float | None, typer.Option(help="Start from this latitude.")] = None,
+    lon: Annotated[float | None, typer.Option(help="Start from this longitude.")] = None,
+    speed: Annotated[float | None, typer.Option(help="Knots. Ranks by the forecast for the day of arrival.")] = None,
+    range_nm: Annotated[float | None, typer.Option("--range", help="Nautical miles, one way.")] = None,
+    as_of: Annotated[
+        datetime | None,
+        typer.Option(parser=datetime.fromisoformat, metavar="MOMENT", help="As it stood then: 2024-10-05T06:00Z."),
+    ] = None,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Show the ranked grounds: tomorrow's, unless told."""
+    from shoalcast.jobs import advice
+
+    project = open_project(config)
+    boat = advice.boat_at(project, fishery, port=port, lat=lat, lon=lon, speed=speed, range_nm=range_nm)
+    found = advice.grounds(project, fishery, now(), advice.Asked(issued, lead, as_of=as_of), boat)
+    report(found, as_json, _brief(found))
+
+
+def _brief(found: dict[str, Any]) -> dict[str, Any]:
+    age, left_out = found["age_days"], len(found["grounds"]) - _MOST_SHOWN
+    when = f"{age} day{'s' * (age > 1)} old" if age else "current"
+    return {
+        found["species"]: f"grounds for {found['valid_date']}",
+        "issued": f"{found['issue_date']} ({when}), revision {found['revision']}, model {found['model_version']}",
+        "chance": f"of catching at least {found['threshold']:,.6g} {found['threshold_unit']} if one fishes there",
+        "flags": found["flags"],
+        "grounds": [_row(ground) for ground in found["grounds"][:_MOST_SHOWN]] or found["message"],
+        "more": f"{left_out} more with --json" if left_out > 0 else "",
+        "credit": found["credit"],
+    }
+
+
+def _row(ground: dict[str, Any]) -> dict[str, Any]:
+    return {
+        **{key: ground[key] for key in ("rank", "id", "position")},
+        "chance": f"{ground['probability']:.0%}",
+        "usual": f"{ground['usual']:.0%}",
+        "confidence": ground["confidence"],
+        "km2": round(ground["area_km2"]),
+        **{key: ground.get(key) for key in ("distance_nm", "bearing", "hours")},
+        "day": ground["valid_date"] if ground.get("hours") is not None else None,
+        "change": None if ground["change"]["status"] == "first" else ground["change"]["text"],
+        "why": ground["reasons"],
+    }
+
+
+@app.command()
+def export(
+    fishery: Fishery,
+    form: Annotated[str, typer.Option("--format", help="netcdf, geotiff, geojson, gpx, kml, csv, png or text.")],
+    output: Annotated[Path, typer.Option(help="The file to write.")],
+    issued: Issued = None,
+    revision: Revision = None,
+    lead: Lead = 1,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Write a run to a file: the newest, unless told. NetCDF holds every lead."""
+    from shoalcast.jobs import advice
+    from shoalcast.products.saving import save
+
+    file = advice.export(open_project(config), fishery, form, now(), advice.Asked(issued, lead, revision))
+    save(output, file.content)
+    if output.is_file():
+        report({"output": str(output), "bytes": len(file.content), **file.about}, as_json)
+
+
+@app.command()
+def replay(
+    fishery: Fishery, issued: Issued = None, revision: Revision = None, config: Config = None, as_json: Json = False
+) -> None:
+    """Compute an archived run again from what it stored, and fail if the result differs."""
+    from shoalcast.jobs.replay import replay_run
+
+    result = replay_run(open_project(config), fishery, issued, revision, now())
+    report(result, as_json)
+    if not result["matches"]:
+        raise ShoalcastError(
+            "The replay differs from the archive. Check the database against a backup, and the version of Shoalcast."
+        )

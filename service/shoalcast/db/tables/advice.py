@@ -1,0 +1,53 @@
+"""Rules, and the grounds that were advised under them."""
+
+from sqlalchemy import JSON, Column, Date, Float, Index, Integer, LargeBinary, Table, Text, UniqueConstraint, text
+
+from shoalcast.db.tables.base import column, link, metadata, row_id
+from shoalcast.db.types import Geometry, Moment
+
+
+def _spatial_index(table: str) -> Index:
+    """Empty in SQLite, which has no use for it."""
+    return Index(f"{table}_by_place", "outline", postgresql_using="gist", sqlite_where=text("0"))
+
+
+# A log: a removal is a row that names the area that it removes.
+rules = Table(
+    "rules",
+    metadata,
+    row_id(),
+    column("fishery", Text),
+    column("action", Text),
+    column("name", Text),
+    Column("first_day", Date),
+    Column("last_day", Date),
+    Column("outline", Geometry),
+    link("removes_id", "rules", nullable=True),
+    column("reason", Text),
+    column("author", Text),
+    column("recorded_at", Moment),
+    _spatial_index("rules"),
+)
+
+grounds = Table(
+    "grounds",
+    metadata,
+    row_id(),
+    link("run_id", "runs"),
+    column("lead", Integer),
+    column("rank", Integer),
+    column("number", Integer),
+    column("lat", Float),
+    column("lon", Float),
+    column("area_km2", Float),
+    column("probability", Float),
+    column("mean_probability", Float),
+    column("usual", Float),
+    column("confidence", Text),
+    column("reasons", JSON),
+    column("change", JSON),
+    column("cells", LargeBinary),
+    column("outline", Geometry),
+    UniqueConstraint("run_id", "lead", "rank"),
+    _spatial_index("grounds"),
+)

@@ -1,0 +1,131 @@
+"""What was advised: grounds, a point's outlook and files. Results are ready for JSON, dates aside."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection
+
+from shoalcast.config.settings import named
+from shoalcast.core.errors import ShoalcastError
+from shoalcast.core.grid import Grid
+from shoalcast.core.times import LEADS
+from shoalcast.jobs.project import Project
+from shoalcast.products.forecasts import read_outlook
+from shoalcast.products.formats import File, render
+from shoalcast.products.grounds import read_grounds
+from shoalcast.products.reach import Boat, within_reach
+from shoalcast.products.reasons import confidence, reasons_at
+from shoalcast.products.runs import Run, find_run, read_probability, run_covering
+from shoalcast.products.sheets import Sheet, check_lead, why_no_grounds
+
+
+@dataclass(frozen=True)
+class Asked:
+    """Which advice. With nothing given, it is tomorrow's."""
+
+    issued: date | None = None
+    lead: int | None = None
+    revision: int | None = None
+    as_of: datetime | None = None
+    """A past moment, with its zone. Only what had been published by then counts, and tomorrow is counted from it."""
+
+    @property
+    def is_tomorrow(self) -> bool:
+        return self.issued is None and self.lead is None and self.revision is None
+
+
+def choose(connection: Connection, project: Project, fishery: str, asked: Asked, now: datetime) -> tuple[Run, int]:
+    """The run and the lead."""
+    if asked.as_of and (asked.as_of.tzinfo is None or asked.as_of.year < 1900 or asked.as_of > now):
+        raise ShoalcastError("Give a past moment with its time zone, such as 2024-10-05T06:00Z.")
+    tomorrow = project.settings.fishing_day(fishery, asked.as_of or now) + timedelta(1)
+    if asked.is_tomorrow:
+        run = run_covering(connection, fishery, tomorrow, asked.as_of)
+        return run, (tomorrow - run.issue_date).days
+    lead = check_lead(1 if asked.lead is None else asked.lead)
+    return find_run(connection, fishery, asked.issued, asked.revision, now.date(), asked.as_of), lead
+
+
+def boat_at(
+    project: Project,
+    fishery: str,
+    *,
+    port: str | None = None,
+    lat: float | None = None,
+    lon: float | None = None,
+    speed: float | None = None,
+    range_nm: float | None = None,
+) -> Boat | None:
+    if port is not None and lat is None and lon is None:
+        return Boat(*named("port", port, project.settings.fishery_named(fishery).ports), speed, range_nm)
+    if port is None and lat is not None and lon is not None:
+        return Boat(lat, lon, speed, range_nm)
+    if any(given is not None for given in (port, lat, lon, speed, range_nm)):
+        raise ShoalcastError("Say where the boat starts: give either a port, or a latitude and a longitude.")
+    return None
+
+
+def grounds(project: Project, fishery: str, now: datetime, asked: Asked, boat: Boat | None = None) -> dict[str, Any]:
+    """For tomorrow's grounds a boat leaves now. For any other day's, it leaves as that day starts."""
+    moment = asked.as_of or now
+    with project.db.read() as connection:
+        run, lead = choose(connection, project, fishery, asked, now)
+        days = read_grounds(connection, run, LEADS[lead:] if boat and boat.speed else [lead])
+    if boat is None:
+        found = [ground.describe(run) for ground in days[lead]]
+    else:
+        hour = time(project.settings.fishery_named(fishery).day_starts)
+        start = datetime.combine(run.valid_date(lead), hour, project.settings.zone(fishery))
+        head_start = (start.timestamp() - moment.timestamp()) / 3600 if asked.is_tomorrow else 0
+        found = [ground.describe(run) | passage for ground, passage in within_reach(days, boat, head_start)]
+    message = "" if found else "Nothing within reach." if days[lead] else why_no_grounds(run, lead)
+    return heading(run, moment) | {
+        "valid_date": run.valid_date(lead),
+        "lead": lead,
+        "message": message,
+        "grounds": found,
+    }
+
+
+def heading(run: Run, now: datetime) -> dict[str, Any]:
+    return run.summary() | {"age_days": max(0, (now - datetime.combine(run.issue_date, time(), UTC)).days)}
+
+
+def export(project: Project, fishery: str, form: str, now: datetime, asked: Asked) -> File:
+    with project.db.read() as connection:
+        return render(Sheet(connection, *choose(connection, project, fishery, asked, now)), form)
+
+
+def cell_at(grid: Grid, lat: float, lon: float) -> int:
+    if not (abs(lat) <= 90 and abs(lon) <= 360) or (cell := int(grid.locate(lat, lon))) < 0:
+        raise ShoalcastError(f"Latitude {lat:g}, longitude {lon:g} is outside the region, which covers {grid}.")
+    return cell
+
+
+def point_outlook(
+    project: Project, fishery: str, lat: float, lon: float, now: datetime, asked: Asked
+) -> dict[str, Any]:
+    """Every lead of one run. A day's `state` is `open`, `closed` or `land`, and only an open day has figures."""
+    with project.db.read() as connection:
+        run, _ = choose(connection, project, fishery, asked, now)
+        cell = cell_at(run.grid, lat, lon)
+        outlook, advised = read_outlook(connection, run.forecast_id), read_probability(connection, run)
+    days = []
+    for lead in LEADS:
+        day: dict[str, Any] = {"lead": lead, "valid_date": run.valid_date(lead)}
+        if np.isnan(advised[lead].flat[cell]):
+            day["state"] = "land" if np.isnan(outlook.probability[lead].flat[cell]) else "closed"
+            day |= dict.fromkeys(("probability", "usual", "confidence", "unfamiliar")) | {"reasons": []}
+        else:
+            day |= {
+                "state": "open",
+                "probability": round(float(advised[lead].flat[cell]), 4),
+                "usual": round(float(outlook.usual[lead].flat[cell]), 4),
+                "confidence": confidence(outlook.uncertainty[lead].flat[cell]),
+                "unfamiliar": bool(outlook.unfamiliar[lead].flat[cell]),
+                "reasons": reasons_at(outlook, lead, np.array([cell]), against=True)[0],
+            }
+        days.append(day)
+    return heading(run, asked.as_of or now) | {"lat": lat, "lon": lon, "days": days}

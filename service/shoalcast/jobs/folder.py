@@ -1,0 +1,56 @@
+"""Keeping a fishery's current advice, and its output folder, in step with its rules and runs."""
+
+import json
+from contextlib import suppress
+from datetime import date, datetime, timedelta
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from shoalcast.core.errors import NotFoundError
+from shoalcast.jobs.project import Project, fishery_lock
+from shoalcast.products.formats import FORMATS, file_name, render
+from shoalcast.products.publishing import republish
+from shoalcast.products.runs import Run, run_covering
+from shoalcast.products.saving import save
+from shoalcast.products.sheets import Sheet
+
+
+def keep_current(project: Project, fishery: str, now: datetime) -> list[Run]:
+    """Gives the revisions that a change of season called for. With nothing to do, it writes nothing."""
+    settings, today = project.settings.fishery_named(fishery), project.settings.fishing_day(fishery, now)
+    with project.db.write(fishery_lock(fishery)) as connection:
+        revised = republish(connection, fishery, settings.season, today, now, "season changed")
+    if settings.output:
+        # Under the lock, so that a slow writer cannot put older advice over newer.
+        with project.db.write(fishery_lock(fishery)) as connection:
+            _write_folder(project.folder / settings.output, fishery, _wanted(connection, fishery, today))
+    return revised
+
+
+def _wanted(connection: Connection, fishery: str, today: date) -> dict[str, tuple[Sheet, str]]:
+    """Today's and tomorrow's files, by name."""
+    wanted = {}
+    for day in (today, today + timedelta(1)):
+        with suppress(NotFoundError):
+            run = run_covering(connection, fishery, day)
+            sheet = Sheet(connection, run, (day - run.issue_date).days)
+            wanted |= {file_name(sheet, form): (sheet, form) for form in FORMATS}
+    return wanted
+
+
+def _write_folder(folder: Path, fishery: str, wanted: dict[str, tuple[Sheet, str]]) -> None:
+    """An index names the files that are ours. Stale ones go first, so that a failure leaves none behind."""
+    index = folder / f".{fishery}.json"
+    stamps = {name: f"{sheet.run.id} {sheet.run.published_at}" for name, (sheet, _) in wanted.items()}
+    written = json.loads(index.read_bytes()) if index.exists() else {}
+    for name, stamp in written.items():
+        if stamps.get(name) != stamp:
+            (folder / Path(name).name).unlink(missing_ok=True)
+    if written != stamps:
+        for name in stamps.keys() - written.keys():
+            (folder / name).unlink(missing_ok=True)
+        save(index, json.dumps(stamps).encode())
+    for name, (sheet, form) in wanted.items():
+        if not (folder / name).exists():
+            save(folder / name, render(sheet, form).content)

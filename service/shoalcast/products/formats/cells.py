@@ -1,0 +1,30 @@
+"""One day's open cells as CSV."""
+
+import io
+from typing import Any
+
+import numpy as np
+
+from shoalcast.core.grid import wrap_longitude
+from shoalcast.products.sheets import Sheet
+from shoalcast.products.tables import write_csv
+
+
+def as_csv(sheet: Sheet) -> bytes:
+    grid, layers = sheet.run.grid, sheet.layers.values
+    cells = np.flatnonzero(np.isfinite(layers["probability"]))
+    lat, lon = grid.centres(cells)
+    ground_ids = np.full(grid.size, "", object)
+    for ground in sheet.grounds:
+        ground_ids[ground.cells] = ground.id
+    columns: dict[str, Any] = {"lat": lat.round(6), "lon": wrap_longitude(lon).round(6)}
+    columns |= {name: values.ravel()[cells] for name, values in layers.items()}
+    columns |= {"unfamiliar": columns["unfamiliar"] > 0, "ground": ground_ids[cells]}
+    if not len(cells):
+        # A day with no open water still says why.
+        columns = dict.fromkeys(columns, np.array([""]))
+    tags = {key: str(value) for key, value in sheet.tags().items()}
+    long_text = {key: np.array([tags.pop(key), *[""] * (len(cells) - 1)], object) for key in ("notes", "credit")}
+    stream = io.StringIO()
+    write_csv(stream, columns | tags | long_text, simulated="simulated" in sheet.run.flags)
+    return stream.getvalue().encode()

@@ -1,0 +1,68 @@
+"""Outlines and bearings on a globe that wraps at 180°."""
+
+import json
+import math
+from typing import Any
+
+import numpy as np
+import shapely
+from shapely import Geometry, MultiPolygon
+
+from shoalcast.core.arrays import Bools
+from shoalcast.core.grid import Grid
+
+KM_PER_MILE = 1.852
+TURNS = (-360, 0, 360)
+_POINTS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
+
+
+def shifted(shape: Any, east: float) -> Any:
+    return shapely.transform(shape, lambda points: points + np.array([east, 0]))
+
+
+def polygons_in(shape: Any) -> list[shapely.Polygon]:
+    parts = shapely.get_parts(shapely.get_parts(shape))
+    return [part for part in parts if isinstance(part, shapely.Polygon) and not part.is_empty]
+
+
+def wrapped(shape: Geometry) -> MultiPolygon:
+    """Cut at 180° into parts within -180..180, wound as GeoJSON asks."""
+    west, _, east, _ = shape.bounds
+    if west < -180 or east > 180:
+        world = shapely.box(-180, -90, 180, 90)
+        shape = shapely.union_all([shapely.make_valid(shifted(shape, turn)) & world for turn in TURNS])
+    return shapely.orient_polygons(MultiPolygon(polygons_in(shape)))
+
+
+def outline_of(inside: Bools, grid: Grid, first_row: int, first_column: int) -> MultiPolygon:
+    """Of the marked cells in a window of the grid."""
+    row, column = np.nonzero(np.diff(inside, axis=1, prepend=False, append=False))
+    strips = shapely.box(column[::2], row[::2], column[1::2], row[::2] + 1)
+    corner, origin = np.array([first_column, first_row]), np.array([grid.west, grid.south])
+    shape = shapely.simplify(shapely.union_all(strips), 0)
+    return wrapped(shapely.transform(shape, lambda points: (origin + (points + corner) * grid.resolution).round(7)))
+
+
+def as_geojson(outline: bytes) -> dict[str, Any]:
+    return json.loads(shapely.to_geojson(shapely.from_wkb(outline)))
+
+
+def bearing(lat: float, lon: float, to_lat: float, to_lon: float) -> int:
+    """Degrees true at the start of the great circle."""
+    y, to_y, turn = map(math.radians, (lat, to_lat, to_lon - lon))
+    north = math.cos(y) * math.sin(to_y) - math.sin(y) * math.cos(to_y) * math.cos(turn)
+    return round(math.degrees(math.atan2(math.sin(turn) * math.cos(to_y), north))) % 360
+
+
+def compass_point(degrees: float) -> str:
+    return _POINTS[round(degrees / 45) % 8]
+
+
+def degrees_and_minutes(lat: float, lon: float) -> str:
+    """As in `41 15.0N 150 45.0E`."""
+
+    def spell(angle: float, width: int, sides: str) -> str:
+        degrees, tenths = divmod(round(abs(angle) * 600), 600)
+        return f"{degrees:0{width}} {tenths / 10:04.1f}{sides[angle < 0]}"
+
+    return f"{spell(lat, 2, 'NS')} {spell(lon, 3, 'EW')}"

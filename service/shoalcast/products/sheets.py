@@ -1,0 +1,99 @@
+"""A run opened for reading: every layer is blank wherever the run closed the water."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection
+
+from shoalcast.core.arrays import Bools, Floats
+from shoalcast.core.errors import ShoalcastError
+from shoalcast.core.times import LEADS
+from shoalcast.products.forecasts import MAIN_BANDS, read_forecast
+from shoalcast.products.grounds import Ground, read_grounds
+from shoalcast.products.runs import Run, read_probability
+
+BULLETIN_DAYS = 3
+LAYERS = {
+    "probability": "chance of a high catch if one fishes there",
+    "usual": "usual chance of a high catch for the place and season",
+    "uncertainty": "uncertainty, from 0 where past catches pin the place down to 1 where they say nothing",
+    "unfamiliar": "1 where the waters are unlike those in the logbook",
+}
+
+
+@dataclass(frozen=True)
+class Layers:
+    values: dict[str, Floats]
+    """By name, each shaped (leads, rows, columns)."""
+    closed: Bools
+    water: Bools
+    """The coast, on the finer grid."""
+
+
+def check_lead(lead: int) -> int:
+    if lead not in LEADS:
+        raise ShoalcastError(f"There is no lead {lead}. Choose from {LEADS[0]} to {LEADS[-1]}.")
+    return lead
+
+
+def read_layers(connection: Connection, run: Run, leads: Sequence[int] = LEADS) -> Layers:
+    forecast = read_forecast(connection, run.forecast_id, leads)
+    blank = np.isnan(read_probability(connection, run, leads))
+    values = {name: np.where(blank, np.float32(np.nan), getattr(forecast.outlook, name)) for name in MAIN_BANDS}
+    return Layers(values, blank & np.isfinite(forecast.outlook.probability), forecast.fine_sea())
+
+
+def why_no_grounds(run: Run, lead: int) -> str:
+    if lead not in run.open_leads:
+        return "Out of season."
+    return "No grounds: the water is closed, or unlike that in the logbook."
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """What a file is made from. Usable while `connection` is open."""
+
+    connection: Connection
+    run: Run
+    lead: int
+
+    @property
+    def valid_date(self) -> date:
+        return self.run.valid_date(self.lead)
+
+    @cached_property
+    def layers(self) -> Layers:
+        return read_layers(self.connection, self.run, [self.lead])
+
+    @cached_property
+    def grounds(self) -> list[Ground]:
+        return read_grounds(self.connection, self.run, [self.lead])[self.lead]
+
+    @property
+    def title(self) -> str:
+        return f"{self.run.about['species']}: grounds for {self.valid_date}"
+
+    @property
+    def meaning(self) -> str:
+        about = self.run.about
+        return f"Chance of catching at least {about['threshold']:,.6g} {about['threshold_unit']} if one fishes there."
+
+    @property
+    def origin(self) -> str:
+        run = self.run
+        return f"Issued {run.issue_date}, revision {run.revision}, model {run.about['model_version']}."
+
+    @property
+    def notes(self) -> list[str]:
+        return list(filter(None, [self.origin, self.meaning, *self.run.flags.values(), self.run.about["credit"]]))
+
+    def tags(self) -> dict[str, Any]:
+        """Flat metadata."""
+        run = self.run
+        dates = {"issue_date": str(run.issue_date), "valid_date": str(self.valid_date), "lead": self.lead}
+        flags = {"flags": " ".join(run.flags), "notes": " ".join(run.flags.values())}
+        return {"fishery": run.fishery, **dates, "revision": run.revision, "kind": run.kind, **run.about, **flags}

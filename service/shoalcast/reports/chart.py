@@ -1,0 +1,134 @@
+"""A day's forecast as a chart to print or send."""
+
+import io
+import math
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import PercentFormatter
+
+from shoalcast.core.arrays import Bools, Floats
+from shoalcast.core.grid import Grid, wrap_longitude
+
+_LAND, _CLOSED, _GROUND = "#d9cba8", "#8c8c8c", "#d55e00"
+_WIDTH, _MAP_WIDTH, _LINE = 10.0, 6.4, 0.16  # Inches.
+
+
+@dataclass(frozen=True)
+class Mark:
+    lat: float
+    lon: float
+    caption: str
+    rings: Sequence[Sequence[Sequence[float]]]
+
+
+@dataclass(frozen=True)
+class Chart:
+    grid: Grid
+    probability: Floats
+    unfamiliar: Bools
+    closed: Bools
+    water: Bools
+    """On this grid or a finer one."""
+    marks: Sequence[Mark]
+    """Best first."""
+    title: str
+    notes: Sequence[str]
+
+
+def draw_chart(chart: Chart) -> bytes:
+    grid = chart.grid
+    stretch = 1 / math.cos(math.radians((grid.south + grid.north) / 2))
+    notes = [line for note in chart.notes for line in textwrap.wrap(note, 150)]
+    map_height = min(7.0, max(3.8, _MAP_WIDTH * stretch * grid.rows / grid.columns))
+    foot = 0.55 + _LINE * len(notes)
+    height = foot + map_height + 0.55
+    figure = Figure((_WIDTH, height), dpi=110)
+    axes = figure.add_axes((0.07, foot / height, _MAP_WIDTH / _WIDTH, map_height / height))
+    _draw_sea(axes, chart, stretch)
+    _draw_marks(axes, chart)
+    _draw_key(figure, axes, chart, (foot + map_height) / height)
+    figure.text(0.07, 1 - 0.35 / height, chart.title, size=13, weight="bold", parse_math=False)
+    figure.text(0.07, (foot - 0.4) / height, "\n".join(notes), size=8, va="top", linespacing=1.4, parse_math=False)
+    stream = io.BytesIO()
+    figure.savefig(stream, format="png", metadata={"Title": chart.title, "Description": " ".join(chart.notes)})
+    return stream.getvalue()
+
+
+def _draw_sea(axes: Axes, chart: Chart, stretch: float) -> None:
+    grid = chart.grid
+    extent = (grid.west, grid.east, grid.south, grid.north)
+    for values, colours in (
+        (chart.probability, "YlGnBu"),
+        (np.where(chart.closed, 1, np.nan), ListedColormap([_CLOSED])),
+        (np.where(chart.water, np.nan, 1), ListedColormap([_LAND])),
+    ):
+        axes.imshow(
+            values,
+            colours,
+            vmin=0,
+            vmax=1,
+            origin="lower",
+            extent=extent,
+            interpolation="nearest",
+            zorder=len(axes.images),
+        )
+    if chart.unfamiliar.any():
+        # Doubled and padded, so that the hatching follows the cells' edges.
+        cells = np.pad(chart.unfamiliar.repeat(2, axis=0).repeat(2, axis=1), 1).astype(float)
+        half = grid.resolution / 2
+        y, x = (
+            start + (np.arange(n) - 0.5) * half for start, n in zip((grid.south, grid.west), cells.shape, strict=True)
+        )
+        axes.contourf(x, y, cells, [0.5, 1.5], colors="none", hatches=["//"], zorder=1).set_edgecolor("#777777")
+    axes.set(xlim=extent[:2], ylim=extent[2:], aspect=stretch, anchor="N")
+    axes.xaxis.set_major_formatter(lambda lon, _: _angle(float(wrap_longitude(lon)), "EW"))
+    axes.yaxis.set_major_formatter(lambda lat, _: _angle(lat, "NS"))
+    axes.locator_params(steps=[1, 2, 5, 10])
+    axes.tick_params(labelsize=8)
+
+
+def _angle(degrees: float, sides: str) -> str:
+    return f"{abs(degrees):g}°{sides[int(degrees < 0)] * (abs(degrees) not in (0, 180))}"
+
+
+def _draw_marks(axes: Axes, chart: Chart) -> None:
+    disc = {"boxstyle": "circle,pad=0.15", "facecolor": "white", "edgecolor": _GROUND}
+    for rank, mark in enumerate(chart.marks, 1):
+        for ring in mark.rings:
+            lon, lat = np.transpose(ring)
+            axes.plot(chart.grid.unwrap(lon), lat, color=_GROUND, linewidth=1.3, zorder=4)
+        axes.text(
+            float(chart.grid.unwrap(mark.lon)),
+            mark.lat,
+            str(rank),
+            size=7,
+            ha="center",
+            va="center",
+            bbox=disc,
+            zorder=5,
+        )
+
+
+def _draw_key(figure: Figure, axes: Axes, chart: Chart, top: float) -> None:
+    inch = 1 / figure.get_figheight()
+    scale = figure.add_axes((0.74, top - 0.35 * inch, 0.23, 0.14 * inch))
+    figure.colorbar(axes.images[0], scale, orientation="horizontal", format=PercentFormatter(1))
+    scale.set_title("Chance of a high catch", size=9)
+    scale.tick_params(labelsize=8)
+    keys = [
+        Line2D([], [], color=_GROUND, label="Ground, with its rank at the best point"),
+        Patch(facecolor="white", edgecolor="#777777", hatch="///", label="Unlike the waters in the logbook"),
+        Patch(facecolor=_CLOSED, label="Closed"),
+        Patch(facecolor=_LAND, label="Land, or no data"),
+    ]
+    figure.legend(handles=keys, loc="upper left", bbox_to_anchor=(0.725, top - 0.65 * inch), frameon=False, fontsize=8)
+    captions = "\n".join(f"{rank:>2} {mark.caption}" for rank, mark in enumerate(chart.marks, 1))
+    figure.text(0.73, top - 1.7 * inch, captions, size=7.5, family="monospace", va="top", linespacing=1.7)
