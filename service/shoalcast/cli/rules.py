@@ -1,0 +1,99 @@
+"""Commands that say where and when a fishery may fish."""
+
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from shoalcast.cli.options import Config, Fishery, Json, author, date_option, new_app, now, open_project
+from shoalcast.cli.output import remark, report
+
+app = new_app()
+closure = new_app("Closed areas and licence areas.")
+app.add_typer(closure, name="closure")
+
+Reason = Annotated[str, typer.Option(help="Why, for the log.")]
+
+
+@closure.command("import")
+def import_(
+    fishery: Fishery,
+    file: Annotated[Path, typer.Argument(help="GeoJSON, KML, GeoPackage, or a shapefile, zipped or not.")],
+    first_day: Annotated[date | None, date_option("--from", "The first fishing day. No start if left out.")] = None,
+    last_day: Annotated[date | None, date_option("--to", "The last fishing day. No end if left out.")] = None,
+    licence: Annotated[bool, typer.Option("--licence", help="Fishing is allowed only inside such areas.")] = False,
+    where: Annotated[list[str] | None, typer.Option(metavar="ATTRIBUTE=VALUE", help="Only these features.")] = None,
+    name_from: Annotated[str | None, typer.Option(metavar="ATTRIBUTE", help="What names each area.")] = None,
+    reason: Reason = "",
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Add closed areas, or licence areas, and revise the current advice."""
+    from shoalcast.jobs.rules import Signature, import_areas
+
+    terms: dict[str, Any] = {"licence": licence, "first_day": first_day, "last_day": last_day, "name_from": name_from}
+    signed = Signature(author(), now(), reason)
+    result = import_areas(open_project(config), fishery, file, signed, where=where or (), **terms)
+    report(result, as_json, {"imported": len(result["rules"]), "duplicates": result["duplicates"], **_revised(result)})
+    if result["outside_region"]:
+        remark(f"Areas that lie wholly outside the region: {result['outside_region']}.")
+
+
+@closure.command("list")
+def list_(
+    fishery: Fishery,
+    log: Annotated[bool, typer.Option("--log", help="Show every change, with removals and suspensions.")] = False,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Show a fishery's areas, with who added them and when."""
+    from shoalcast.jobs.rules import list_rules
+
+    result = list_rules(open_project(config), fishery)
+    shown = "log" if log else "areas"
+    brief = {"suspended": result["suspension"]["reason"]} if result["suspension"] else {}
+    report(result, as_json, brief | {shown: result[shown] or "none, so legal limits are not checked"})
+
+
+@closure.command()
+def remove(
+    fishery: Fishery,
+    ids: Annotated[list[int], typer.Argument(help="As `closure list` shows them.")],
+    reason: Reason = "",
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Withdraw areas, and revise the current advice. The log keeps them."""
+    from shoalcast.jobs.rules import Signature, remove_areas
+
+    result = remove_areas(open_project(config), fishery, ids, Signature(author(), now(), reason))
+    report(result, as_json, {"removed": [rule["name"] for rule in result["rules"]], **_revised(result)})
+
+
+@app.command()
+def suspend(
+    fishery: Fishery,
+    reason: Annotated[str, typer.Option(help="Why. Every output shows it.")],
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Close all of a fishery's water, from today until it is resumed."""
+    _switch(fishery, True, reason, config, as_json)
+
+
+@app.command()
+def resume(fishery: Fishery, reason: Reason = "", config: Config = None, as_json: Json = False) -> None:
+    """End a suspension, from today."""
+    _switch(fishery, False, reason, config, as_json)
+
+
+def _switch(fishery: str, suspended: bool, reason: str, config: Path | None, as_json: bool) -> None:
+    from shoalcast.jobs.rules import Signature, set_suspended
+
+    result = set_suspended(open_project(config), fishery, suspended, Signature(author(), now(), reason))
+    report(result, as_json, {"suspended": suspended, "changed": bool(result["rules"]), **_revised(result)})
+
+
+def _revised(result: dict[str, Any]) -> dict[str, int]:
+    return {"runs revised": len(result["revised"])}

@@ -1,0 +1,1 @@
+"""Closed and licence areas, from a user's file."""
