@@ -30,7 +30,7 @@ def keep_current(project: Project, fishery: str, now: datetime) -> list[Run]:
 
 def _wanted(connection: Connection, fishery: str, today: date) -> dict[str, tuple[Sheet, str]]:
     """Today's and tomorrow's files, by name."""
-    wanted = {}
+    wanted: dict[str, tuple[Sheet, str]] = {}
     for day in (today, today + timedelta(1)):
         with suppress(NotFoundError):
             run = run_covering(connection, fishery, day)

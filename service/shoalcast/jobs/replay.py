@@ -42,7 +42,7 @@ def _recompute(connection: Connection, run: Run) -> Outlook:
     inputs = read_inputs(connection, run)
     used = inputs["series"]
     rows = connection.execute(select(series_table).where(series_table.c.id.in_([one["id"] for one in used.values()])))
-    series = {row.variable: Series(**row._asdict() | {"grid": Grid(**row.grid)}) for row in rows}
+    series = {row.variable: Series(**{**row._asdict(), "grid": Grid(**row.grid)}) for row in rows}
     how = {name: Reading(one["max_age"], one["has_forecast"], one["through"]) for name, one in used.items()}
     ocean = read_ocean(connection, run.grid, series, how, stand_in=False).ocean
     records = read_records(connection, run.fishery, through=inputs["imports_through"])

@@ -38,7 +38,11 @@ class Forecast:
 
     def fine_sea(self) -> Bools:
         """Water in the model's sea cells, on the finer grid. A sea cell with no detail is all water."""
-        sea = np.isfinite(self.outlook.probability).any(axis=0)[:, None, :, None]
+        sea = (
+            np.isfinite(self.outlook.probability)
+            .any(axis=0, keepdims=True)
+            .reshape(self.grid.rows, 1, self.grid.columns, 1)
+        )
         shape = (self.grid.rows, DETAIL_FACTOR, self.grid.columns, DETAIL_FACTOR)
         water = np.ones(shape, bool) if self.water is None else self.water.reshape(shape)
         return (sea & (water | ~water.any(axis=(1, 3), keepdims=True))).reshape(self.grid.refined(DETAIL_FACTOR).shape)
@@ -70,8 +74,8 @@ def read_forecast(connection: Connection, forecast_id: int, leads: Sequence[int]
     grid, water = Grid(**row.grid), None
     if row.water is not None:
         fine = grid.refined(DETAIL_FACTOR)
-        water = np.unpackbits(np.frombuffer(zlib.decompress(row.water), np.uint8), count=fine.size)
-        water = water.reshape(fine.shape).astype(bool)
+        bits = np.unpackbits(np.frombuffer(zlib.decompress(row.water), np.uint8), count=fine.size)
+        water = bits.reshape(fine.shape).astype(bool)
     outlook = read_outlook(connection, forecast_id, leads)
     return Forecast(row.model_id, grid, outlook, row.inputs, row.flags, row.about, water)
 

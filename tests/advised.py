@@ -1,0 +1,45 @@
+"""Runs published from hand-made forecasts, for tests of what follows from them."""
+
+import json
+from datetime import timedelta
+
+import numpy as np
+import shapely
+
+from cases import SIMULATED, TODAY, at, project_with
+from shoalcast import registry
+from shoalcast.core.outlook import Outlook
+from shoalcast.jobs.project import fishery_lock
+from shoalcast.jobs.rules import Signature, import_areas
+from shoalcast.products.forecasts import Forecast
+from shoalcast.products.publishing import publish
+from shoalcast.products.runs import Kind
+
+NOW = at(TODAY)
+TOMORROW = TODAY + timedelta(1)
+SIGNED = Signature("ana", NOW, "spawning")
+PACIFIC, DATE_LINE = (145, 39, 151, 44), (177, 39, -177, 44)
+
+
+def bare_project(folder, url=None, bbox=PACIFIC, more='timezone = "UTC"'):
+    return project_with(folder, SIMULATED.format(bbox=list(bbox), more=more), url)
+
+
+def issue(project, day=TODAY, *, peak=(6, 8), kind=Kind.ISSUED, species="mackerel", water=None, flags=None):
+    """A hill of probability with its top at the cell (row, column). The south-west cell is land."""
+    grid = project.settings.region_of("fish").grid
+    row, column = np.indices(grid.shape)
+    hill = np.tile(0.9 / (1 + np.hypot(row - peak[0], column - peak[1]) / 3), (10, 1, 1)).astype(np.float32)
+    hill[:, 0, 0] = np.nan
+    outlook = Outlook(hill, hill / 2, hill / 4, np.zeros(hill.shape, bool), {"sst": hill, "place": hill * 0 + 5})
+    about = {"species": species, "model_version": 1, "threshold": 100.0, "threshold_unit": "kg", "credit": "Our buoys"}
+    with project.db.write(fishery_lock("fish")) as connection:
+        version = (registry.versions(connection, "fish") or [registry.register(connection, "fish", {}, {}, NOW)])[0]
+        forecast = Forecast(version.id, grid, outlook, {}, flags or {"simulated": "SIMULATED data."}, about, water)
+        return publish(connection, "fish", day, forecast, kind, project.settings.fishery["fish"].season, at(day, 6))[0]
+
+
+def add_area(project, shape, signed=SIGNED, **terms):
+    path = project.folder / "area.geojson"
+    path.write_text(json.dumps(shapely.geometry.mapping(shape)))
+    return import_areas(project, "fish", path, signed, **terms)

@@ -1,0 +1,127 @@
+import csv
+import io
+import json
+from datetime import timedelta
+
+import gpxpy
+import numpy as np
+import pyogrio
+import pytest
+import rasterio
+import shapely
+import xarray as xr
+from compliance_checker.runner import CheckSuite, ComplianceChecker
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from rio_cogeo.cogeo import cog_validate
+
+from advised import DATE_LINE, NOW, PACIFIC, SIGNED, TOMORROW, add_area, bare_project, issue
+from cases import TODAY
+from shoalcast.jobs.advice import Asked, export, point_outlook
+from shoalcast.jobs.rules import remove_areas
+from shoalcast.products.formats import FORMATS
+
+
+def written(project, form):
+    file = export(project, "fish", form, NOW, Asked())
+    (path := project.folder / file.name).write_bytes(file.content)
+    return path
+
+
+def shapes_in(path):
+    return [
+        shape
+        for layer, _ in pyogrio.list_layers(path)
+        for shape in shapely.from_wkb(pyogrio.raw.read(path, layer=layer)[2])
+    ]
+
+
+def rows_of(project):
+    return list(csv.DictReader(io.StringIO(written(project, "csv").read_text())))
+
+
+def advised_cells(project):
+    """Longitudes and latitudes with a value in any layer, by format."""
+    with xr.open_dataset(written(project, "netcdf")) as file:
+        layers = file[["probability", "usual", "uncertainty", "unfamiliar"]].sel(lead=1).to_array()
+        row, column = np.nonzero(layers.notnull().any("variable").values)
+        yield file.lon.values[column], file.lat.values[row]
+    with rasterio.open(written(project, "geotiff")) as file:
+        yield file.transform * tuple(index + 0.5 for index in np.nonzero(np.isfinite(file.read()).any(axis=0))[::-1])
+    yield tuple(np.array([float(row[key]) for row in rows_of(project) if row[key]]) for key in ("lon", "lat"))
+
+
+@pytest.mark.parametrize(("bbox", "lon", "said"), [(PACIFIC, 148.25, "148 15.0E"), (DATE_LINE, -179.75, "179 45.0W")])
+def test_outside_readers_find_the_marked_cell_in_every_format(tmp_path, bbox, lon, said):
+    issue(project := bare_project(tmp_path, bbox=bbox), peak=(7, 6))
+    lat, report = 42.75, tmp_path / "report.txt"
+    CheckSuite.load_all_available_checkers()
+    path = written(project, "netcdf")
+    passed, crashed = ComplianceChecker.run_checker(str(path), ["cf:1.8"], 0, "normal", output_filename=str(report))
+    assert passed and not crashed, report.read_text()
+    with xr.open_dataset(path) as file:
+        assert file.probability.sel(lead=1, lat=lat, lon=lon % 360) == file.probability.max()
+        assert file.time.values[1] == np.datetime64(TOMORROW) and file.probability[:, 0, 0].isnull().all()
+    path = written(project, "geotiff")
+    assert cog_validate(path, strict=True)[0]
+    with rasterio.open(path) as file:
+        assert file.xy(*np.unravel_index(np.nanargmax(file.read(1)), file.shape)) == (lon % 360, lat)
+    mark = gpxpy.parse(written(project, "gpx").read_text()).waypoints[0]
+    assert (mark.latitude, mark.longitude) == (lat, lon)
+    for form in ("geojson", "kml"):
+        best = shapes_in(written(project, form))[0]
+        assert best.intersects(shapely.Point(lon, lat)) and best.area < 3 and np.abs(best.bounds).max() <= 180
+    best = max(rows_of(project), key=lambda row: float(row["probability"]))
+    assert (float(best["lat"]), float(best["lon"])) == (lat, lon)
+    assert f"1 G1 42 45.0N {said}" in written(project, "text").read_text()
+
+
+def test_every_file_carries_its_dates_flags_and_credit(tmp_path):
+    issue(project := bare_project(tmp_path))
+    for form in FORMATS:
+        content = written(project, form).read_bytes()
+        for words in (str(TODAY), "model", "SIMULATED", "Legal limits were not checked", "Our buoys"):
+            assert words.encode() in content, (form, words)
+        assert form == "netcdf" or str(TOMORROW).encode() in content
+
+
+def test_markup_and_formulas_stay_text(tmp_path):
+    issue(project := bare_project(tmp_path), species="=SUM(1)<b>&$\\x$\x01")
+    assert rows_of(project)[0]["species"].startswith("'=SUM")
+    assert "=SUM(1)<b>&" in gpxpy.parse(written(project, "gpx").read_text()).waypoints[0].description
+    assert "&amp;lt;b&amp;gt;" in written(project, "kml").read_text() and shapes_in(written(project, "kml"))
+    assert written(project, "png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_bulletin_is_ascii_and_under_two_kilobytes(tmp_path):
+    issue(project := bare_project(tmp_path), species="Sgombro è 鯖", flags={f"f{n}": "é" * 900 for n in range(8)})
+    text = written(project, "text").read_text("ascii")
+    assert len(text.replace("\n", "\r\n")) <= 2000
+    assert all(str(TOMORROW + timedelta(day)) in text for day in range(3)) and text.count("\n1 G1 ") == 3
+
+
+@pytest.fixture(scope="module")
+def across_180(tmp_path_factory):
+    issue(project := bare_project(tmp_path_factory.mktemp("line"), bbox=DATE_LINE), peak=(5, 6))
+    return project
+
+
+@settings(max_examples=20)
+@given(st.floats(178, 182), st.floats(40, 43), st.floats(0.01, 2.5), st.integers(1, 3), st.booleans())
+def test_no_output_advises_closed_water(across_180, x, y, radius, corners, licence):
+    project, area = across_180, shapely.Point(x, y).buffer(radius, corners)
+    closed = shapely.box(170, 30, 190, 50) - area.buffer(1e-6) if licence else area
+    as_saved = shapely.transform(area, lambda points: np.where(points > 180, points - 360, points))
+    added = add_area(project, as_saved, licence=licence)
+    for lon, lat in advised_cells(project):
+        assert licence or len(lon)
+        assert not closed.intersects(shapely.box(lon % 360 - 0.25, lat - 0.25, lon % 360 + 0.25, lat + 0.25)).any()
+    marks = gpxpy.parse(written(project, "gpx").read_text()).waypoints
+    shapes = [shapely.Point(mark.longitude, mark.latitude) for mark in marks]
+    for form in ("geojson", "kml") if marks else ():
+        shapes += shapes_in(written(project, form))
+    assert len(json.loads(written(project, "geojson").read_text())["features"]) == len(marks)
+    for part in shapely.get_parts(shapely.get_parts(shapes)):
+        assert not closed.intersects(shapely.affinity.translate(part, 360 * (part.centroid.x < 0)))
+    assert licence or point_outlook(project, "fish", y, x, NOW, Asked())["days"][1]["probability"] is None
+    remove_areas(project, "fish", [added["rules"][0]["id"]], SIGNED)
