@@ -19,6 +19,8 @@ def upgrade() -> None:
         sa.Column("options", sa.JSON(), nullable=False),
         sa.Column("counts", sa.JSON(), nullable=False),
         sa.Column("imported_at", types.Moment(timezone=True), nullable=False),
+        sa.Column("undoes_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.ForeignKeyConstraint(["undoes_id"], ["imports.id"], name=op.f("imports_undoes_id_fk")),
         sa.PrimaryKeyConstraint("id", name=op.f("imports_pk")),
     )
     op.create_table(
@@ -74,6 +76,16 @@ def upgrade() -> None:
         sa.Column("sea_cells", sa.Integer(), nullable=False),
         sa.Column("last_fetch", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("series_pk")),
+    )
+    op.create_table(
+        "steps",
+        sa.Column("step", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("seconds", sa.Double(), nullable=False),
+        sa.Column("failures_in_a_row", sa.Integer(), nullable=False),
+        sa.Column("last_success", types.Moment(timezone=True), nullable=True),
+        sa.Column("last_failure", types.Moment(timezone=True), nullable=True),
+        sa.PrimaryKeyConstraint("step", "subject", name=op.f("steps_pk")),
     )
     op.create_table(
         "catches",

@@ -154,11 +154,17 @@ class DaemonSettings(Section):
         return deadline.replace(tzinfo=None)
 
 
+class RetentionSettings(Section):
+    run_days: Annotated[int, Field(ge=30, le=36600)] | None = None
+    hindcast_days: Annotated[int, Field(ge=1, le=36600)] | None = None
+
+
 class Settings(Section):
     region: dict[Name, RegionSettings] = {}
     fishery: dict[Name, FisherySettings] = {}
     habitat: dict[Name, HabitatSettings] = {}
     daemon: DaemonSettings = DaemonSettings()
+    retention: RetentionSettings = RetentionSettings()
 
     @model_validator(mode="after")
     def _regions_exist(self) -> Self:

@@ -14,6 +14,7 @@ from sqlalchemy import (
 from shoalcast.db.tables.base import column, link, metadata, row_id
 from shoalcast.db.types import Moment
 
+# A log: an undo is a row that names the import that it undoes.
 imports = Table(
     "imports",
     metadata,
@@ -24,6 +25,7 @@ imports = Table(
     column("options", JSON),
     column("counts", JSON),
     column("imported_at", Moment),
+    link("undoes_id", "imports", nullable=True),
 )
 
 catches = Table(
