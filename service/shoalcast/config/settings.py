@@ -159,11 +159,17 @@ class RetentionSettings(Section):
     hindcast_days: Annotated[int, Field(ge=1, le=36600)] | None = None
 
 
+class WebSettings(Section):
+    requests_per_minute: Annotated[int, Field(ge=1)] = 1200
+    upload_mb: Annotated[float, Field(gt=0, le=1000)] = 20
+
+
 class Settings(Section):
     region: dict[Name, RegionSettings] = {}
     fishery: dict[Name, FisherySettings] = {}
     habitat: dict[Name, HabitatSettings] = {}
     daemon: DaemonSettings = DaemonSettings()
+    web: WebSettings = WebSettings()
     retention: RetentionSettings = RetentionSettings()
 
     @model_validator(mode="after")

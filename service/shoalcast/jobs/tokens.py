@@ -1,0 +1,37 @@
+"""Giving and taking away access."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from shoalcast import access
+from shoalcast.core.errors import ShoalcastError, suggest
+from shoalcast.jobs.project import Project
+
+
+def grant(
+    project: Project, name: str, role: access.Role, fisheries: Sequence[str], author: str, now: datetime
+) -> dict[str, Any]:
+    """The secret is under `token`."""
+    for fishery in fisheries:
+        project.settings.fishery_named(fishery)
+    if project.settings.fishery and not fisheries:
+        raise ShoalcastError(f"Name what it may read with --fishery. {suggest('', project.settings.fishery)}")
+    with project.db.write(access.LOCK) as connection:
+        token, secret = access.create_token(connection, name, role, fisheries, author, now)
+    return vars(token) | {"token": secret}
+
+
+def list_tokens(project: Project) -> list[dict[str, Any]]:
+    with project.db.read() as connection:
+        return [vars(token) for token in access.all_tokens(connection)]
+
+
+def revoke(project: Project, name: str, now: datetime) -> None:
+    with project.db.write(access.LOCK) as connection:
+        access.revoke_token(connection, name, now)
+
+
+def identify(project: Project, secret: str) -> access.Token | None:
+    with project.db.read() as connection:
+        return access.token_for(connection, secret)

@@ -1,0 +1,38 @@
+"""The application: routes, the map's files, and what stands in front of them."""
+
+from collections.abc import Callable
+from datetime import datetime
+from importlib import import_module
+from importlib.metadata import version
+from pkgutil import iter_modules
+
+from fastapi import FastAPI
+from starlette.middleware.gzip import GZipMiddleware
+
+from shoalcast.jobs.project import Project
+from shoalcast.web import routes
+from shoalcast.web.errors import handle_errors
+from shoalcast.web.gate import Gate
+from shoalcast.web.rate import RateLimit
+
+
+def create_app(project: Project, clock: Callable[[], datetime]) -> FastAPI:
+    """Serves the `router` of every module in `routes`."""
+    app = FastAPI(
+        title="Shoalcast",
+        version=version("shoalcast"),
+        description="Tomorrow's high-catch fishing grounds, and the archive of what was advised.",
+        # These pages load their scripts from a CDN.
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    limits = project.settings.web
+    app.state.project, app.state.clock, app.state.rate = project, clock, RateLimit(limits.requests_per_minute)
+    for module in iter_modules(routes.__path__):
+        app.include_router(import_module(f"{routes.__name__}.{module.name}").router)
+    handle_errors(app)
+    app.add_middleware(Gate, upload_bytes=round(limits.upload_mb * 1e6))
+    app.add_middleware(GZipMiddleware, compresslevel=4)
+    return app
