@@ -1,9 +1,10 @@
+import catboost
 import numpy as np
 import pytest
 import xgboost
-from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier, RandomForestRegressor
+from sklearn.ensemble import GradientBoostingRegressor
 
-from shoalcast.models.conversions import from_forest, from_lightgbm, from_xgboost
+from shoalcast.models.conversions import from_catboost, from_gradient_boosting, from_lightgbm, from_xgboost
 from shoalcast.models.openmp import import_lightgbm
 
 lightgbm = import_lightgbm()
@@ -64,15 +65,24 @@ def test_xgboost_keeps_its_predictions_and_attributions(case, objective):
     assert trees.attributions(rows) == pytest.approx(booster.predict(matrix, pred_contribs=True), abs=2e-5)
 
 
-@pytest.mark.parametrize("kind", [RandomForestClassifier, ExtraTreesClassifier, RandomForestRegressor])
-@pytest.mark.parametrize("case", CASES)
-def test_a_forest_keeps_its_predictions(case, kind):
-    classify = kind is not RandomForestRegressor
-    X, y = sample(case, classify)
-    forest = kind(8, max_depth={"usual": 5, "stumps": 1}.get(case), random_state=0).fit(X, y)
-    trees = from_forest(forest)
+@pytest.mark.parametrize("loss", ["CrossEntropy", "RMSE"])
+@pytest.mark.parametrize("depth", [1, 6])
+def test_catboost_keeps_its_predictions_and_attributions(depth, loss):
+    X, y = sample("usual", loss != "RMSE")
+    settings = {"loss_function": loss, "depth": depth, "iterations": 20, "boost_from_average": True, "thread_count": 1}
+    model = catboost.CatBoost(settings | {"verbose": False, "allow_writing_files": False}).fit(X, y * 1.0)
+    trees = from_catboost(model)
     rows = probes(X, trees)
-    expected = forest.predict_proba(rows)[:, 1] if classify else forest.predict(rows)
+    expected = model.predict(rows) if loss == "RMSE" else model.predict(rows, "Probability")[:, 1]
 
-    assert trees.predict(rows) == pytest.approx(expected, abs=1e-10)
-    assert trees.attributions(rows).sum(axis=1) == pytest.approx(expected, abs=1e-10)
+    assert trees.predict(rows) == pytest.approx(expected, abs=1e-9)
+    own = model.get_feature_importance(catboost.Pool(rows), type="ShapValues", thread_count=1)
+    assert trees.attributions(rows) == pytest.approx(own, abs=1e-8)
+
+
+def test_gradient_boosting_keeps_its_predictions():
+    X, y = sample("usual", classify=False)
+    model = GradientBoostingRegressor(n_estimators=10, random_state=0).fit(X := np.nan_to_num(X), y)
+    trees = from_gradient_boosting(model)
+    rows = np.nan_to_num(probes(X, trees))
+    assert trees.predict(rows) == pytest.approx(model.predict(rows), abs=1e-10)

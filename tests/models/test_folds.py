@@ -4,7 +4,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.models.folds import forward_folds
+from shoalcast.core.grid import distance_km
+from shoalcast.models.folds import forward_folds, grouped_folds, positions_km, space_time_folds, spatial_groups
 
 
 @given(st.lists(st.integers(0, 90), min_size=2, max_size=200), st.integers(1, 6), st.integers(0, 20))
@@ -33,3 +34,31 @@ def test_one_season_and_twenty_years_both_give_even_folds(years):
 def test_too_short_a_logbook_is_refused(days):
     with pytest.raises(ShoalcastError, match="Import more records"):
         forward_folds(np.array(days, int), 3, 10)
+
+
+def test_groups_are_by_kilometres_even_near_the_pole_and_across_180():
+    """At 80°N, four degrees of longitude are nearer than one of latitude."""
+    groups = spatial_groups([80, 80, 81, 81, 80], [178, -178, 178, -178, 178], 2)
+    assert groups[0] == groups[1] == groups[4] != groups[2] == groups[3]
+
+
+@given(st.lists(st.integers(0, 12), min_size=2, max_size=80), st.integers(2, 6))
+def test_grouped_folds_test_every_row_once_and_keep_groups_whole(groups, count):
+    assume(len(set(groups)) >= count)
+    groups = np.array(groups)
+    folds = grouped_folds(groups, count)
+    assert sorted(np.concatenate([test for _, test in folds])) == list(range(len(groups)))
+    assert all(len(test) and not set(groups[train]) & set(groups[test]) for train, test in folds)
+
+
+def test_space_time_folds_train_on_nothing_near_in_place_or_in_time():
+    random = np.random.default_rng(0)
+    lat, lon, days = random.uniform(40, 45, 600), random.uniform(150, 158, 600), random.integers(700, size=600)
+    spatial = grouped_folds(spatial_groups(lat, lon, 8), 4)
+    folds = space_time_folds(positions_km(lat, lon), days, spatial, 3, 50, 30)
+
+    assert len(folds) == 12
+    assert sorted(np.concatenate([test for _, test in folds])) == list(range(600))
+    for train, test in folds:
+        assert 50 < distance_km(lat[train, None], lon[train, None], lat[test], lon[test]).min() < 100
+        assert np.abs(days[train, None] - days[test]).min() > 30

@@ -7,10 +7,12 @@ import numpy as np
 import pytest
 
 from shoalcast.core.errors import NotFoundError, ShoalcastError
-from shoalcast.models.learners import fit_trees, library_versions
+from shoalcast.models.learners import fit_candidates, fit_learner, fit_trees, library_versions, restore
+from shoalcast.models.rows import Training
 from shoalcast.models.scores import auc, rmse
 
 every_learner = pytest.mark.parametrize("name", ["lightgbm", "xgboost", "random_forest"])
+FIVE = ["deep_forest", "random_forest", "xgboost", "lightgbm", "catboost"]
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="Relies on the Linux loader and scheduler")
 
 random = np.random.default_rng(0)
@@ -21,10 +23,11 @@ FEW = {"trees": 10}
 
 FINGERPRINTS = """
 import hashlib, numpy as np
-from shoalcast.models.learners import fit_trees
+from shoalcast.models.learners import fit_learner
 X = np.random.default_rng(0).normal(size=(5000, 6))
-for name in ("lightgbm", "xgboost", "random_forest"):
-    trees = fit_trees(name, X[:, 1:], X[:, 0] + X[:, 1] > 0, params={"trees": 5, "row_share": 0.7, "column_share": 0.7})
+for name in ("lightgbm", "xgboost", "random_forest", "extra_trees", "catboost", "deep_forest"):
+    params = {"trees": 5, "column_share": 0.7} | ({} if name in ("extra_trees", "deep_forest") else {"row_share": 0.7})
+    trees = fit_learner(name, X[:, 1:], X[:, 0] + X[:, 1] > 0, params=params)
     print(hashlib.sha256(b"".join(array.tobytes() for array in trees.to_arrays().values())).hexdigest())
 """
 
@@ -37,7 +40,7 @@ def leaf_counts(trees):
     return np.add.reduceat(trees.nodes.feature < 0, trees.starts[:-1], dtype=int)
 
 
-@every_learner
+@pytest.mark.parametrize("name", ["lightgbm", "xgboost", "random_forest", "extra_trees", "catboost"])
 def test_the_defaults_learn_both_tasks(name):
     probability = fit_trees(name, X[:900], HIGH[:900]).predict(X[900:])
     assert auc(HIGH[900:], probability) > 0.88
@@ -108,7 +111,7 @@ def test_one_core_with_no_system_openmp_grows_the_same_trees(tmp_path):
 
     one_core = "import os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])"
     bare = python(one_core + FINGERPRINTS, LD_LIBRARY_PATH=str(tmp_path), OMP_NUM_THREADS="1")
-    assert len(bare.stdout.split()) == 3, bare.stderr
+    assert len(bare.stdout.split()) == 6, bare.stderr
     assert bare.stdout == python(FINGERPRINTS, OMP_NUM_THREADS="4").stdout
 
 
@@ -142,3 +145,53 @@ def test_versions_name_every_learning_library():
     versions = library_versions()
     assert versions["numpy"] == np.__version__
     assert {name.removesuffix("-cpu") for name in versions} >= {"lightgbm", "xgboost", "scikit-learn"}
+
+
+@pytest.mark.parametrize("name", FIVE)
+def test_a_model_is_stored_without_pickles_and_its_attributions_add_up(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = np.where(np.random.default_rng(1).random(X.shape) < 0.05, np.nan, X)
+    model = fit_learner(name, rows, HIGH, params={"trees": 30})
+    assert not list(tmp_path.iterdir())
+
+    np.savez("model.npz", allow_pickle=False, **model.to_arrays())
+    with np.load("model.npz") as arrays:
+        restored = restore(arrays)
+    assert np.array_equal(restored.predict(rows), model.predict(rows))
+
+    values = restored.attributions(rows[:40])
+    total = values.sum(axis=1)
+    assert (1 / (1 + np.exp(-total)) if model.logistic else total) == pytest.approx(model.predict(rows[:40]), abs=1e-9)
+    assert np.abs(values[:, :-1]).mean(axis=0).argmax() == 0
+
+
+@pytest.mark.parametrize("name", FIVE)
+def test_candidates_that_share_a_fit_are_what_each_would_be_alone(name):
+    length, short, long = ("layers", 1, 3) if name == "deep_forest" else ("trees", 7, 20)
+    candidates = [{"trees": 20, length: size, "depth": depth} for depth in (2, 4) for size in (short, long)]
+    together = dict(fit_candidates(name, Training.of(X, HIGH, seed=3), candidates))
+    for place, params in enumerate(candidates):
+        alone = fit_learner(name, X, HIGH, params=params, seed=3)
+        assert together[place].predict(X) == pytest.approx(alone.predict(X), abs=1e-9)
+
+
+@pytest.mark.parametrize("name", FIVE)
+@pytest.mark.parametrize("value", [2.0, np.nan])
+def test_features_that_never_vary_give_the_base_rate(name, value):
+    model = fit_learner(name, np.full((400, 2), value), np.arange(400) % 4 == 0, params=FEW)
+    assert model.predict(X[:2, :2]) == pytest.approx([0.25, 0.25], abs=0.03)
+    assert model.attributions(X[:2, :2])[:, :-1] == pytest.approx(0)
+
+
+def test_gbm_reads_a_gap_as_the_median_and_does_not_classify():
+    rows = np.vstack([[np.nan, 0, 0, 0], X])
+    trees = fit_trees("gbm", rows, np.append(0, VALUE), task="regress", params={"trees": 30})
+    assert trees.predict([[np.nan, 1, 0, 0]]) == trees.predict([[np.median(X[:, 0]), 1, 0, 0]])
+    with pytest.raises(ShoalcastError, match="only does regression"):
+        fit_trees("gbm", X, HIGH)
+
+
+def test_a_missing_extra_gives_the_command_that_installs_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "catboost", None)
+    with pytest.raises(ShoalcastError, match=r"pip install .*[./].*\[study\]"):
+        fit_trees("catboost", X, HIGH)

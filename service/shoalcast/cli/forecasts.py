@@ -1,6 +1,7 @@
 """Commands that publish runs."""
 
 from collections import Counter
+from contextlib import nullcontext
 from datetime import date
 from typing import Annotated
 
@@ -8,6 +9,7 @@ import typer
 
 from shoalcast.cli.options import Config, Fishery, Json, ModelVersion, date_option, new_app, now, open_project
 from shoalcast.cli.output import progress_bars, report
+from shoalcast.cli.study import Scheduler
 from shoalcast.core.errors import ShoalcastError
 
 app = new_app()
@@ -62,18 +64,20 @@ def hindcast(
     start: Annotated[date, date_option("--from", "The first issue date.")],
     end: Annotated[date, date_option("--to", "The last issue date.")],
     version: ModelVersion = None,
+    scheduler: Scheduler = None,
     config: Config = None,
     as_json: Json = False,
 ) -> None:
     """Fill the archive with past runs, marked as hindcasts."""
     from shoalcast.jobs import hindcast as job
+    from shoalcast.jobs.executors import open_executor
     from shoalcast.products.ledger import State
 
     project, moment = open_project(config), now()
     days = job.hindcast_days(start, end, moment.date())
     counts, withheld = Counter({"published": 0, "unchanged": 0}), []
-    with progress_bars() as advance:
-        for done, (day, outcome) in enumerate(job.hindcast(project, fishery, days, moment, version), 1):
+    with progress_bars() as advance, open_executor(scheduler) if scheduler else nullcontext() as cluster:
+        for done, (day, outcome) in enumerate(job.hindcast(project, fishery, days, moment, version, cluster), 1):
             counts["unchanged" if outcome.run and not outcome.is_new else outcome.state.replace(" ", "_")] += 1
             if outcome.state is State.WITHHELD:
                 withheld.append({"issue_date": day, "reason": outcome.detail})

@@ -26,7 +26,7 @@ from shoalcast.products.saving import save
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 120
-SHARED_ROOMS = ("core", "features", "models")
+SHARED_ROOMS = ("core", "features", "forecast", "models")
 
 Progress = Callable[[str, float], None]
 Finished = Generator[tuple[int, Arrays], None, None]

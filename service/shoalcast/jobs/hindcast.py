@@ -2,20 +2,24 @@
 
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
+from functools import partial
 from itertools import groupby
 
 from shoalcast.core.errors import ShoalcastError, WithheldError
+from shoalcast.core.tasks import Executor
 from shoalcast.core.times import LEADS
 from shoalcast.jobs.cycle import Outcome, version_for
 from shoalcast.jobs.forecaster import Forecaster
 from shoalcast.jobs.freshness import input_flags
 from shoalcast.jobs.project import Project, fishery_lock
+from shoalcast.jobs.remote import RemoteForecaster
 from shoalcast.products.ledger import State
 from shoalcast.products.publishing import open_leads, publish
 from shoalcast.products.runs import Kind
 
 MAX_DAYS = 50 * 366
 _ROWS_AT_ONCE = 600_000
+_ROWS_ON_A_CLUSTER = 4_000_000
 
 
 def hindcast_days(start: date, end: date, today: date) -> list[date]:
@@ -27,18 +31,25 @@ def hindcast_days(start: date, end: date, today: date) -> list[date]:
 
 
 def hindcast(
-    project: Project, fishery: str, days: list[date], now: datetime, model: int | None = None
+    project: Project,
+    fishery: str,
+    days: list[date],
+    now: datetime,
+    model: int | None = None,
+    cluster: Executor | None = None,
 ) -> Iterator[tuple[date, Outcome]]:
     """Many days share one pass of the model and one transaction. Days that are already there stay as they are."""
     season = project.settings.fishery_named(fishery).season
-    size = max(1, _ROWS_AT_ONCE // (project.settings.region_of(fishery).grid.size * len(LEADS)))
+    rows = _ROWS_ON_A_CLUSTER if cluster else _ROWS_AT_ONCE
+    size = max(1, rows // (project.settings.region_of(fishery).grid.size * len(LEADS)))
+    forecaster = partial(RemoteForecaster, executor=cluster) if cluster else Forecaster
     for first in range(0, len(days), size):
         batch = days[first : first + size]
         outcomes = dict.fromkeys(batch, Outcome(State.OUT_OF_SEASON))
         with project.db.write(fishery_lock(fishery)) as connection:
             in_season = (day for day in batch if open_leads(day, season))
             for version, served in groupby(in_season, lambda day: version_for(connection, fishery, day, model)):
-                outcomes |= _publish_all(Forecaster(connection, project, version), list(served), season, now)
+                outcomes |= _publish_all(forecaster(connection, project, version), list(served), season, now)
         yield from outcomes.items()
 
 

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from shoalcast.core.arrays import Floats
+from shoalcast.core.compiled import in_parallel
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.models.folds import Fold, grouped_folds
 from shoalcast.models.forests import Bins, bin_features, grow_forest, scaled, summed
@@ -127,13 +128,18 @@ def _fit_layer(
     X: Floats, bins: Bins, data: Training, folds: list[Fold], params: Params, random: np.random.Generator
 ) -> tuple[Layer, Floats]:
     """Random forests and as many extra-trees forests, and what each says of the rows that it did not see."""
-    forests, vectors = [], np.empty((len(X), 2 * params["forests"]), np.float32)
-    for place in range(vectors.shape[1]):
-        extra, parts = place % 2 == 1, []
-        settings = params if extra else {**params, "row_share": 1.0}
-        for train, test in folds:
-            seeds = random.integers(2**63, size=-(-params["trees"] // len(folds)))
-            parts.append(grow_forest(bins, data, train, settings, seeds, random_cuts=extra))
-            vectors[test, place] = parts[-1].predict(X[test])
-        forests.append(scaled(summed(parts), 1 / len(folds)))
-    return tuple(forests), vectors
+    width, grown = 2 * params["forests"], {}
+    vectors = np.empty((len(X), width), np.float32)
+    seeds = random.integers(2**63, size=(len(folds), width, -(-params["trees"] // len(folds))))
+    pieces = list(np.ndindex(len(folds), width))
+
+    def grow(part: slice) -> None:
+        for fold, place in pieces[part]:
+            (train, test), extra = folds[fold], place % 2 == 1
+            settings = params if extra else {**params, "row_share": 1.0}
+            grown[fold, place] = grow_forest(bins, data, train, settings, seeds[fold, place], random_cuts=extra)
+            vectors[test, place] = grown[fold, place].predict(X[test])
+
+    in_parallel(grow, len(pieces), least=1)
+    forests = (summed([grown[fold, place] for fold in range(len(folds))]) for place in range(width))
+    return tuple(scaled(forest, 1 / len(folds)) for forest in forests), vectors

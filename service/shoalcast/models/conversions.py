@@ -94,12 +94,6 @@ def _catboost_tree(tree: dict[str, Any], scale: float) -> Nodes:
     )
 
 
-def from_forest(forest: Any) -> Trees:
-    """From a scikit-learn forest: a regressor's value, or a two-class classifier's probability of its last class."""
-    vote = (1 - 1e-12) / len(forest.estimators_)  # A little short, or rounding would carry a probability past 1.
-    return Trees.join([_sklearn_tree(each.tree_, vote) for each in forest.estimators_], forest.n_features_in_)
-
-
 def from_gradient_boosting(model: Any) -> Trees:
     """From scikit-learn's `GradientBoostingRegressor`."""
     trees = [_sklearn_tree(each.tree_, model.learning_rate) for each in model.estimators_[:, 0]]
@@ -113,6 +107,6 @@ def _sklearn_tree(tree: Any, scale: float) -> Nodes:
         missing_left=tree.missing_go_to_left,
         left=tree.children_left,
         right=tree.children_right,
-        value=np.where(tree.feature < 0, tree.value[:, 0, -1] * scale, 0),
+        value=np.where(tree.feature < 0, tree.value[:, 0, 0] * scale, 0),
         cover=tree.weighted_n_node_samples,
     )

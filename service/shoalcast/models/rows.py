@@ -82,7 +82,7 @@ def _check_arrays(X: Floats, y: Floats, weight: Floats, groups: Ints | None) -> 
     if not np.isfinite(y).all():
         raise ShoalcastError("Some targets are missing or infinite. Leave those rows out.")
     if not (np.isfinite(weight).all() and weight.min() >= 0 and weight.any()):
-        raise ShoalcastError("Weights must be finite, not negative and not all zero.")
+        raise ShoalcastError("The weights must be finite, not negative and not all zero.")
 
 
 def _check_task(y: Floats, task: Task) -> None:

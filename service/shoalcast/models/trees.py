@@ -122,7 +122,7 @@ class Trees:
 def _round_down(thresholds: Floats) -> Floats:
     """The float32 thresholds that split all float32 values as the given ones do."""
     nearest = thresholds.astype(np.float32)
-    return np.where(nearest > thresholds, np.nextafter(nearest, np.float32(-np.inf)), nearest)
+    return np.nextafter(nearest, np.float32(-np.inf), out=nearest, where=nearest > thresholds)
 
 
 @compiled

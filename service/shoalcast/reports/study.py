@@ -29,7 +29,7 @@ def _verdicts(page: Page, study: Study) -> None:
     page.section("Verdicts")
     page.text(
         "This report repeats the method of a study of chub mackerel in the north-west Pacific, called the paper below. "
-        "AUC is the chance that a high catch is ranked above a low one. A conclusion survives only if the 95% interval "
+        "Its model is Deep Forest on the feature set E2. A conclusion survives only if the 95% interval "
         "of its gain in AUC lies above zero in both strict tests. Not confirmed means that these records cannot show "
         "the gain, which may still be real. Only fished places are scored."
     )
@@ -42,12 +42,12 @@ def _records(page: Page, study: Study) -> None:
     page.section("Records")
     amount = "catch" + " per unit of effort" * design.per_effort + ", corrected for the vessel," * design.by_vessel
     rule = "the fishery's threshold" if design.threshold else f"the {design.quantile:g} quantile of the positive ones"
-    level = " in its year." if design.yearly_threshold else ": {threshold:,g} kg. Ties with it: {records_at_threshold}."
+    level = " in its year" if design.yearly_threshold else ": {threshold:,g} kg, which {records_at_threshold} equal"
     page.text(
-        f"A {amount} is high if it reaches {rule}{level.format(**about)} So {about['high_share']:.0%} of the records "
-        f"are high, and {about['zero_share']:.0%} caught nothing. Left out for lying outside the region's sea or "
-        f"having no ocean field: {about['records_left_out']:,}. {about['collapsed_share']:.0%} of the records repeat "
-        "another's features, and are fitted with it as one weighted row."
+        f"A {amount} is high if it reaches {rule}{level.format(**about)}. So {about['high_share']:.0%} of the records "
+        f"are high, and {about['zero_share']:.0%} caught nothing. Another {about['records_left_out']:,} are left "
+        "out, for lying outside the region's sea or having no ocean field. Records with equal features are fitted as "
+        f"one weighted row, which saves {about['collapsed_share']:.0%} of the rows."
     )
     page.figure(
         "study_area", "Records and spatial folds. Grey is not sea (paper's Figure 1).", figures.study_area(study)
@@ -149,7 +149,11 @@ def _lags(page: Page, study: Study) -> None:
     page.figure("best_lags", "Best lags as published, with 95% intervals (paper's Figure 10).", best)
     page.table("lags_strict", "Best lags of the anomalies, with each lag's 95% range.", tables["lags_strict"])
     curves = figures.lag_curves(tables["lag_curves"], tables["lags_strict"])
-    page.figure("lag_curves", "Every lag. A filled dot is a significant best lag.", curves)
+    page.figure(
+        "lag_curves",
+        "Every lag. A filled dot is a best lag that is still significant when all the variables are allowed for.",
+        curves,
+    )
 
 
 def _attributions(page: Page, study: Study) -> None:

@@ -31,6 +31,7 @@ def summaries(explanations: Sequence[Explanation]) -> Figure:
         dots.set_cmap(dots.get_cmap().with_extremes(bad=GREY))
         axes.set_yticks(range(len(order)), [feature_label(each.names[place]) for place in order])
         axes.axvline(0, color=GREY, linewidth=1, zorder=0)
+        axes.locator_params("x", nbins=5)
         axes.set(title=each.feature_set, xlabel=f"Effect on the {_unit(each)}", ylim=(len(order) - 0.4, -0.6))
     figure.colorbar(dots, ax=panels, label="The feature's value", shrink=0.5).set_ticks([0, 1], labels=["low", "high"])
     return figure
@@ -45,7 +46,7 @@ def waterfalls(each: Explanation, data: Dataset) -> Figure:
             axes.set_axis_off()
             continue
         record, records = each.records[place], data.examples.records
-        facts = f"{to_date(records.day[record])}, {records.catch[record]:,g} kg, forecast {each.probability[place]:.0%}"
+        facts = f"{to_date(records.day[record])}, {records.catch[record]:,g} kg, chance {each.probability[place]:.0%}"
         axes.set_title(f"{outcome}\n{facts}", fontsize=10)
         _waterfall(axes, each, place)
     return figure
@@ -80,6 +81,7 @@ def _waterfall(axes: Axes, each: Explanation, place: int) -> None:
     axes.axvline(each.base[place], color=GREY, linestyle=":", linewidth=1)
     axes.use_sticky_edges = False
     axes.margins(x=0.2)
+    axes.locator_params("x", nbins=5)
     axes.set_xlabel(f"{_unit(each).capitalize()}, from {each.base[place]:.2f} to {ends[0]:.2f}")
     axes.invert_yaxis()
 

@@ -69,7 +69,8 @@ def findings(study: Study) -> Iterator[str]:
     auc, within = ({name: row[key] for name, row in ours.items()} for key in ("auc", "auc_within_day"))
     yield (
         f"Do the ocean and the month tell high catches from low ones? {said['better_than_chance']} "
-        f"The paper's model, Deep Forest on E2, has an AUC of {_by_protocol(auc, '.2f')}. A coin gets 0.50."
+        f"The paper's model, Deep Forest with 7-day and 30-day means, has an AUC of {_by_protocol(auc, '.2f')}. "
+        "AUC is the chance that a high catch is ranked above a low one, so a coin gets 0.50."
     )
     yield answer(
         "Do 7-day and 30-day means help?", "rolling_means_help", "Averaged over the learners, they change AUC by"

@@ -17,8 +17,8 @@ LONGEST_WINDOW, MOST_WINDOWS = 120, 8
 GRIDS: dict[str, dict[str, tuple[Any, ...]]] = {
     "deep_forest": {"layers": (2, 4), "trees": (50, 100), "depth": (6, 10), "min_leaf": (5, 20)},
     "random_forest": {"trees": (50, 100, 200), "depth": (None, 10), "min_leaf": (3, 10, 30)},
-    "xgboost": {"trees": (50, 100, 200), "depth": (3, 5, 7), "rate": (0.03, 0.1)},
-    "lightgbm": {"trees": (50, 100, 200), "leaves": (7, 15, 31), "rate": (0.03, 0.1)},
+    "xgboost": {"trees": (50, 100, 200), "depth": (3, 5, 7), "rate": (0.03, 0.1), "bins": (63,)},
+    "lightgbm": {"trees": (50, 100, 200), "leaves": (7, 15, 31), "rate": (0.03, 0.1), "bins": (63,)},
     "catboost": {"trees": (50, 100, 200), "depth": (4, 6), "rate": (0.03, 0.1), "l2": (3, 10)},
 }
 """The paper lists only its winners. Each grid holds them, and simpler models that suit smaller logbooks."""

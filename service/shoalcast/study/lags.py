@@ -15,7 +15,7 @@ from shoalcast.study.dataset import Dataset
 from shoalcast.study.design import Row
 
 PUBLISHED_LEVEL, STRICT_LEVEL = 0.05, 0.01
-PERMUTATIONS, AT_ONCE = 2000, 100
+PERMUTATIONS, AT_ONCE = 5000, 100
 RESAMPLES = 1000
 BLOCK_DAYS, ENOUGH_BLOCKS = (30, 14, 7), 24
 """The longest blocks of which there are enough, or else the shortest."""

@@ -8,6 +8,7 @@ import numpy as np
 from shoalcast.core.arrays import Bools, Ints
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.windows import LONG
+from shoalcast.forecast.training import FEWEST_DAYS
 from shoalcast.models.folds import Fold, forward_folds, grouped_folds, positions_km, space_time_folds, spatial_groups
 from shoalcast.study.dataset import Dataset, label
 from shoalcast.study.design import FORWARD, PUBLISHED, SPACE_TIME
@@ -48,6 +49,11 @@ class Splits:
             raise ShoalcastError(
                 f"The records lie in {cells} grid cells, too few for {plan.outer} spatial folds. "
                 "Use a finer resolution, or import records from more places."
+            )
+        if (dates := len(np.unique(days))) < FEWEST_DAYS:
+            raise ShoalcastError(
+                f"The records fall on {dates} fishing day{'s' * (dates > 1)}, and the study needs {FEWEST_DAYS}. "
+                "Import more logbooks, or widen --from and --to."
             )
         km, gap = min(BUFFER_KM, float(np.linalg.norm(np.ptp(places, axis=0))) / 10), min(LONG, int(np.ptp(days)) // 10)
         spatial = grouped_folds(groups, plan.outer)

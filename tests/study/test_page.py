@@ -1,0 +1,28 @@
+import json
+
+import numpy as np
+
+from shoalcast.jobs.reporting import save_report
+from shoalcast.reports.figures import heat_map, new_figure
+from shoalcast.reports.page import Page
+
+HOSTILE = '=<script>alert("$\\x$")</script>'
+
+
+def test_users_text_stays_text_in_the_page_its_figures_and_its_tables(tmp_path):
+    page = Page(HOSTILE, HOSTILE)
+    for add in (page.finding, page.section, page.text):
+        add(HOSTILE)
+    page.table("table", HOSTILE, [{HOSTILE: HOSTILE, "n": -1.5}, {"n": None}])
+    figure, (axes,) = new_figure(height=4, width=6)
+    heat_map(axes, [[1]], [HOSTILE], [HOSTILE])
+    page.figure("figure", HOSTILE, figure)
+    save_report(tmp_path, page, {"undefined": np.float32("nan"), "values": np.arange(2)})
+
+    html = (tmp_path / "report.html").read_text("utf-8")
+    assert "<script" not in html
+    assert "SIMULATED" not in html
+    assert html.count("&lt;script&gt;") == 12
+    _, first, second = (tmp_path / "tables/table.csv").read_text().splitlines()
+    assert (first[:3], first[-5:], second) == ("\"'=", ",-1.5", ",")
+    assert json.loads((tmp_path / "metrics.json").read_text()) == {"undefined": None, "values": [0, 1]}
