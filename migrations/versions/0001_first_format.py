@@ -11,6 +11,21 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "drift_days",
+        sa.Column("fishery", sa.Text(), nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("state", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("fishery", "day", name=op.f("drift_days_pk")),
+    )
+    op.create_table(
+        "findings",
+        sa.Column("fishery", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("mark", sa.JSON(), nullable=False),
+        sa.Column("result", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("fishery", "subject", name=op.f("findings_pk")),
+    )
+    op.create_table(
         "imports",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("fishery", sa.Text(), nullable=False),
@@ -62,6 +77,15 @@ def upgrade() -> None:
     )
     op.create_index(
         "rules_by_place", "rules", ["outline"], unique=False, postgresql_using="gist", sqlite_where=sa.text("0")
+    )
+    op.create_table(
+        "scored_months",
+        sa.Column("fishery", sa.Text(), nullable=False),
+        sa.Column("hindcast", sa.Boolean(), nullable=False),
+        sa.Column("month", sa.Date(), nullable=False),
+        sa.Column("mark", sa.Text(), nullable=False),
+        sa.Column("pairs", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("fishery", "hindcast", "month", name=op.f("scored_months_pk")),
     )
     op.create_table(
         "series",
@@ -119,6 +143,19 @@ def upgrade() -> None:
     )
     op.create_index("catches_by_import", "catches", ["import_id"], unique=False)
     op.create_table(
+        "challenges",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("fishery", sa.Text(), nullable=False),
+        sa.Column("cause", sa.Text(), nullable=False),
+        sa.Column("model_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("detail", sa.Text(), nullable=False),
+        sa.Column("started_at", types.Moment(timezone=True), nullable=False),
+        sa.Column("ended_at", types.Moment(timezone=True), nullable=True),
+        sa.ForeignKeyConstraint(["model_id"], ["models.id"], name=op.f("challenges_model_id_fk")),
+        sa.PrimaryKeyConstraint("id", name=op.f("challenges_pk")),
+    )
+    op.create_table(
         "checkpoints",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("model_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -127,6 +164,14 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["model_id"], ["models.id"], name=op.f("checkpoints_model_id_fk")),
         sa.PrimaryKeyConstraint("id", name=op.f("checkpoints_pk")),
         sa.UniqueConstraint("model_id", "key", name=op.f("checkpoints_model_id_key_uq")),
+    )
+    op.create_table(
+        "drift_references",
+        sa.Column("model_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("reference", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["model_id"], ["models.id"], name=op.f("drift_references_model_id_fk")),
+        sa.PrimaryKeyConstraint("model_id", "subject", name=op.f("drift_references_pk")),
     )
     op.create_table(
         "fields",

@@ -6,12 +6,38 @@ from typing import Annotated
 
 import typer
 
-from shoalcast.cli import advice, catches, forecasts, models, operations, regions, rules, serving, setup, study
+from shoalcast.cli import (
+    advice,
+    catches,
+database,     forecasts,
+    habitat,
+    models,
+    monitoring,
+    operations,
+    regions,
+    rules,
+    serving,
+    setup,
+    study,
+)
 from shoalcast.cli.options import CONFIG_VARIABLE, Config, new_app
 from shoalcast.core.errors import ShoalcastError
 
 app = new_app("Tomorrow's high-catch fishing grounds, from a fleet's logbook and daily ocean fields.")
-for group in (setup, regions, catches, models, forecasts, advice, rules, study, operations, serving):
+for group in (
+    setup,
+    regions,
+    catches,
+    models,
+    forecasts,
+    advice,
+    rules,
+    study,
+    habitat,
+    monitoring,
+    operations, database,
+    serving,
+):
     app.add_typer(group.app)
 
 

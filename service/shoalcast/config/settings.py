@@ -96,6 +96,15 @@ class RegionSettings(Section):
         return Grid.covering(self.bbox, self.resolution)
 
 
+class RetrainingSettings(Section):
+    enabled: bool = True
+    every_days: Annotated[int, Field(ge=1, le=3660)] = 90
+    rest_days: Days = 21
+    """The least time between two versions when skill is lost."""
+    shadow_days: Days = 14
+    new_records: Annotated[int, Field(ge=1)] = 50
+
+
 class FisherySettings(Section):
     region: str
     species: Annotated[str, StringConstraints(max_length=80)] | None = None
@@ -107,6 +116,7 @@ class FisherySettings(Section):
     threshold_kg: Annotated[float, Field(gt=0)] | None = None
     inbox: Path | None = None
     output: Path | None = None
+    retraining: RetrainingSettings = RetrainingSettings()
     ports: dict[str, tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=360)]]] = {}
     """Latitude and longitude, by name."""
 

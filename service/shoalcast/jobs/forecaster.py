@@ -19,6 +19,7 @@ from shoalcast.core.times import LEADS, day_number, to_date
 from shoalcast.core.variables import DEPTH_DETAIL
 from shoalcast.forecast.model import Model
 from shoalcast.grids.reading import describe_fields
+from shoalcast.jobs.drift_inputs import fault_flags
 from shoalcast.jobs.freshness import Input, assess, input_flags
 from shoalcast.jobs.ocean import StoredOcean, open_ocean
 from shoalcast.jobs.project import Project
@@ -97,7 +98,8 @@ class Forecaster:
 
     def forecasts(self, days: Mapping[date, Mapping[str, Input]]) -> Iterator[Forecast]:
         """One for each issue date, given its inputs."""
-        flags = {day: input_flags(inputs) | self._standing_flags() for day, inputs in days.items()}
+        faults = fault_flags(self.connection, self.version, self.stored.series, days)
+        flags = {day: faults[day] | input_flags(inputs) | self._standing_flags() for day, inputs in days.items()}
         model, ocean = load_model(self.connection, self.version), self.stored.ocean
         newest = newest_import(self.connection, self.version.fishery)
         records = read_records(self.connection, self.version.fishery)

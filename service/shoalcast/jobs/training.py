@@ -1,5 +1,6 @@
 """Training a model version, and deciding whether it goes live."""
 
+from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import Any
 
@@ -14,46 +15,70 @@ from shoalcast.forecast.model import Model
 from shoalcast.forecast.promotion import judge
 from shoalcast.forecast.training import Options, train
 from shoalcast.grids.reading import origins_of
+from shoalcast.jobs.drift_inputs import input_references
 from shoalcast.jobs.forecaster import load_model, replaced_variables
 from shoalcast.jobs.ocean import StoredOcean, open_ocean
 from shoalcast.jobs.project import Project, fishery_lock
+from shoalcast.monitoring.reference import Reference, store_references
 from shoalcast.observations.store import newest_import, read_records
 from shoalcast.registry import Action
+
+
+@dataclass(frozen=True)
+class Candidate:
+    model: Model
+    card: dict[str, Any]
+    references: dict[str, Reference]
+    """What its inputs were like, for the drift check."""
+    stored: StoredOcean
+    records: Records
 
 
 def train_version(
     project: Project, fishery: str, now: datetime, author: str, *, until: date | None = None, **choices: Any
 ) -> dict[str, Any]:
     """`choices` are those of `forecast.training.Options`."""
-    settings = project.settings.fishery_named(fishery)
     with project.db.read() as connection:
-        records = read_records(connection, fishery)
-        if (newest := newest_import(connection, fishery)) is None:
-            raise ShoalcastError(f"'{fishery}' has no catch records. Run `shoalcast catch import {fishery} FILE`.")
-        stored = open_ocean(connection, project, settings.region, stand_in=True)
+        candidate = fit_candidate(connection, project, fishery, now, until, choices)
         champion = registry.champion(connection, fishery)
-        last_reported = now.date() - timedelta(settings.reporting_delay_days)
-        cut_off = min(until or to_date(records.day.max()), last_reported)
-        chosen = _threshold(settings, champion, choices)
-        model = train(
-            stored.ocean, records, Options(day_number(cut_off), **chosen, reporting_delay=settings.reporting_delay_days)
-        )
-        card = model.card | {
-            "sources": _sources(connection, stored),
-            "imports_through": newest.id,
-            "configured_threshold": _configured_threshold(settings),
-            "simulated": project.settings.is_simulated(fishery),
-        }
-        action, reason = _verdict(connection, model, champion, stored, records)
+        action, reason = _verdict(connection, candidate.model, champion, candidate.stored, candidate.records)
     with project.db.write(fishery_lock(fishery)) as connection:
         if registry.is_paused(connection, fishery):
             action, reason = None, f"Automatic promotion is paused since a rollback. The gate said: {reason}"
         elif registry.champion(connection, fishery) != champion:
             action, reason = None, "The live model changed during training."
-        version = registry.register(connection, fishery, card, model.to_arrays(), now)
+        version = register_candidate(connection, fishery, candidate, now)
         if action:
             registry.promote(connection, version, action, reason, author, now)
-    return {"fishery": fishery, "version": version.version, "live": bool(action), "reason": reason, **card}
+    return {"fishery": fishery, "version": version.version, "live": bool(action), "reason": reason, **candidate.card}
+
+
+def fit_candidate(
+    connection: Connection, project: Project, fishery: str, now: datetime, until: date | None, choices: dict[str, Any]
+) -> Candidate:
+    settings, records = project.settings.fishery_named(fishery), read_records(connection, fishery)
+    if (newest := newest_import(connection, fishery)) is None:
+        raise ShoalcastError(f"'{fishery}' has no catch records. Run `shoalcast catch import {fishery} FILE`.")
+    stored = open_ocean(connection, project, settings.region, stand_in=True)
+    last_reported = now.date() - timedelta(settings.reporting_delay_days)
+    cut_off = min(until or to_date(records.day.max()), last_reported)
+    chosen = _threshold(settings, registry.champion(connection, fishery), choices)
+    options = Options(day_number(cut_off), **chosen, reporting_delay=settings.reporting_delay_days)
+    model = train(stored.ocean, records, options)
+    card = model.card | {
+        "sources": _sources(connection, stored),
+        "imports_through": newest.id,
+        "configured_threshold": _configured_threshold(settings),
+        "simulated": project.settings.is_simulated(fishery),
+    }
+    return Candidate(model, card, input_references(connection, card, stored.series), stored, records)
+
+
+def register_candidate(connection: Connection, fishery: str, candidate: Candidate, now: datetime) -> registry.Version:
+    """The caller holds the fishery's lock."""
+    version = registry.register(connection, fishery, candidate.card, candidate.model.to_arrays(), now)
+    store_references(connection, version.id, candidate.references)
+    return version
 
 
 def _configured_threshold(settings: FisherySettings) -> dict[str, float]:

@@ -1,0 +1,75 @@
+"""Commands that show how far the forecasts can be trusted."""
+
+from collections.abc import Mapping
+from datetime import date
+from typing import Annotated, Any
+
+from shoalcast.cli.options import Config, Fishery, Json, date_option, new_app, now, open_project
+from shoalcast.cli.output import report
+
+app = new_app()
+
+
+@app.command()
+def drift(
+    fishery: Fishery,
+    start: Annotated[date | None, date_option("--from", "Replay from this day.")] = None,
+    end: Annotated[date | None, date_option("--to", "Replay up to this day.")] = None,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Compare the inputs and forecasts with the same season of the live model's training years."""
+    from shoalcast.jobs.drift import replay_drift
+    from shoalcast.jobs.watching import current_drift
+
+    project = open_project(config)
+    if start or end:
+        whole = replay_drift(project, fishery, start, end, now())
+        episodes = [{key: entry[key] for key in ("from", "to", "message")} for entry in whole["episodes"]]
+        brief = {"years": whole["years"], "episodes": episodes or "none"}
+    else:
+        whole = current_drift(project, fishery, now())
+        told = [{key: entry[key] for key in ("kind", "message")} for entry in whole["concerns"]]
+        inputs = [*whole["inputs"], {"variable": "(forecast)"} | whole["predictions"]]
+        brief = {"inputs": inputs, "unfamiliar": whole["unfamiliar"], "concerns": told or "none"}
+    report(whole, as_json, {key: whole[key] for key in ("fishery", "model", "simulated", "day")} | brief)
+
+
+@app.command("track-record")
+def track_record(fishery: Fishery, config: Config = None, as_json: Json = False) -> None:
+    """Score the published forecasts against the catches that followed."""
+    from shoalcast.jobs.watching import current_track_record
+
+    whole = current_track_record(open_project(config), fishery)
+    brief = {
+        part: _in_brief(whole[part]) if whole[part] else "None has met a catch record yet."
+        for part in ("issued", "hindcasts")
+    }
+    lost = whole["recent"] and whole["recent"]["concern"]
+    report(whole, as_json, brief | {"warning": lost["message"] if lost else "", "retraining": whole["retraining"]})
+
+
+def _in_brief(part: Mapping[str, Any]) -> dict[str, Any]:
+    overall, brief = part["overall"], {key: part[key] for key in ("simulated", "from", "to")}
+    if not overall["withheld"]:
+        forecasts = {"model": overall, **overall["baselines"]}
+        brief["the day before"] = [{"forecast": name} | _scores(scored) for name, scored in forecasts.items()]
+        brief |= {"reliability": overall["reliability"], "effort": overall["effort"] or "Too few vessels to show."}
+    return brief | {
+        f"by {key}": [_row(key, group) for group in part[f"by_{key}"] if group["records"]]
+        for key in ("lead", "month", "version")
+    }
+
+
+def _row(key: str, group: Mapping[str, Any]) -> dict[str, Any]:
+    row = {key: group[key], "records": group["records"]}
+    if group["withheld"]:
+        return row | {"brier_skill": "too few to show"}
+    baselines = {name: scored["scores"]["brier_skill"] for name, scored in group["baselines"].items()}
+    return row | _scores(group) | baselines | {"in_grounds": group["effort"] and group["effort"]["inside_grounds"]}
+
+
+def _scores(scored: Mapping[str, Any]) -> dict[str, str]:
+    spans = {key: f" ({span[0]:.2f} to {span[1]:.2f})" for key, span in scored["intervals"].items() if span}
+    shown = {key: scored["scores"][key] for key in ("brier_skill", "auc", "lift")}
+    return {key: f"{value:.3f}{spans.get(key, '')}" for key, value in shown.items() if value is not None}

@@ -1,0 +1,78 @@
+"""A few numbers that stand for a whole field."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from shoalcast.core.arrays import Floats
+
+LOGGED = frozenset({"chl", "mld"})
+"""These vary by factors, so they are read as logarithms."""
+_MOST_CELLS = 4096
+_FEWEST_SHARED = 4
+_TINY = 1e-9
+
+
+@dataclass(frozen=True)
+class Reading:
+    day: int
+    level: float
+    """The area mean."""
+    spread: float = 0.0
+    """The logarithm of the standard deviation over the area."""
+    cells: int = 0
+    known_on: int = 0
+    product: str = ""
+    shift: float | None = None
+    """The median cell's change since the field before. A passing cloud or storm moves it less than the mean."""
+    stretch: float = 0.0
+    """The change in `spread`, over the cells that both fields have."""
+    repeats: bool = False
+
+
+@dataclass(frozen=True)
+class DatedField:
+    day: int
+    known_on: int
+    product: str
+    values: Floats
+
+
+def read_fields(variable: str, fields: Iterable[DatedField]) -> Iterator[Reading]:
+    """`fields` come in date order."""
+    before = None
+    for field in fields:
+        cells = int(np.count_nonzero(np.isfinite(field.values)))
+        values = field.values.ravel()[:: _stride(field.values.size)].astype(np.float64)
+        if variable in LOGGED:
+            values = np.log(values.clip(1e-3))
+        if len(present := values[np.isfinite(values)]):
+            change = (None, 0.0, False) if before is None else _change(before, values)
+            yield Reading(
+                field.day, float(present.mean()), _spread(present), cells, field.known_on, field.product, *change
+            )
+            before = values
+
+
+def _stride(size: int) -> int:
+    """Shares no factor with the grid's width, so that the sample takes in every column."""
+    stride = max(1, size // _MOST_CELLS)
+    while math.gcd(stride, size) > 1:
+        stride += 1
+    return stride
+
+
+def _spread(values: Floats) -> float:
+    centred = values - values.sum() / len(values)
+    return math.log(math.sqrt((centred * centred).sum() / len(values)) + _TINY)
+
+
+def _change(before: Floats, after: Floats) -> tuple[float | None, float, bool]:
+    shared = np.isfinite(before + after)
+    before, after = before[shared], after[shared]
+    if len(before) < _FEWEST_SHARED:
+        return None, 0.0, False
+    moves = np.sort(after - before)
+    return float(moves[len(moves) // 2]), _spread(after) - _spread(before), bool(moves[0] == moves[-1] == 0)

@@ -1,0 +1,138 @@
+"""The track record's figures. They are shown to the whole fleet, so no group is small enough to place a vessel."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from shoalcast.core.times import LEADS, to_date
+from shoalcast.models.scores import BINS, intervals, reliability, summary
+from shoalcast.monitoring.findings import Concern, Trouble
+from shoalcast.monitoring.pairs import Pairs
+from shoalcast.products.reasons import FEWEST_VESSELS
+
+MAIN_LEAD = 1
+SCORES = ("brier_skill", "auc", "lift", "brier", "ece")
+BASELINES = ("climatology", "recent_catches")
+_FEWEST_RECORDS, _FEWEST_IN_A_BIN, _FEWEST_DAYS = 20, 10, 10
+_DECIMALS = 3
+"""With more, the change from one day's figures to the next could give away one record's forecast, and so its cell."""
+_RESAMPLES = 200
+_RECENT_DAYS, _RECENT_RECORDS = 60, 100
+_KEPT_SKILL = 0.5
+
+
+def track_record(pairs: Pairs) -> dict[str, Any] | None:
+    """Apart from `by_lead`, everything is at the main lead, so that a record counts once."""
+    if not len(pairs):
+        return None
+    main = pairs[pairs["lead"] == MAIN_LEAD]
+    months = main["day"].astype("datetime64[D]").astype("datetime64[M]")
+    overall = _group(main, baseline_intervals=True)
+    return {
+        "from": str(to_date(pairs["day"].min())),
+        "to": str(to_date(pairs["day"].max())),
+        "lead": MAIN_LEAD,
+        "overall": overall,
+        "by_lead": [
+            {"lead": lead} | (overall if lead == MAIN_LEAD else _group(pairs[pairs["lead"] == lead])) for lead in LEADS
+        ],
+        "by_month": [{"month": str(month)} | _group(main[months == month]) for month in np.unique(months)],
+        "by_version": [
+            {"version": int(version)} | _group(main[main["version"] == version])
+            for version in np.unique(main["version"])
+        ],
+    }
+
+
+def _group(pairs: Pairs, *, baseline_intervals: bool = False) -> dict[str, Any]:
+    scored = _in_open_water(pairs)
+    if not _hides_a_vessel(scored, _FEWEST_RECORDS):
+        empty = dict.fromkeys(("scores", "intervals", "baselines", "reliability", "effort"))
+        return {"records": len(scored), "withheld": True} | empty
+    return {
+        "records": len(scored),
+        "withheld": False,
+        **_scores(scored, "probability", with_intervals=True),
+        "baselines": {name: _scores(scored, name, with_intervals=baseline_intervals) for name in BASELINES},
+        "reliability": _reliability(scored),
+        "effort": _effort(pairs),
+    }
+
+
+def _in_open_water(pairs: Pairs) -> Pairs:
+    return pairs[np.isfinite(pairs["probability"])]
+
+
+def _vessels(pairs: Pairs) -> int:
+    return len(np.unique(pairs["vessel"][pairs["vessel"] != 0]))
+
+
+def _hides_a_vessel(pairs: Pairs, fewest: int) -> bool:
+    """Among other vessels, or among so many days' maps that a figure points to no cell."""
+    return len(pairs) >= fewest and (_vessels(pairs) >= FEWEST_VESSELS or len(np.unique(pairs["day"])) >= _FEWEST_DAYS)
+
+
+def _scores(pairs: Pairs, forecast: str, *, with_intervals: bool) -> dict[str, Any]:
+    outcomes = pairs["high"], pairs[forecast], pairs["day"], pairs["base_rate"]
+    scores = summary(*outcomes)
+    spans = intervals(*outcomes, resamples=_RESAMPLES) if with_intervals else {}
+    return {
+        "scores": {name: _rounded(scores[name]) for name in SCORES},
+        "intervals": {name: list(map(_rounded, span)) if (span := spans.get(name)) else None for name in SCORES},
+    }
+
+
+def _reliability(pairs: Pairs) -> list[dict[str, Any]]:
+    place = (pairs["probability"] * BINS).clip(0, BINS - 1).astype(int)
+    return [
+        {**entry, "forecast": _rounded(entry["forecast"]), "observed": _rounded(entry["observed"])}
+        for number, entry in enumerate(reliability(pairs["high"], pairs["probability"]))
+        if _hides_a_vessel(pairs[place == number], _FEWEST_IN_A_BIN)
+    ]
+
+
+def _effort(pairs: Pairs) -> dict[str, Any] | None:
+    """Grounds are places, so this is never shown for one or two named vessels, however many days it covers."""
+    if 0 < _vessels(pairs) < FEWEST_VESSELS:
+        return None
+    logged = pairs["effort"] > 0
+    by_effort = logged.mean() >= 0.5
+    weight = np.where(logged, pairs["effort"], np.median(pairs["effort"][logged])) if by_effort else None
+    sides = {"high_inside": pairs[pairs["inside"]], "high_outside": pairs[~pairs["inside"]]}
+    return {
+        "counted_in": "effort" if by_effort else "hauls",
+        "inside_grounds": _rounded(np.average(pairs["inside"], weights=weight)),
+        "sea_in_grounds": _rounded(np.average(pairs["area"], weights=weight)),
+    } | {
+        key: _rounded(side["high"].mean()) if _hides_a_vessel(side, _FEWEST_RECORDS) else None
+        for key, side in sides.items()
+    }
+
+
+def recent_skill(
+    fishery: str, pairs: Pairs, expected: float | None, earlier: Mapping[str, Any] | None
+) -> dict[str, Any] | None:
+    """Skill is lost when its whole interval is under half of `expected`, and regained when the score itself is over."""
+    pairs = _in_open_water(pairs[pairs["lead"] == MAIN_LEAD])
+    if len(pairs) >= _RECENT_RECORDS:
+        days = np.sort(pairs["day"])
+        pairs = pairs[pairs["day"] >= min(days[-1] - _RECENT_DAYS + 1, days[-_RECENT_RECORDS])]
+    if not _hides_a_vessel(pairs, _FEWEST_RECORDS):
+        return None
+    scored, last = _scores(pairs, "probability", with_intervals=True), str(to_date(pairs["day"].max()))
+    skill, span = scored["scores"]["brier_skill"], scored["intervals"]["brier_skill"]
+    concern, floor = None, _KEPT_SKILL * max(expected or 0.0, 0.0)
+    key = earlier["concern"]["key"] if earlier and earlier["concern"] else None
+    if skill is not None and skill < floor and (key or (len(pairs) >= _RECENT_RECORDS and span and span[1] < floor)):
+        message = (
+            f"Lost skill: the Brier skill of tomorrow's forecast was {skill:.2f} over the {len(pairs):,} records up to "
+            f"{last}, against {expected or 0:.2f} in the live model's tests. Check the logbooks and the inputs."
+        )
+        concern = vars(Concern(key or f"{Trouble.LOST_SKILL}:{fishery}:{last}", Trouble.LOST_SKILL, message))
+    about = {"from": str(to_date(pairs["day"].min())), "to": last, "records": len(pairs)}
+    return about | scored | {"expected_brier_skill": _rounded(expected), "concern": concern}
+
+
+def _rounded(value: float | np.floating[Any] | None) -> float | None:
+    return None if value is None else round(float(value), _DECIMALS)
