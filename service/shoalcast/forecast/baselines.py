@@ -61,7 +61,7 @@ def recent_catches(grid: Grid, records: Records, high: Bools, rows: Rows, base_r
 
     `records` holds every version, and `high` their labels. Where there are few, the share tends to the base rate.
     """
-    order = np.argsort(records.day, kind="stable")
+    order = np.lexsort((high, records.lon, records.lat, records.day))
     records, high = records[order], high[order]
     lat, lon = grid.centres(rows.cell)
     weights, highs = np.zeros((2, len(rows)))

@@ -8,8 +8,8 @@ import numpy as np
 from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.core.times import LEADS
 
-_USUAL = np.array([0.25, 0.8, 0.0, 0.0, 0.0])
-_STIFFNESS = np.array([30.0, 30.0, 30.0, 30.0, 300.0])
+_USUAL = np.array([0.25, 0.8, 0.0, 0.0])
+_STIFFNESS = 200.0
 """How firmly each weight is held to its usual value, so that it moves only where forward folds show a gain."""
 
 
@@ -27,7 +27,10 @@ class Blend:
     centre: float
     """The base rate's log-odds, from which both forecasts are measured."""
     weights: Floats
-    """Of the trees and the memory; the change in each towards the longest lead; and an offset."""
+    """Of the trees and the memory, and the change in each with the lead.
+
+    There is no offset: it would carry one period's good or bad luck into the next, which the memory already tracks.
+    """
 
     @classmethod
     def fit(cls, base_rate: float, trees: Floats, memory: Floats, leads: Ints, high: Bools) -> Self:
@@ -36,7 +39,9 @@ class Blend:
         for _ in range(12):
             chance = chance_of(centre + terms @ weights)
             slope = terms.T @ (high - chance) - _STIFFNESS * (weights - _USUAL)
-            weights = weights + np.linalg.solve((terms.T * chance * (1 - chance)) @ terms + np.diag(_STIFFNESS), slope)
+            weights = weights + np.linalg.solve(
+                (terms.T * chance * (1 - chance)) @ terms + _STIFFNESS * np.eye(len(weights)), slope
+            )
         return cls(centre, weights)
 
     def predict(self, trees: Floats, memory: Floats, leads: Ints) -> Floats:
@@ -53,4 +58,4 @@ def _reach(leads: Ints) -> Floats:
 
 
 def _terms(trees: Floats, memory: Floats, leads: Ints) -> Floats:
-    return np.column_stack([trees, memory, trees * _reach(leads), memory * _reach(leads), np.ones(len(leads))])
+    return np.column_stack([trees, memory, trees * _reach(leads), memory * _reach(leads)])

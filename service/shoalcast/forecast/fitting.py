@@ -50,15 +50,8 @@ def best_params(learner: str, records: int) -> dict[str, Any]:
     min_leaf = int(np.clip(records // 20, 5, 40))
     if learner not in BOOSTERS:
         return {"min_leaf": min_leaf}
-    leaves = int(np.clip(records**0.5 / 10, 3, 20))
-    return {
-        "trees": 200,
-        "rate": 0.03 if records < 20_000 else 0.05,
-        "leaves": leaves,
-        "min_leaf": min_leaf,
-        "column_share": 0.5,
-        "bins": 63,
-    }
+    leaves = int(np.clip(records**0.5 / 14, 3, 16))
+    return {"trees": 150, "rate": 0.03, "leaves": leaves, "min_leaf": min_leaf, "row_share": 0.7, "bins": 63}
 
 
 @dataclass(frozen=True)

@@ -109,9 +109,10 @@ class Model:
         outlook = Outlook(np.empty(count), np.empty(count), np.empty(count), np.empty(count, bool), reasons)
         if self.catches and count:
             recall = Recall(self.basis, self.catches, ocean, records, rows.issue, checkpoints)
-        order = np.lexsort((rows.cell, rows.issue))
-        for first in range(0, count, _ROWS_AT_ONCE):
-            chosen = order[first : first + _ROWS_AT_ONCE]
+        # Every batch loads whole fields, so none is smaller than a map.
+        order, size = np.lexsort((rows.valid, rows.issue)), max(_ROWS_AT_ONCE, self.grid.size)
+        for first in range(0, count, size):
+            chosen = order[first : first + size]
             part = self._outlook(ocean, recall, rows[chosen], explain)
             for band in ("probability", "usual", "uncertainty", "unfamiliar"):
                 getattr(outlook, band)[chosen] = getattr(part, band)

@@ -18,11 +18,11 @@ _FEWEST = 30
 """Fewer records than this prove nothing either way."""
 _MOST_REWRITTEN = 0.2
 _MOST_STRAYS = 0.25
-_SIZE_MARGIN = 2.0
+_SIZE_MARGIN = 1.75
 _LEAST_RANKING = 0.6
 """The share of its usual margin over chance that the champion must keep on new records."""
-_TOLERANCE = 0.01
-"""In Brier skill."""
+_TOLERANCE = 0.02
+"""In Brier skill. Two versions' folds start on different days, which alone moves their scores by half of this."""
 _STANDARD_ERRORS = 2.0
 _OVERRIDE = "If the records are right, promote it by hand."
 

@@ -6,7 +6,7 @@ from shoalcast.core.arrays import Floats, Ints
 from shoalcast.features.normals import Normals
 from shoalcast.features.table import Table, matrix, subject
 from shoalcast.forecast.blend import log_odds
-from shoalcast.forecast.space import WATER, Space
+from shoalcast.forecast.space import PASSING, WATER, Space
 from shoalcast.models.memory import Belief, Memory, State
 from shoalcast.models.trees import Trees
 
@@ -44,5 +44,5 @@ def memory_reasons(memory: Memory, belief: Belief, effects: Table, centre: float
     """The passing terms are `catches`. What the lasting terms say beyond `effects` is put down to the place."""
     scale = _LOG_ODDS_PER_PROBIT / np.sqrt(belief.variance + memory.scales.noise)
     reasons = {name: scale * effect for name, effect in effects.items()}
-    reasons[CATCHES] = reasons.get(CATCHES, 0) + scale * belief.terms[:, 2:].sum(axis=1)
+    reasons[CATCHES] = reasons.get(CATCHES, 0) + scale * belief.terms[:, PASSING].sum(axis=1)
     return reasons | {"place": belief.log_odds - centre - sum(reasons.values())}

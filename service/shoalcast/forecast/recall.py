@@ -20,7 +20,7 @@ from shoalcast.forecast.fingerprints import fingerprints
 from shoalcast.forecast.inputs import Inputs
 from shoalcast.forecast.packing import pack, unpack
 from shoalcast.forecast.reasons import CATCHES, water_effects
-from shoalcast.forecast.space import Areas, Space
+from shoalcast.forecast.space import PASSING, TERMS, Areas, Space
 from shoalcast.forecast.target import Target
 from shoalcast.models.memory import Belief, Memory, State
 from shoalcast.models.memory_replay import Evidence, Replay, first_changed
@@ -78,11 +78,9 @@ def catch_points(basis: Basis, space: Space, ocean: Ocean, records: Records, cel
 
 
 def catch_features(belief: Belief) -> Table:
-    """The trees get only the passing terms. They learn the lasting ones afresh, and so err in other ways."""
-    return {
-        f"{CATCHES}:year": belief.terms[:, -2],
-        f"{CATCHES}:days": belief.terms[:, -1],
-    }
+    """What the trees are told of the memory."""
+    passing = {f"{CATCHES}:{TERMS[term].name}": belief.terms[:, term] for term in PASSING}
+    return {f"{CATCHES}:log_odds": belief.log_odds, f"{CATCHES}:variance": belief.variance, **passing}
 
 
 class Recall:

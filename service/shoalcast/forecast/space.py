@@ -1,6 +1,6 @@
 """The coordinates in which the memory judges two catches alike, and its first guess at their scales."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 from typing import NamedTuple, Self
 
@@ -30,16 +30,18 @@ class Term(NamedTuple):
 
 
 TERMS = (
-    Term("water", 300, 0.5, 25_000, 500, 1.2, 80, 2),
-    Term("place", 150, 0.06, 8_000, 80, 1.5, 100, np.inf),
-    Term("year", 150, 0.06, 300, 110, 0.75, 100, 1.2),
-    Term("days", 300, 0.08, 5, 50, 1, np.inf, np.inf),
+    Term("water", 350, 0.5, 25_000, 500, 0.8, 80, 2),
+    Term("place", 150, 0.06, 8_000, 80, 1, 100, np.inf),
+    Term("stock", 20, 0.03, 200, 1500, 4, 400, np.inf),
+    Term("year", 130, 0.05, 300, 110, 0.5, 100, 1.2),
+    Term("days", 250, 0.08, 5, 50, 0.7, np.inf, np.inf),
 )
-WATER = 0
+WATER, PASSING = 0, range(2, len(TERMS))
 _NOISE = 0.25
 _MEASURES = ("value", "mean_30d", "front", "range")
 _SHARES = np.linspace(0.005, 0.995, 34)
 _SCORES = np.array([NormalDist().inv_cdf(share) for share in _SHARES])
+_DEPTH_BANDS = np.linspace(-3.5, 0, 25)
 _FIXED = ("place", "place", "depth", "season", "season")
 _WITHIN_CELL = 3
 """The first coordinates, which differ between the spots of a cell."""
@@ -66,12 +68,19 @@ class Space:
     conditions: tuple[str, ...]
     quantiles: Floats
     has_depth: bool
+    favour: Floats
+    """How readily the fleet fishes each band of depth, given the choice within a cell."""
 
     @classmethod
-    def fit(cls, table: Table) -> Self:
+    def fit(cls, ocean: Ocean, table: Table, rows: Rows, lat: Floats, lon: Floats) -> Self:
         names = tuple(name for name in table if measure(name) in _MEASURES and name != "depth:value")
         quantiles = np.array([np.quantile(table[name].astype(np.float64), _SHARES) for name in names])
-        return cls(names, quantiles, "depth:value" in table)
+        even = cls(names, quantiles, "depth:value" in table, np.ones(len(_DEPTH_BANDS) + 1))
+        if not even.has_depth:
+            return even
+        spots, shares = even._spots(ocean, table, rows)
+        fished = np.digitize(even.catches(ocean, table, rows, lat, lon)[:, 2], _DEPTH_BANDS)
+        return replace(even, favour=_favour(np.digitize(spots[:, :, 2], _DEPTH_BANDS), shares, fished))
 
     @property
     def subjects(self) -> list[str]:
@@ -113,11 +122,25 @@ class Space:
         depths = np.where(np.isnan(depths), table["depth:value"][:, None], depths)
         lat, lon = np.array(ocean.grid.centres(rows.cell))[:, :, None] + ocean.grid.resolution * SPOT_OFFSETS[:, None]
         spots = np.stack([*_km(ocean.grid, lat, lon), _log_depth(depths)], axis=2)
-        return spots, at_sea / at_sea.sum(axis=1, keepdims=True)
+        shares = at_sea * self.favour[np.digitize(spots[:, :, 2], _DEPTH_BANDS)]
+        return spots, shares / shares.sum(axis=1, keepdims=True)
+
+
+def _favour(offered: Ints, shares: Floats, fished: Ints) -> Floats:
+    """Scale each band until it is expected to be fished as often as it was."""
+    favour = np.ones(len(_DEPTH_BANDS) + 1)
+    counts = np.bincount(fished, minlength=len(favour))
+    for _ in range(5):
+        chances = shares * favour[offered]
+        chances /= chances.sum(axis=1, keepdims=True)
+        favour *= (counts + 1) / (np.bincount(offered.ravel(), chances.ravel(), len(favour)) + 1)
+    return favour
 
 
 def _log_depth(metres: Floats) -> Floats:
-    return np.log(metres.astype(np.float64).clip(0) + 5)
+    """Levels off in the shallows, where a grid's depth is rough, and in the deep, where it hardly matters."""
+    depth = metres.astype(np.float64).clip(0)
+    return np.log((depth + 20) / (depth + 600))
 
 
 def _km(grid: Grid, lat: Floats, lon: Floats) -> tuple[Floats, Floats]:

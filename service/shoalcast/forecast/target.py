@@ -13,7 +13,7 @@ _EFFORT_SHARE = 0.5
 """Catch is taken per effort if this share of the records gives an effort."""
 _MEETING_DAYS, _MEETING_DEGREES = 3, 1.0
 _FEWEST_MEETINGS = 30
-_GRADES_OF_CATCH = 8
+_GRADES_OF_CATCH = 16
 
 
 @dataclass(frozen=True)

@@ -159,7 +159,8 @@ def _fit_target(examples: Examples, options: Options) -> Target:
 
 
 def _fit_catches(basis: Basis, ocean: Ocean, examples: Examples, table: Table, delay: Delay, seed: int) -> CatchMemory:
-    space, records, target = Space.fit(table), examples.records, basis.target
+    records, target = examples.records, basis.target
+    space = Space.fit(ocean, table, examples.at_lead(0), records.lat, records.lon)
     points = catch_points(basis, space, ocean, records, examples.cells)
     knots = [term.knots for term in TERMS]
     memory = fit_memory(

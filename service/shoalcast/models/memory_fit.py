@@ -8,10 +8,10 @@ import numpy as np
 from shoalcast.core.arrays import Floats, Ints
 from shoalcast.models.memory import Memory, Scales, distances, match_moments
 
-_BLOCK, _BLOCK_TERMS = 384, [1, -1]
+_BLOCK = 384
 _MOST_STEPS, _FEWEST_STEPS = 200, 30
 _RATE = 0.1
-_PRIOR_SPREAD = 1.0
+_PRIOR_SPREAD = 0.7
 """How far, in natural logarithms, a scale is expected to lie from its first guess."""
 _LEAST_NOISE = 0.05
 _OPEN_END = 50.0
@@ -37,8 +37,8 @@ def _fit_scales(
     """Climb the likelihood of small blocks of records with Adam, so the cost does not grow with the logbook."""
     steps = int(np.clip(8 * len(points) / _BLOCK, _FEWEST_STEPS, _MOST_STEPS))
     blocks = max(1.0, len(points) / _BLOCK)
-    views = [(points * sharpness)[:, sharpness > 0] for sharpness in guess.sharpness[_BLOCK_TERMS]]
-    ages = np.outer(guess.fading[_BLOCK_TERMS], days)
+    views = [(points * sharpness)[:, sharpness > 0] for sharpness in guess.sharpness]
+    ages = np.outer(guess.fading, days)
     change, drift, power = np.zeros((3, guess.sharpness.size + 2 * len(guess.variance) + 1))
     for step in range(1, steps + 1):
         chosen = _block(views, ages, random)
@@ -62,7 +62,7 @@ def _scaled(guess: Scales, change: Floats) -> Scales:
 
 
 def _block(views: list[Floats], ages: Floats, random: np.random.Generator) -> Ints:
-    """Records around a random one, as a lasting term and the last, briefest one see it, thinning out with distance."""
+    """Records around a random one, as each term sees it, thinning out with distance."""
     count = ages.shape[1]
     anchor, pull = random.integers(count), np.zeros(count)
     for view, age in zip(views, ages, strict=True):

@@ -1,0 +1,157 @@
+import json
+import subprocess
+import sys
+from dataclasses import fields, replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from shoalcast.core.errors import ShoalcastError
+from shoalcast.core.records import Records
+from shoalcast.forecast.blend import log_odds
+from shoalcast.forecast.model import Model
+from shoalcast.models.memory import Memory
+
+JULY = 200
+"""Days after the cut-off."""
+
+
+class Saved(dict):
+    put = dict.__setitem__
+
+
+@pytest.fixture
+def absorbed(monkeypatch):
+    days, absorb = [], Memory.absorb
+    monkeypatch.setattr(Memory, "absorb", lambda *args: days.append(args[2]) or absorb(*args))
+    return days
+
+
+def corrected(records, chosen, on):
+    fixed = replace(records[chosen], catch=records.catch[chosen] * 5 + 100, known_from=np.full(chosen.sum(), on))
+    old = replace(records, known_until=np.where(chosen, on, records.known_until))
+    return Records(*(np.append(getattr(old, each.name), getattr(fixed, each.name)) for each in fields(Records)))
+
+
+def known_fields(ocean, issue):
+    def cut(timeline):
+        columns = ("ids", "day", "last_day", "known_on", "forecast")
+        return replace(timeline, **{name: getattr(timeline, name)[timeline.known_on <= issue] for name in columns})
+
+    return replace(ocean, timelines={name: cut(timeline) for name, timeline in ocean.timelines.items()})
+
+
+@settings(max_examples=5)
+@given(st.integers(0, 260), st.integers(0, 9))
+def test_what_was_not_yet_known_changes_no_forecast(fishery, model, after, lead):
+    issue, ocean = fishery.until + after, replace(fishery.ocean, stand_in=False)
+    late = replace(fishery.records, known_from=fishery.records.known_from + np.arange(len(fishery.records)) % 5)
+    records = corrected(late, (issue - 30 < late.day) & (late.known_from <= issue), issue + 1)
+    whole = model.predict(ocean, records, fishery.map_on(issue, [lead]))
+    then = model.predict(known_fields(ocean, issue), late.known_on(issue), fishery.map_on(issue, [lead]))
+    for band in ("probability", "uncertainty", "unfamiliar"):
+        np.testing.assert_array_equal(getattr(whole, band), getattr(then, band))
+
+
+def test_yesterdays_catches_move_the_map_without_retraining(fishery, model):
+    issue, records = fishery.until + JULY, fishery.records
+    yesterday = records.day == issue - 1
+    rows = fishery.map_on(issue)[model.grid.locate(records.lat[yesterday], records.lon[yesterday])]
+    poor, rich = (
+        model.predict(fishery.ocean, replace(records, catch=np.where(yesterday, kg, records.catch)), rows).probability
+        for kg in (0, 1e6)
+    )
+    assert (rich - poor).mean() > 0.2
+
+
+def test_a_row_is_the_same_alone_and_in_a_batch(fishery, model):
+    records = corrected(fishery.records, fishery.records.day == fishery.until + 160, fishery.until + 180)
+    tested = records[(records.day > fishery.until) & (records.day < fishery.until + JULY)]
+    rows = type(fishery.map_on(0))(model.grid.locate(tested.lat, tested.lon), tested.day, tested.day - 3)
+    batch = model.predict(fishery.ocean, records, rows).probability
+    for row in (0, 300, len(rows) - 30):
+        assert model.predict(fishery.ocean, records, rows[[row]]).probability == pytest.approx(batch[row], abs=1e-6)
+    assert not len(model.predict(fishery.ocean, records, rows[:0]).probability)
+
+
+def test_checkpoints_save_work_and_change_nothing(fishery, model, absorbed):
+    issue, saved = fishery.until + 240, Saved()
+    model.predict(fishery.ocean, fishery.records, fishery.map_on(issue - 1), checkpoints=saved)
+    assert min(absorbed) > fishery.until
+    absorbed.clear()
+    resumed = model.predict(fishery.ocean, fishery.records, fishery.map_on(issue), checkpoints=saved)
+    assert 0 < len(absorbed) < 30
+    afresh = replace(model, catches=replace(model.catches, carried=None))
+    rebuilt = afresh.predict(fishery.ocean, fishery.records, fishery.map_on(issue))
+    np.testing.assert_array_equal(resumed.probability, rebuilt.probability)
+
+
+@pytest.mark.parametrize("days_back", [3, 40, 400])
+def test_late_and_corrected_records_give_what_a_rebuild_gives(fishery, model, days_back):
+    issue, saved, records = fishery.until + JULY, Saved(), fishery.records
+    records = replace(records, known_from=np.where(records.day == issue - days_back - 1, issue, records.known_from))
+    records = corrected(records, records.day == issue - days_back, issue)
+    model.predict(fishery.ocean, records, fishery.map_on(issue - 1), checkpoints=saved)
+    updated = model.predict(fishery.ocean, records, fishery.map_on(issue), checkpoints=saved).probability
+    final = records.current()[::-1]
+    afresh = replace(model, catches=replace(model.catches, carried=None))
+    rebuilt = afresh.predict(fishery.ocean, replace(final, known_from=final.day + 1), fishery.map_on(issue))
+    np.testing.assert_array_equal(updated, rebuilt.probability)
+    assert (updated != model.predict(fishery.ocean, fishery.records, fishery.map_on(issue)).probability).any()
+
+
+def test_a_checkpoint_is_not_used_once_older_fields_are_added(fishery, model):
+    issue, saved, sst = fishery.until + 240, Saved(), fishery.ocean.timelines["sst"]
+    gap = (fishery.until + 150 < sst.day) & (sst.day < fishery.until + 190)
+    patchy = fishery.ocean.timelines | {"sst": replace(sst, known_on=np.where(gap, fishery.end, sst.known_on))}
+    model.predict(replace(fishery.ocean, timelines=patchy), fishery.records, fishery.map_on(issue), checkpoints=saved)
+    asked = fishery.ocean, fishery.records, fishery.map_on(issue)
+    np.testing.assert_array_equal(
+        model.predict(*asked, checkpoints=saved).probability, model.predict(*asked).probability
+    )
+
+
+def test_a_stored_model_forecasts_the_same(fishery, model, tmp_path, absorbed):
+    np.savez(tmp_path / "model.npz", allow_pickle=False, **model.to_arrays())
+    stored = Model.from_arrays(json.loads(json.dumps(model.card, allow_nan=False)), np.load(tmp_path / "model.npz"))
+    asked = fishery.ocean, fishery.records, fishery.map_on(fishery.until + 160)
+    np.testing.assert_array_equal(stored.predict(*asked).probability, model.predict(*asked).probability)
+    assert min(absorbed) > fishery.until
+    with pytest.raises(ShoalcastError, match="train again"):
+        Model.from_arrays(model.card, {})
+
+
+def test_reasons_add_up_to_the_log_odds(fishery, model):
+    outlook = model.predict(fishery.ocean, fishery.records, fishery.map_on(fishery.until + JULY), explain=True)
+    assert outlook.reasons.keys() == {"sst", "chl", "sla", "currents", "place", "season", "catches"}
+    assert np.ptp(log_odds(outlook.probability) - sum(outlook.reasons.values())) < 1e-4
+    assert outlook.reasons["sst"].std() > 3 * outlook.reasons["currents"].std()
+
+
+def test_unfamiliar_cells_keep_their_probability_and_carry_a_flag(fishery, model):
+    records, ocean, summer = fishery.records, fishery.ocean, fishery.map_on(fishery.until + JULY)
+    lately = records[np.abs(records.day - summer.issue[0] + 2) <= 1]
+    fished = model.grid.locate(lately.lat, lately.lon)
+    usual = model.predict(ocean, records, summer)
+    assert usual.unfamiliar[fished].mean() < 0.1
+    assert usual.uncertainty[fished].mean() < 0.95 * usual.uncertainty.mean()
+    assert model.predict(ocean, records, fishery.map_on(fishery.until + 40)).unfamiliar.all()
+    sst = ocean.timelines["sst"]
+    hot, blind = {"sst": replace(sst, load=lambda ids: sst.load(ids) + 25)}, {"chl": ocean.timelines["chl"]}
+    for timelines in (ocean.timelines | hot, blind):
+        strange = model.predict(replace(ocean, timelines=timelines), records[records.day < 0], summer)
+        assert strange.unfamiliar.all()
+        assert ((strange.probability > 0) & (strange.probability < 1)).all()
+
+
+def test_no_forecast_is_issued_before_the_cut_off(fishery, model):
+    with pytest.raises(ShoalcastError, match="2020-12-31"):
+        model.predict(fishery.ocean, fishery.records, fishery.map_on(fishery.until - 1))
+
+
+def test_forecasting_imports_no_heavy_library():
+    code = "import sys, numba; had = {*sys.modules}; import shoalcast.forecast.model; print(*sys.modules.keys() - had)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert not {name.split(".")[0] for name in loaded} & {"sklearn", "pandas", "scipy", "lightgbm", "xgboost"}

@@ -1,0 +1,90 @@
+from statistics import NormalDist
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from shoalcast.core.times import NEVER
+from shoalcast.models.memory import Memory, Scales, match_moments
+from shoalcast.models.memory_fit import fit_memory
+from shoalcast.models.memory_replay import Evidence, Replay
+
+SCALES = Scales(np.array([0.4, 0.3]), np.array([[0.3, 0.3], [1.0, 1.0]]), np.array([1e-3, 0.1]), 0.3)
+KNOTS = np.random.default_rng(0).uniform(0, 4, (12, 2))
+
+
+def belief_at(memory, state, day, points):
+    return memory.believe(state, np.full(len(points), day), points[:, None], np.ones((len(points), 1)))
+
+
+def memory_with(edges, high_grade=1):
+    return Memory(SCALES, np.vstack([KNOTS, KNOTS]), np.array([0, 12, 24]), np.array(edges), high_grade)
+
+
+@pytest.mark.parametrize(("lower", "upper"), [(-50, -1), (-0.2, 0.5), (1.5, 50)])
+def test_one_grade_moves_the_mean_and_variance_as_sampling_does(lower, upper):
+    latent, noise = np.random.default_rng(0).normal([[0.3], [0]], [[0.8], [0.5]], (2, 10**6))
+    kept = latent[(lower < latent + noise) & (latent + noise < upper)]
+    factor, surprise = match_moments(
+        np.array([[0.64]]), np.array([0.3]), np.array([lower], float), np.array([upper], float), 0.25
+    )
+    gain = 0.64 / factor[0, 0]
+    assert (0.3 + gain * surprise[0], 0.64 - gain**2) == pytest.approx((kept.mean(), kept.var()), abs=0.005)
+
+
+def test_on_its_knots_and_with_fine_grades_the_filter_is_the_exact_gaussian_process():
+    random, edges = np.random.default_rng(1), np.linspace(-5, 5, 1001)
+    memory = memory_with(edges)
+    days, points, grades = np.arange(40) // 4 * 3, KNOTS[random.integers(12, size=40)], random.integers(400, 600, 40)
+    state = memory.blank()
+    for day in np.unique(days):
+        state = memory.absorb(state, day, points[days == day], grades[days == day])
+
+    def covariance(ours, our_days):
+        apart = np.linalg.norm((ours[:, None] - points)[..., None, :] * SCALES.sharpness, axis=-1)
+        ages = np.abs(our_days[:, None] - days)[..., None]
+        return (SCALES.variance * (1 + apart) * np.exp(-apart - ages * SCALES.fading)).sum(axis=-1)
+
+    cross = covariance(KNOTS, np.full(12, 32))
+    weights = np.linalg.solve(covariance(points, days) + SCALES.noise * np.eye(40), cross.T).T
+    belief = belief_at(memory, state, 32, KNOTS)
+    assert belief.terms.sum(axis=1) == pytest.approx(weights @ (edges[grades] + 0.005), abs=0.01)
+    assert belief.variance == pytest.approx(SCALES.variance.sum() - (weights * cross).sum(axis=1), abs=0.01)
+
+
+def test_with_no_catches_the_chance_is_the_priors():
+    memory = memory_with([-50, 0.5, 50])
+    chance = 1 / (1 + np.exp(-belief_at(memory, memory.blank(), 0, KNOTS).log_odds))
+    assert chance == pytest.approx(NormalDist().cdf(-0.5))
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 60), st.integers(0, 50), st.sampled_from([1, 9, NEVER])), max_size=120),
+    st.sets(st.integers(0, 100), min_size=1),
+)
+def test_late_and_withdrawn_catches_leave_the_state_of_a_fresh_start(catches, issues):
+    day, delay, life = np.array(sorted(catches), int).reshape(-1, 3).T
+    memory, issues, place = memory_with([-50, 0.0, 50]), np.array(sorted(issues)), np.arange(len(day))
+    evidence = Evidence(day, day + delay, day + delay + life, KNOTS[place % 12] + 0.1, place % 2)
+    replay = Replay(memory, evidence, issues, memory.blank(), np.array([30]))
+
+    def afresh(issue, before):
+        state, known = memory.blank(), (evidence.known_from <= issue) & (issue < evidence.known_until) & (day < before)
+        for each in np.unique(day[known]):
+            chosen = known & (day == each)
+            state = memory.absorb(state, each, evidence.points[chosen], evidence.grades[chosen])
+        return state
+
+    for issue in [*issues[::10], issues[-1]]:
+        np.testing.assert_array_equal(replay.on(issue).weights, afresh(issue, NEVER).weights)
+    np.testing.assert_array_equal(replay.before(30).explained, afresh(issues[-1], 30).explained)
+
+
+def test_fitting_finds_the_coordinate_that_matters():
+    random = np.random.default_rng(2)
+    points = random.uniform(0, 6, (800, 2))
+    grades = np.digitize(np.sin(2 * points[:, 0]) + random.normal(0, 0.4, 800), [-0.5, 0, 0.5])
+    memory = fit_memory(SCALES, [40, 10], points, np.arange(800), grades, 2, seed=0)
+    assert memory.scales.sharpness[0, 0] > 5 * memory.scales.sharpness[0, 1]
+    assert memory.scales.variance[0] > 5 * memory.scales.variance[1]
