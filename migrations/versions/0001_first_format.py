@@ -34,6 +34,7 @@ def upgrade() -> None:
         sa.Column("options", sa.JSON(), nullable=False),
         sa.Column("counts", sa.JSON(), nullable=False),
         sa.Column("imported_at", types.Moment(timezone=True), nullable=False),
+        sa.Column("related", sa.JSON(), nullable=False),
         sa.Column("undoes_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
         sa.ForeignKeyConstraint(["undoes_id"], ["imports.id"], name=op.f("imports_undoes_id_fk")),
         sa.PrimaryKeyConstraint("id", name=op.f("imports_pk")),

@@ -9,7 +9,8 @@ import typer
 from shoalcast.cli import (
     advice,
     catches,
-database,     forecasts,
+    database,
+    forecasts,
     habitat,
     models,
     monitoring,
@@ -35,7 +36,8 @@ for group in (
     study,
     habitat,
     monitoring,
-    operations, database,
+    operations,
+    database,
     serving,
 ):
     app.add_typer(group.app)

@@ -7,11 +7,11 @@ from typing import Annotated, Literal
 import typer
 
 from shoalcast.cli.options import Config, Fishery, Json, new_app, now, open_project
-from shoalcast.cli.output import report
+from shoalcast.cli.output import remark, report
 from shoalcast.core.errors import ShoalcastError
 
 app = new_app()
-catch = new_app("Import and export catch records.")
+catch = new_app("Import and export catch records, and undo an import.")
 app.add_typer(catch, name="catch")
 
 Column = Annotated[str | None, typer.Option(metavar="COLUMN", help="The heading, if it is not a usual one.")]
@@ -56,6 +56,33 @@ def import_(
     report(result, as_json)
     if not result["imported"] + result["duplicates"] + result["corrected"]:
         raise ShoalcastError(f"No row of {file} could be imported.")
+
+
+@catch.command("list")
+def list_(fishery: Fishery, config: Config = None, as_json: Json = False) -> None:
+    """Show the imports, oldest first."""
+    from shoalcast.jobs.catches import list_imports
+
+    imports = list_imports(open_project(config), fishery)
+    report(imports, as_json, imports or f"Nothing has been imported for '{fishery}'.")
+
+
+@catch.command()
+def undo(
+    fishery: Fishery,
+    number: Annotated[int, typer.Argument(metavar="IMPORT", help="Its number in `catch list`.")],
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Withdraw an import's records, and restore those that it corrected. Published runs stay as they were."""
+    from shoalcast.jobs.catches import undo_import
+
+    result = undo_import(open_project(config), fishery, number, now())
+    report(result, as_json)
+    if result["import_again"]:
+        remark("Later files repeated some of its records, which are now missing. Import those again, in that order.")
+    if result["models_trained_since"]:
+        remark(f"Models trained since then have learned from it. Run `shoalcast train {fishery}`.")
 
 
 @catch.command()

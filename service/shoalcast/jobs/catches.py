@@ -1,4 +1,4 @@
-"""Bringing logbooks in."""
+"""Bringing logbooks in, and taking them out again."""
 
 import hashlib
 import json
@@ -10,12 +10,14 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection
 
+from shoalcast import registry
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.records import Records
 from shoalcast.jobs.project import Project, fishery_lock
+from shoalcast.observations.history import read_log, undo
 from shoalcast.observations.logbook import Logbook, read_logbook
 from shoalcast.observations.options import ImportOptions
-from shoalcast.observations.store import Delivery, compare, newest_import, read_records, store_hauls
+from shoalcast.observations.store import Delivery, compare, read_records, store_hauls
 from shoalcast.observations.tables import MAX_BYTES
 from shoalcast.products import ledger
 
@@ -43,10 +45,10 @@ def current_records(project: Project, fishery: str) -> Records:
 
 
 def saved_options(project: Project, fishery: str) -> ImportOptions:
-    """Those of the fishery's last import."""
+    """Those of the fishery's last import that has not been undone."""
     with project.db.read() as connection:
-        newest = newest_import(connection, fishery)
-    saved = newest.options if newest else {}
+        standing = read_log(connection, fishery).standing()
+    saved = standing[-1].options if standing else {}
     return ImportOptions(**saved | {"where": tuple(saved.get("where", ()))})
 
 
@@ -82,12 +84,38 @@ def import_logbook(
     }
 
 
+def list_imports(project: Project, fishery: str) -> list[dict[str, Any]]:
+    project.settings.fishery_named(fishery)
+    with project.db.read() as connection:
+        log = read_log(connection, fishery)
+    return [
+        {"import": entry.id, "file": entry.file, "at": entry.imported_at, **entry.counts, "state": log.state(entry)}
+        for entry in log.entries
+        if entry.undoes_id is None
+    ]
+
+
+def undo_import(project: Project, fishery: str, number: int, now: datetime) -> dict[str, Any]:
+    project.settings.fishery_named(fishery)
+    with project.db.write(fishery_lock(fishery)) as connection:
+        undone, again = undo(connection, fishery, number, now)
+        versions = registry.versions(connection, fishery)
+        records = len(read_records(connection, fishery).current())
+    return {
+        "undone": number,
+        "file": undone.file,
+        "records": records,
+        "import_again": [{"import": entry.id, "file": entry.file, "at": entry.imported_at} for entry in again],
+        "models_trained_since": [entry.version for entry in versions if entry.card["imports_through"] >= number],
+    }
+
+
 def _doubt(connection: Connection, fishery: str, logbook: Logbook, delivery: Delivery, outside: int) -> str | None:
     hauls, rejected = logbook.hauls, len(logbook.rejected)
     if not len(hauls) or rejected > max(_FEW_ROWS, _DOUBTFUL_SHARE * (rejected + len(hauls))):
         example = f" Line {logbook.rejected[0].line}: {logbook.rejected[0].reason}" if rejected else ""
         return f"{rejected} of its {rejected + len(hauls)} rows cannot be read.{example}"
-    changes = compare(connection, fishery, hauls, delivery)[1]
+    changes = compare(connection, fishery, hauls, delivery)
     if not changes.added:
         return None
     if outside > len(hauls) / 2:

@@ -25,6 +25,8 @@ imports = Table(
     column("options", JSON),
     column("counts", JSON),
     column("imported_at", Moment),
+    # For an import, those whose records it repeated. For an undo, those that must be sent again.
+    column("related", JSON),
     link("undoes_id", "imports", nullable=True),
 )
 
