@@ -41,10 +41,10 @@ def grounds(
     project = open_project(config)
     boat = advice.boat_at(project, fishery, port=port, lat=lat, lon=lon, speed=speed, range_nm=range_nm)
     found = advice.grounds(project, fishery, now(), advice.Asked(issued, lead, as_of=as_of), boat)
-    report(found, as_json, _brief(found))
+    report(found, as_json, brief_grounds(found))
 
 
-def _brief(found: dict[str, Any]) -> dict[str, Any]:
+def brief_grounds(found: dict[str, Any]) -> dict[str, Any]:
     age, left_out = found["age_days"], len(found["grounds"]) - _MOST_SHOWN
     when = f"{age} day{'s' * (age > 1)} old" if age else "current"
     return {

@@ -1,12 +1,18 @@
 """Commands for getting started."""
 
+import sys
+from contextlib import suppress
 from pathlib import Path
+from shlex import quote
+from socket import socket
 from typing import Annotated
 
 import typer
 
+from shoalcast.cli.advice import brief_grounds
 from shoalcast.cli.options import Config, Json, config_path, new_app, now
 from shoalcast.cli.output import remark, report
+from shoalcast.cli.serving import LOOPBACK, USUAL_PORT, serve_on
 from shoalcast.core.errors import ShoalcastError
 
 app = new_app()
@@ -15,14 +21,38 @@ app = new_app()
 @app.command()
 def demo(
     folder: Annotated[Path, typer.Option(help="Where to keep the demo.")] = Path("shoalcast-demo"),
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, show_default=f"{USUAL_PORT}, or else a free one")
+    ] = None,
+    serve: Annotated[bool, typer.Option(help="Serve the map afterwards, until stopped.")] = True,
     as_json: Json = False,
 ) -> None:
-    """Build a simulated fishery, train, and issue today's forecast."""
-    from shoalcast.jobs.demo import build_demo, demo_project
+    """Build a simulated fishery, issue today's forecast, and serve its map."""
+    from shoalcast.jobs.advice import Asked, grounds
+    from shoalcast.jobs.demo import FISHERY, build_demo, demo_project, demo_token
+    from shoalcast.web.server import address_of
 
+    listener = _listener(port) if serve else None
     project = demo_project(folder)
     for step in build_demo(project, now()):
         remark(f"{step}...")
+    found, token = grounds(project, FISHERY, now(), Asked()), demo_token(project, now())
+    address = address_of(listener) if listener else f"http://{LOOPBACK}:{USUAL_PORT}"
+    access = {} if listener else {"serve with": f"shoalcast serve --config {quote(str(folder / 'shoalcast.toml'))}"}
+    access["map"] = link = f"{address}/#token={token}"
+    report(found | {"link": link, "token": token}, as_json, brief_grounds(found) | access)
+    sys.stdout.flush()
+    if listener:
+        serve_on(listener, project)
+
+
+def _listener(port: int | None) -> socket:
+    from shoalcast.web.server import listen
+
+    if port is None:
+        with suppress(ShoalcastError):
+            return listen(LOOPBACK, USUAL_PORT)
+    return listen(LOOPBACK, port or 0)
 
 
 @app.command()

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
-import numpy as np
 from sqlalchemy import Connection
 
 from shoalcast.config.settings import named
@@ -12,12 +11,11 @@ from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.grid import Grid
 from shoalcast.core.times import LEADS
 from shoalcast.jobs.project import Project
-from shoalcast.products.forecasts import read_outlook
 from shoalcast.products.formats import File, render
 from shoalcast.products.grounds import read_grounds
+from shoalcast.products.points import cell_outlook
 from shoalcast.products.reach import Boat, within_reach
-from shoalcast.products.reasons import confidence, reasons_at
-from shoalcast.products.runs import Run, find_run, read_probability, run_covering
+from shoalcast.products.runs import Run, find_run, run_covering
 from shoalcast.products.sheets import Sheet, check_lead, why_no_grounds
 
 
@@ -30,20 +28,28 @@ class Asked:
     revision: int | None = None
     as_of: datetime | None = None
     """A past moment, with its zone. Only what had been published by then counts, and tomorrow is counted from it."""
+    day: date | None = None
+    """A fishing day in place of tomorrow, from the newest run that covers it."""
 
     @property
-    def is_tomorrow(self) -> bool:
-        return self.issued is None and self.lead is None and self.revision is None
+    def names_a_run(self) -> bool:
+        return not (self.issued is None and self.lead is None and self.revision is None)
+
+
+def tomorrow(project: Project, fishery: str, now: datetime) -> date:
+    return project.settings.fishing_day(fishery, now) + timedelta(1)
 
 
 def choose(connection: Connection, project: Project, fishery: str, asked: Asked, now: datetime) -> tuple[Run, int]:
     """The run and the lead."""
     if asked.as_of and (asked.as_of.tzinfo is None or asked.as_of.year < 1900 or asked.as_of > now):
         raise ShoalcastError("Give a past moment with its time zone, such as 2024-10-05T06:00Z.")
-    tomorrow = project.settings.fishing_day(fishery, asked.as_of or now) + timedelta(1)
-    if asked.is_tomorrow:
-        run = run_covering(connection, fishery, tomorrow, asked.as_of)
-        return run, (tomorrow - run.issue_date).days
+    day = asked.day or tomorrow(project, fishery, asked.as_of or now)
+    if not asked.names_a_run:
+        run = run_covering(connection, fishery, day, asked.as_of)
+        return run, (day - run.issue_date).days
+    if asked.day:
+        raise ShoalcastError("Ask either for a date, or for a run by its issue date, revision and lead.")
     lead = check_lead(1 if asked.lead is None else asked.lead)
     return find_run(connection, fishery, asked.issued, asked.revision, now.date(), asked.as_of), lead
 
@@ -78,7 +84,8 @@ def grounds(project: Project, fishery: str, now: datetime, asked: Asked, boat: B
     else:
         hour = time(project.settings.fishery_named(fishery).day_starts)
         start = datetime.combine(run.valid_date(lead), hour, project.settings.zone(fishery))
-        head_start = (start.timestamp() - moment.timestamp()) / 3600 if asked.is_tomorrow else 0
+        leaves_now = not asked.names_a_run and run.valid_date(lead) == tomorrow(project, fishery, moment)
+        head_start = (start.timestamp() - moment.timestamp()) / 3600 if leaves_now else 0
         found = [ground.describe(run) | passage for ground, passage in within_reach(days, boat, head_start)]
     message = "" if found else "Nothing within reach." if days[lead] else why_no_grounds(run, lead)
     return heading(run, moment) | {
@@ -111,21 +118,5 @@ def point_outlook(
     with project.db.read() as connection:
         run, _ = choose(connection, project, fishery, asked, now)
         cell = cell_at(run.grid, lat, lon)
-        outlook, advised = read_outlook(connection, run.forecast_id), read_probability(connection, run)
-    days = []
-    for lead in LEADS:
-        day: dict[str, Any] = {"lead": lead, "valid_date": run.valid_date(lead)}
-        if np.isnan(advised[lead].flat[cell]):
-            day["state"] = "land" if np.isnan(outlook.probability[lead].flat[cell]) else "closed"
-            day |= dict.fromkeys(("probability", "usual", "confidence", "unfamiliar")) | {"reasons": []}
-        else:
-            day |= {
-                "state": "open",
-                "probability": round(float(advised[lead].flat[cell]), 4),
-                "usual": round(float(outlook.usual[lead].flat[cell]), 4),
-                "confidence": confidence(outlook.uncertainty[lead].flat[cell]),
-                "unfamiliar": bool(outlook.unfamiliar[lead].flat[cell]),
-                "reasons": reasons_at(outlook, lead, np.array([cell]), against=True)[0],
-            }
-        days.append(day)
+        days = cell_outlook(connection, run, cell)
     return heading(run, asked.as_of or now) | {"lat": lat, "lon": lon, "days": days}

@@ -12,12 +12,15 @@ from sqlalchemy import Connection, select
 from shoalcast.core.arrays import Floats
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.grid import Grid
+from shoalcast.core.times import day_number
 from shoalcast.db.rasters import read_cell, read_rasters
 from shoalcast.db.tables.archive import run_tiles, runs
 from shoalcast.jobs.advice import Asked, cell_at, choose, heading
+from shoalcast.jobs.catches import current_records
 from shoalcast.jobs.project import Project
 from shoalcast.products.runs import Run, find_runs, read_inputs, standing_runs
 from shoalcast.products.sheets import check_lead, read_layers
+from shoalcast.products.tables import haul_columns
 
 MAX_PAGE = 400
 MAX_HISTORY_DAYS = 3700
@@ -41,8 +44,8 @@ def list_runs(project: Project, fishery: str, *, before: date | None = None, lim
 
 def _with_revisions(revisions: list[Run], shown: Run | None = None) -> dict[str, Any]:
     keys = ("revision", "kind", "reason", "published_at", "rules_through")
-    listed = [{key: getattr(run, key) for key in keys} for run in sorted(revisions, key=attrgetter("revision"))]
-    return (shown or revisions[0]).summary() | {"revisions": listed}
+    told = [{key: getattr(run, key) for key in keys} for run in sorted(revisions, key=attrgetter("revision"))]
+    return (shown or revisions[0]).summary() | {"revisions": told}
 
 
 def describe_run(project: Project, fishery: str, now: datetime, asked: Asked) -> dict[str, Any]:
@@ -62,15 +65,14 @@ def layers(project: Project, fishery: str, now: datetime, asked: Asked) -> dict[
         "lead": lead,
         "rules_through": run.rules_through,
         "grid": dict(vars(run.grid)),
-        "layers": {name: _listed(values[0], 3) for name, values in found.values.items()},
+        "layers": {name: listed(values[0], 3) for name, values in found.values.items()},
         "closed": found.closed[0].astype(int).tolist(),
     }
 
 
-def _listed(values: Floats, digits: int = 4) -> Any:
-    listed = values.astype(float).round(digits).astype(object)
-    listed[np.isnan(values)] = None
-    return listed.tolist()
+def listed(values: Floats, digits: int = 4) -> Any:
+    """Nested lists, with None for NaN."""
+    return np.where(np.isnan(values), np.array(None), values.astype(float).round(digits)).tolist()
 
 
 def point_history(
@@ -83,7 +85,7 @@ def point_history(
         if (cell := int(grid.locate(lat, lon))) < 0:
             return [{"probability": None}] * len(ids)
         values = read_cell(connection, run_tiles.c.run_id, ids, grid, cell, run_tiles.c.lead == lead)
-        return [{"probability": value} for value in _listed(values[:, 0])]
+        return [{"probability": value} for value in listed(values[:, 0])]
 
     return {"lat": lat, "lon": lon} | _history(project, fishery, start, end, lead, figures)
 
@@ -100,7 +102,7 @@ def area_history(
         values = values[:, 0, _centres_in(grid, bbox)]
         counts = np.isfinite(values).sum(axis=1)
         means = np.nansum(values, axis=1) / np.where(counts, counts, np.nan)
-        columns = (_listed(means), _listed(np.fmax.reduce(values, axis=1, initial=np.nan)), counts.tolist())
+        columns = (listed(means), listed(np.fmax.reduce(values, axis=1, initial=np.nan)), counts.tolist())
         return [{"probability": mean, "best": best, "open_cells": n} for mean, best, n in zip(*columns, strict=True)]
 
     return {"bbox": list(bbox)} | _history(project, fishery, start, end, lead, figures)
@@ -113,8 +115,7 @@ def _centres_in(grid: Grid, bbox: tuple[float, float, float, float]) -> Any:
 
 
 def _history(project: Project, fishery: str, start: date, end: date, lead: int, figures: Figures) -> dict[str, Any]:
-    if start.year < 1900 or not 0 <= (end - start).days < MAX_HISTORY_DAYS:
-        raise ShoalcastError(f"A history runs forward from 1900 or later, over at most {MAX_HISTORY_DAYS:,} days.")
+    _check_span(start, end)
     ahead, days = timedelta(check_lead(lead)), []
     with project.db.read() as connection:
         found = standing_runs(connection, fishery, runs.c.issue_date.between(start - ahead, end - ahead))[::-1]
@@ -125,6 +126,27 @@ def _history(project: Project, fishery: str, start: date, end: date, lead: int, 
                 days += [_day(run, lead) | entry for run, entry in zip(batch, values, strict=True)]
     credit = " ".join(dict.fromkeys(run.about["credit"] for run in found))
     return {"fishery": fishery, "lead": lead, "credit": credit, "days": days}
+
+
+def catches_between(project: Project, fishery: str, start: date, end: date, offset: int, limit: int) -> dict[str, Any]:
+    """A page of the current records, oldest first. `next` is the `offset` of the following page."""
+    _check_span(start, end)
+    records = current_records(project, fishery)
+    records = records[(records.day >= day_number(start)) & (records.day <= day_number(end))]
+    page = records[offset : offset + limit]
+    columns = {name: column.tolist() for name, column in (haul_columns(page) | {"vessel": page.vessel}).items()}
+    columns["effort"] = listed(page.effort, 6)
+    return {
+        "simulated": project.settings.is_simulated(fishery),
+        "total": len(records),
+        "catches": [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)],
+        "next": offset + limit if offset + limit < len(records) else None,
+    }
+
+
+def _check_span(start: date, end: date) -> None:
+    if start.year < 1900 or not 0 <= (end - start).days < MAX_HISTORY_DAYS:
+        raise ShoalcastError(f"A history runs forward from 1900 or later, over at most {MAX_HISTORY_DAYS:,} days.")
 
 
 def _day(run: Run, lead: int) -> dict[str, Any]:

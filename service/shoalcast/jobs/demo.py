@@ -1,15 +1,22 @@
 """A simulated fishery, from nothing to today's forecast. Running it again carries on from what is there."""
 
+import json
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from shoalcast import registry
+from shoalcast.access import Role
 from shoalcast.config.presets import preset_text
-from shoalcast.core.errors import ShoalcastError
+from shoalcast.core.errors import NotFoundError, ShoalcastError
+from shoalcast.jobs import tokens
+from shoalcast.jobs.archive import list_runs
 from shoalcast.jobs.cycle import run_cycle
+from shoalcast.jobs.hindcast import hindcast
 from shoalcast.jobs.ingest import ingest
 from shoalcast.jobs.project import Project, fishery_lock
+from shoalcast.jobs.rules import Signature, import_areas, list_rules
 from shoalcast.jobs.training import train_version
 from shoalcast.observations.store import Delivery, newest_import, store_hauls
 from shoalcast.products import ledger
@@ -19,6 +26,8 @@ from shoalcast.sources.simulated.ocean import SimulatedOcean
 REGION, FISHERY = "pacific", "mackerel"
 ARCHIVE_DAYS = 14
 _FLEET_DAYS, _RECORDS = 730, 8000
+_NAME = "demo"
+_CLOSURE = [(147.6, 41.6), (149.4, 41.6), (149.4, 42.9), (148.2, 42.9), (147.6, 42.3), (147.6, 41.6)]
 
 
 def demo_project(folder: Path) -> Project:
@@ -51,7 +60,30 @@ def build_demo(project: Project, now: datetime) -> Iterator[str]:
         trained = registry.champion(connection, FISHERY)
     if not trained:
         yield "Training"
-        train_version(project, FISHERY, now, "demo", until=today - timedelta(ARCHIVE_DAYS))
+        train_version(project, FISHERY, now, _NAME, until=today - timedelta(ARCHIVE_DAYS))
     yield "Forecasting"
+    _close_a_box(project, now)
+    _fill_archive(project, now)
     if (outcome_today := run_cycle(project, FISHERY, today, now)).run is None:
         raise ShoalcastError(outcome_today.detail)
+
+
+def _close_a_box(project: Project, now: datetime) -> None:
+    if not list_rules(project, FISHERY)["log"]:
+        path = project.folder / "Simulated spawning closure.geojson"
+        path.write_text(json.dumps({"type": "Polygon", "coordinates": [_CLOSURE]}), "utf-8")
+        import_areas(project, FISHERY, path, Signature(_NAME, now, "An example, not a real closure"))
+
+
+def _fill_archive(project: Project, now: datetime) -> None:
+    """Hindcasts, for those of the last days that have no run."""
+    held = {run["issue_date"] for run in list_runs(project, FISHERY, limit=ARCHIVE_DAYS + 1)["runs"]}
+    days = (now.date() - timedelta(back) for back in range(ARCHIVE_DAYS, 0, -1))
+    list(hindcast(project, FISHERY, [day for day in days if day not in held], now))
+
+
+def demo_token(project: Project, now: datetime) -> str:
+    """A manager's. A secret cannot be had again, so it replaces the last one."""
+    with suppress(NotFoundError):
+        tokens.revoke(project, _NAME, now)
+    return tokens.grant(project, _NAME, Role.MANAGER, [FISHERY], _NAME, now)["token"]

@@ -39,17 +39,26 @@ def pooled_only(reasons: Mapping[str, Floats], grid: Grid, records: Records, iss
     return {**reasons, "catches": np.where(vessels >= FEWEST_VESSELS, reasons["catches"], np.float32(np.nan))}
 
 
-def reasons_at(outlook: Outlook, lead: int, cells: Ints, *, against: bool = False) -> list[list[str]]:
-    """Each cell's main reasons, strongest first: those in its favour and, if asked, those against it."""
-    sea_cells, pushes = np.isfinite(outlook.probability[lead]).sum(), {}
-    for name, layers in outlook.reasons.items():
-        pushes[name] = (layers[lead].ravel()[cells] - np.nansum(layers[lead]) / sea_cells).tolist()
-    told = []
-    for place in range(len(cells)):
-        sizes = {name: abs(push[place]) if against else push[place] for name, push in pushes.items()}
-        main = sorted((name for name, size in sizes.items() if size >= _LEAST_PUSH), key=lambda name: -sizes[name])
-        told.append([_words(name, pushes[name][place]) for name in main[:_MOST_REASONS]])
-    return told
+def average_pushes(outlook: Outlook, lead: int) -> dict[str, float]:
+    """Over the day's sea."""
+    sea_cells = np.isfinite(outlook.probability[lead]).sum()
+    return {name: float(np.nansum(layers[lead]) / sea_cells) for name, layers in outlook.reasons.items()}
+
+
+def reasons_at(outlook: Outlook, lead: int, cells: Ints) -> list[list[str]]:
+    """The main reasons in each cell's favour."""
+    pushes = {
+        name: (outlook.reasons[name][lead].ravel()[cells].astype(float) - average).tolist()
+        for name, average in average_pushes(outlook, lead).items()
+    }
+    return [main_reasons({name: push[place] for name, push in pushes.items()}) for place in range(len(cells))]
+
+
+def main_reasons(pushes: Mapping[str, float], *, against: bool = False) -> list[str]:
+    """From one cell's pushes less the averages, strongest first: those in its favour and, if asked, against it."""
+    sizes = {name: abs(push) if against else push for name, push in pushes.items()}
+    main = sorted((name for name, size in sizes.items() if size >= _LEAST_PUSH), key=lambda name: -sizes[name])
+    return [_words(name, pushes[name]) for name in main[:_MOST_REASONS]]
 
 
 def _words(name: str, push: float) -> str:

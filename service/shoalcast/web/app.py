@@ -4,16 +4,22 @@ from collections.abc import Callable
 from datetime import datetime
 from importlib import import_module
 from importlib.metadata import version
+from pathlib import Path
 from pkgutil import iter_modules
 
 from fastapi import FastAPI
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
 from starlette.middleware.gzip import GZipMiddleware
+from xstatic.pkg import leaflet
 
 from shoalcast.jobs.project import Project
 from shoalcast.web import routes
 from shoalcast.web.errors import handle_errors
 from shoalcast.web.gate import Gate
 from shoalcast.web.rate import RateLimit
+
+_STATIC = Path(__file__).parent / "static"
 
 
 def create_app(project: Project, clock: Callable[[], datetime]) -> FastAPI:
@@ -32,6 +38,9 @@ def create_app(project: Project, clock: Callable[[], datetime]) -> FastAPI:
     app.state.project, app.state.clock, app.state.rate = project, clock, RateLimit(limits.requests_per_minute)
     for module in iter_modules(routes.__path__):
         app.include_router(import_module(f"{routes.__name__}.{module.name}").router)
+    app.add_route("/", lambda _: FileResponse(_STATIC / "index.html"), include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=_STATIC))
+    app.mount("/leaflet", StaticFiles(directory=leaflet.BASE_DIR))
     handle_errors(app)
     app.add_middleware(Gate, upload_bytes=round(limits.upload_mb * 1e6))
     app.add_middleware(GZipMiddleware, compresslevel=4)

@@ -1,0 +1,111 @@
+"""Grounds, a point's forecast, and files."""
+
+import threading
+from datetime import date
+from enum import StrEnum
+from typing import Annotated, Any, Literal
+from urllib.parse import quote
+
+from fastapi import Query, Response
+from pydantic import BaseModel, Field
+
+from shoalcast.jobs import advice
+from shoalcast.products.formats import FORMATS
+from shoalcast.web.answers import Advice, Confidence, DayAdvice, Outline
+from shoalcast.web.guards import Fishery, Now, Served, data_router
+from shoalcast.web.questions import Latitude, Longitude, Place, Which
+
+router = data_router("advice")
+Format = StrEnum("Format", list(FORMATS))  # type: ignore[misc]
+_FILES: dict[int | str, Any] = {200: {"content": {form.media_type: {} for form in FORMATS.values()}}}
+# The NetCDF library and Matplotlib are not safe in threads.
+_rendering = threading.Lock()
+
+
+class FromBoat(Which):
+    port: str | None = Field(None, max_length=200, description="Start from one of the fishery's ports.")
+    lat: Latitude | None = Field(None, description="Or from a position.")
+    lon: Longitude | None = None
+    speed: float | None = Field(None, description="Knots. Ranks by the forecast for the day of arrival.")
+    range: float | None = Field(None, description="Nautical miles, one way.")
+
+
+class AtPlace(Which, Place):
+    pass
+
+
+class Change(BaseModel):
+    """Against the previous run's forecast for the same day."""
+
+    status: Literal["first", "new", "moved", "stronger", "weaker", "steady"]
+    text: str
+    moved_nm: int | None
+    probability: float | None
+
+
+class Ground(BaseModel):
+    rank: int
+    id: str
+    species: str
+    valid_date: date
+    lead: int
+    lat: float
+    lon: float
+    position: str = Field(description="The best point, in degrees and minutes.")
+    area_km2: float
+    probability: float
+    mean_probability: float
+    usual: float
+    confidence: Confidence
+    reasons: list[str]
+    change: Change
+    mark_id: str
+    outline: Outline
+    distance_nm: float | None = None
+    bearing: int | None = None
+    hours: float | None = None
+
+
+class Grounds(DayAdvice):
+    message: str = Field(description="Why there are none, if so.")
+    grounds: list[Ground]
+
+
+class PointDay(BaseModel):
+    lead: int
+    valid_date: date
+    state: Literal["open", "closed", "land"]
+    probability: float | None
+    usual: float | None
+    confidence: Confidence | None
+    unfamiliar: bool | None
+    reasons: list[str]
+
+
+class Point(Advice):
+    lat: float
+    lon: float
+    days: list[PointDay]
+
+
+@router.get("/grounds", response_model=Grounds)
+def grounds(project: Served, fishery: Fishery, now: Now, query: Annotated[FromBoat, Query()]) -> Any:
+    """Ranked grounds: tomorrow's, unless told."""
+    start = query.model_dump(include={"port", "lat", "lon", "speed"})
+    boat = advice.boat_at(project, fishery, range_nm=query.range, **start)
+    return advice.grounds(project, fishery, now, query.asked, boat)
+
+
+@router.get("/point", response_model=Point)
+def point(project: Served, fishery: Fishery, now: Now, query: Annotated[AtPlace, Query()]) -> Any:
+    """One cell, on each of a run's ten days."""
+    return advice.point_outlook(project, fishery, query.lat, query.lon, now, query.asked)
+
+
+@router.get("/files/{format}", response_class=Response, responses=_FILES)
+def file(project: Served, fishery: Fishery, now: Now, format: Format, query: Annotated[Which, Query()]) -> Response:
+    """As `shoalcast export` writes it."""
+    with _rendering:
+        made = advice.export(project, fishery, format, now, query.asked)
+    saved_as = f"attachment; filename*=UTF-8''{quote(made.name)}"
+    return Response(made.content, media_type=made.media_type, headers={"Content-Disposition": saved_as})

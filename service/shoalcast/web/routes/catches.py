@@ -1,0 +1,92 @@
+"""Catch records. Uploading is for managers too: its counts and refusals tell what is held, and it can correct it."""
+
+import datetime
+from typing import Annotated, Any
+
+from fastapi import Query, UploadFile
+from pydantic import BaseModel, Field
+
+from shoalcast.jobs import archive, catches
+from shoalcast.observations.options import DateOrder, DecimalMark, ImportOptions
+from shoalcast.web.errors import documented
+from shoalcast.web.gate import UPLOAD_PATH
+from shoalcast.web.guards import Fishery, Now, Served, data_router
+from shoalcast.web.questions import Question, Span
+
+router = data_router("catches", managers_only=True)
+MAX_PAGE = 10_000
+_MAX_NAME = 200
+Text = Annotated[str, Field(max_length=_MAX_NAME)]
+
+
+class CatchPage(Span):
+    offset: int = Field(0, ge=0, le=10**9, description="The `next` of the page before.")
+    limit: int = Field(1000, ge=1, le=MAX_PAGE)
+
+
+class Reading(Question):
+    """As for `shoalcast catch import`."""
+
+    date_column: Text | None = None
+    time_column: Text | None = None
+    lat_column: Text | None = None
+    lon_column: Text | None = None
+    catch_column: Text | None = None
+    vessel_column: Text | None = None
+    effort_column: Text | None = None
+    where: tuple[Text, ...] = ()
+    catch_unit: Text | None = None
+    date_order: DateOrder | None = None
+    decimal_mark: DecimalMark | None = None
+
+
+class Catch(BaseModel):
+    date: datetime.date
+    lat: float
+    lon: float
+    catch: float = Field(description="kg.")
+    vessel: str
+    effort: float | None
+
+
+class Catches(BaseModel):
+    simulated: bool
+    total: int
+    catches: list[Catch]
+    next: int | None
+
+
+class Rejection(BaseModel):
+    line: int
+    sheet: str | None
+    reason: str
+
+
+class Imported(BaseModel):
+    imported: int
+    duplicates: int
+    corrected: int
+    rejected: int
+    filtered: int
+    outside_region: int
+    total_kg: float
+    columns: dict[str, Any]
+    notes: list[str]
+    rejections: list[Rejection]
+
+
+@router.get("/catches", response_model=Catches)
+def catch_records(project: Served, fishery: Fishery, query: Annotated[CatchPage, Query()]) -> Any:
+    return archive.catches_between(project, fishery, query.start, query.end, query.offset, query.limit)
+
+
+@router.post(UPLOAD_PATH, response_model=Imported, responses=documented(400, 409, 413))
+def upload_logbook(
+    project: Served, fishery: Fishery, now: Now, file: UploadFile, query: Annotated[Reading, Query()]
+) -> Any:
+    """CSV or XLSX. Given no option, it is read like the last import. One that looks wrong is refused with 409."""
+    options = ImportOptions(**query.model_dump())
+    if options == ImportOptions():
+        options = catches.saved_options(project, fishery)
+    name = "".join(filter(str.isprintable, file.filename or "upload"))[:_MAX_NAME]
+    return catches.import_logbook(project, fishery, name, file.file.read(), options, now, hold_doubtful=True)

@@ -1,0 +1,91 @@
+"""Grids and outlines, for drawing."""
+
+from datetime import date
+from typing import Annotated, Any, Literal
+
+from fastapi import Query
+from pydantic import BaseModel, Field
+
+from shoalcast.jobs import archive, maps, rules
+from shoalcast.web.answers import DayAdvice, Grid, Outline, Rows, Rule, Variable
+from shoalcast.web.guards import Fishery, Now, Served, data_router
+from shoalcast.web.questions import Which
+
+router = data_router("layers and rules")
+Chosen = Annotated[Which, Query()]
+
+
+class Bands(BaseModel):
+    """Null on land and in closed water."""
+
+    probability: Rows
+    usual: Rows
+    uncertainty: Rows
+    unfamiliar: Rows
+
+
+class Layers(DayAdvice):
+    grid: Grid
+    layers: Bands
+    closed: list[list[int]]
+
+
+class OceanLayer(DayAdvice):
+    variable: Variable
+    basis: Literal["analysis", "forecast", "climatology", "static", "missing"]
+    field_date: date | None = Field(description="Before the valid date where the last known field persists.")
+    grid: Grid
+    values: Rows
+
+
+class Area(BaseModel):
+    type: Literal["Feature"]
+    geometry: Outline
+    properties: Rule
+
+
+class Areas(BaseModel):
+    type: Literal["FeatureCollection"]
+    features: list[Area]
+
+
+class Rules(BaseModel):
+    season: list[int]
+    suspension: Rule | None
+    areas: list[Rule]
+    log: list[Rule]
+
+
+@router.get("/layers", response_model=Layers)
+def layers(project: Served, fishery: Fishery, now: Now, query: Chosen) -> Any:
+    """One day's forecast, for every cell."""
+    return archive.layers(project, fishery, now, query.asked)
+
+
+@router.get("/layers/{variable}", response_model=OceanLayer)
+def ocean_layer(project: Served, fishery: Fishery, variable: str, now: Now, query: Chosen) -> Any:
+    """The field that the run took for that day."""
+    return maps.ocean_layer(project, fishery, variable, now, query.asked)
+
+
+@router.get("/coast", response_model=Outline)
+def coast(project: Served, fishery: Fishery, now: Now, query: Chosen) -> Any:
+    """The land, from the run's depth grid or sea mask. It is not a navigational chart."""
+    return maps.coast(project, fishery, now, query.asked)
+
+
+@router.get("/areas", response_model=Areas)
+def areas(project: Served, fishery: Fishery, now: Now, query: Chosen) -> Any:
+    """The closed and licence areas that the run applied to that day, simplified for drawing."""
+    return maps.areas_to_draw(project, fishery, now, query.asked)
+
+
+@router.get("/rules", response_model=Rules)
+def rule_log(project: Served, fishery: Fishery) -> Any:
+    return rules.list_rules(project, fishery)
+
+
+@router.get("/rules/areas", response_model=Areas)
+def rule_areas(project: Served, fishery: Fishery) -> Any:
+    """Every area that has not been removed, in full detail."""
+    return rules.areas_geojson(project, fishery)
