@@ -89,6 +89,10 @@ def _draw_sea(axes: Axes, chart: Chart, stretch: float) -> None:
         )
         axes.contourf(x, y, cells, [0.5, 1.5], colors="none", hatches=["//"], zorder=1).set_edgecolor("#777777")
     axes.set(xlim=extent[:2], ylim=extent[2:], aspect=stretch, anchor="N")
+    label_degrees(axes)
+
+
+def label_degrees(axes: Axes) -> None:
     axes.xaxis.set_major_formatter(lambda lon, _: _angle(float(wrap_longitude(lon)), "EW"))
     axes.yaxis.set_major_formatter(lambda lat, _: _angle(lat, "NS"))
     axes.locator_params(steps=[1, 2, 5, 10])

@@ -1,20 +1,28 @@
 """One day's layers as a Cloud-Optimized GeoTIFF."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 from rasterio import Affine, MemoryFile
 
+from shoalcast.core.arrays import Floats
+from shoalcast.core.grid import Grid
 from shoalcast.products.sheets import Sheet
 
 
 def as_geotiff(sheet: Sheet) -> bytes:
-    grid, layers = sheet.run.grid, sheet.layers.values
+    return geotiff_of(sheet.run.grid, {name: values[0] for name, values in sheet.layers.values.items()}, sheet.tags())
+
+
+def geotiff_of(grid: Grid, layers: Mapping[str, Floats], tags: Mapping[str, Any]) -> bytes:
     placing = {"crs": "EPSG:4326", "transform": Affine(grid.resolution, 0, grid.west, 0, -grid.resolution, grid.north)}
     size = {"width": grid.columns, "height": grid.rows, "count": len(layers), "dtype": "float32"}
     # Smoothed overviews would spread probabilities into closed water.
     packing = {"compress": "deflate", "overview_resampling": "nearest"}
     with MemoryFile() as memory:
         with memory.open(driver="COG", nodata=np.nan, **placing, **size, **packing) as file:
-            file.write(np.concatenate(list(layers.values()))[:, ::-1])
+            file.write(np.stack(list(layers.values()))[:, ::-1])
             file.descriptions = tuple(layers)
-            file.update_tags(**sheet.tags())
+            file.update_tags(**tags)
         return memory.read()

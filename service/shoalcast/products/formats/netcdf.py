@@ -1,5 +1,6 @@
 """All ten leads as CF NetCDF."""
 
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock
@@ -9,6 +10,7 @@ import netCDF4
 import numpy as np
 from numpy.typing import ArrayLike
 
+from shoalcast.core.grid import Grid
 from shoalcast.core.times import LEADS, day_number
 from shoalcast.products.runs import Run
 from shoalcast.products.sheets import LAYERS, Sheet, read_layers
@@ -19,26 +21,38 @@ _DAYS = {"units": "days since 1970-01-01", "calendar": "standard"}
 
 def as_netcdf(sheet: Sheet) -> bytes:
     layers = read_layers(sheet.connection, sheet.run)
+
+    def fill(file: netCDF4.Dataset) -> None:
+        _add_times(file, sheet.run)
+        for name, values in layers.values.items():
+            add_layer(file, name, LAYERS[name], values, "lead").coordinates = "time forecast_reference_time"
+
+    return netcdf_of(sheet.run.grid, _attributes(sheet), fill)
+
+
+def netcdf_of(grid: Grid, attributes: Mapping[str, Any], fill: Callable[[netCDF4.Dataset], None]) -> bytes:
+    """A file with the grid's axes, to which `fill` adds the rest."""
     with _ONE_THREAD, TemporaryDirectory() as folder:
-        path = Path(folder, "forecast.nc")
+        path = Path(folder, "layers.nc")
         with netCDF4.Dataset(path, "w") as file:
-            file.setncatts(_attributes(sheet))
-            _add_axes(file, sheet.run)
-            for name, values in layers.values.items():
-                layer = file.createVariable(name, "f4", ("lead", "lat", "lon"), zlib=True, fill_value=np.nan)
-                layer.setncatts({"long_name": LAYERS[name], "units": "1", "grid_mapping": "crs"})
-                layer.coordinates = "time forecast_reference_time"
-                layer[:] = values
+            file.setncatts({"Conventions": "CF-1.8", "source": "Shoalcast", **attributes})
+            _add_grid(file, grid)
+            fill(file)
         return path.read_bytes()
+
+
+def add_layer(file: netCDF4.Dataset, name: str, long_name: str, values: ArrayLike, *along: str) -> Any:
+    layer = file.createVariable(name, "f4", (*along, "lat", "lon"), zlib=True, fill_value=np.nan)
+    layer.setncatts({"long_name": long_name, "units": "1", "grid_mapping": "crs"})
+    layer[:] = values
+    return layer
 
 
 def _attributes(sheet: Sheet) -> dict[str, Any]:
     run = sheet.run
     tags = {key: value for key, value in sheet.tags().items() if key not in ("lead", "valid_date") and value != ""}
     return {key: np.int32(value) if isinstance(value, int) else value for key, value in tags.items()} | {
-        "Conventions": "CF-1.8",
         "title": f"{run.about['species']}: chance of a high catch",
-        "source": "Shoalcast",
         "history": f"{run.published_at:%Y-%m-%dT%H:%M:%SZ} {run.reason}",
         "comment": f"{sheet.meaning} Missing on land and in closed water.",
         "time_coverage_start": str(run.issue_date),
@@ -46,20 +60,26 @@ def _attributes(sheet: Sheet) -> dict[str, Any]:
     }
 
 
-def _add_axes(file: netCDF4.Dataset, run: Run) -> None:
-    def add(name: str, along: tuple[str, ...], values: ArrayLike, standard_name: str, **more: str) -> None:
-        variable = file.createVariable(name, np.asarray(values).dtype, along)
-        variable.setncatts({"standard_name": standard_name, "long_name": standard_name.replace("_", " "), **more})
-        variable[...] = values
+def _add_axis(
+    file: netCDF4.Dataset, name: str, along: tuple[str, ...], values: ArrayLike, standard_name: str, **more: str
+) -> None:
+    if along == (name,):
+        file.createDimension(name, np.size(values))
+    variable = file.createVariable(name, np.asarray(values).dtype, along)
+    variable.setncatts({"standard_name": standard_name, "long_name": standard_name.replace("_", " "), **more})
+    variable[...] = values
 
+
+def _add_times(file: netCDF4.Dataset, run: Run) -> None:
     leads, issue = np.array(LEADS, np.int32), np.int32(day_number(run.issue_date))
-    for name, size in {"lead": len(leads), "lat": run.grid.rows, "lon": run.grid.columns}.items():
-        file.createDimension(name, size)
     # In the singular, readers leave leads as numbers.
-    add("lead", ("lead",), leads, "forecast_period", units="day")
-    add("lat", ("lat",), run.grid.lats, "latitude", units="degrees_north", axis="Y")
-    add("lon", ("lon",), run.grid.lons, "longitude", units="degrees_east", axis="X")
-    add("time", ("lead",), issue + leads, "time", **_DAYS)
-    add("forecast_reference_time", (), issue, "forecast_reference_time", **_DAYS)
+    _add_axis(file, "lead", ("lead",), leads, "forecast_period", units="day")
+    _add_axis(file, "time", ("lead",), issue + leads, "time", **_DAYS)
+    _add_axis(file, "forecast_reference_time", (), issue, "forecast_reference_time", **_DAYS)
+
+
+def _add_grid(file: netCDF4.Dataset, grid: Grid) -> None:
+    _add_axis(file, "lat", ("lat",), grid.lats, "latitude", units="degrees_north", axis="Y")
+    _add_axis(file, "lon", ("lon",), grid.lons, "longitude", units="degrees_east", axis="X")
     wgs84 = {"semi_major_axis": 6378137.0, "inverse_flattening": 298.257223563, "longitude_of_prime_meridian": 0.0}
     file.createVariable("crs", "i4").setncatts({"grid_mapping_name": "latitude_longitude", **wgs84})
