@@ -1,4 +1,4 @@
-"""Habitat benchmarks, on simulated data: `python benchmarks/habitat.py series` or `paper`."""
+"""`python benchmarks/habitat.py [series] [paper] [real]`. The first two run by default, on simulated data."""
 
 import json
 import os
@@ -91,8 +91,24 @@ def paper() -> dict[str, Any]:
         metrics = json.loads((folder / "out/metrics.json").read_text())
     sizes = {key: metrics[key] for key in ("map_cells", "listed_cells", "zero_filled_cells")}
     sizes |= {key: metrics["selection"][key] for key in ("catalogue", "features", "kept", "gain", "gain_optimistic")}
+    return {"name": "habitat", "data": "simulated", "cores": CORES} | timings | sizes | _errors(metrics)
+
+
+def real() -> dict[str, Any]:
+    """SHOALCAST_TEST_DATA names the folder that holds `mediterranean/`."""
+    with tempfile.TemporaryDirectory() as name:
+        for entry in (Path(os.environ["SHOALCAST_TEST_DATA"]).resolve() / "mediterranean").iterdir():
+            Path(name, entry.name).symlink_to(entry)
+        found: dict[str, Any] = {"name": "habitat", "data": "real", "ingest": _run(Path(name), "ingest", "med")}
+        for species in ("bluefin", "pandora"):
+            timing = _run(Path(name), "habitat", species, "--output", species)
+            found[species] = timing | _errors(json.loads(Path(name, species, "metrics.json").read_text()))
+    return found
+
+
+def _errors(metrics: dict[str, Any]) -> dict[str, Any]:
     errors = {key: value for key, value in metrics.items() if key.startswith("rmse")}
-    return {"name": "habitat", "data": "simulated", "cores": CORES} | timings | sizes | errors
+    return errors | {name: metrics["methods"][name] for name in ("coordinates", "interpolation")}
 
 
 def _run(folder: Path, *arguments: str) -> dict[str, float]:
@@ -138,5 +154,5 @@ def _simulate(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    cases: dict[str, Callable[[], dict[str, Any]]] = {"series": series, "paper": paper}
-    print(json.dumps([cases[name]() for name in sys.argv[1:] or cases], indent=2))
+    cases: dict[str, Callable[[], dict[str, Any]]] = {"series": series, "paper": paper, "real": real}
+    print(json.dumps([cases[name]() for name in sys.argv[1:] or ("series", "paper")], indent=2))

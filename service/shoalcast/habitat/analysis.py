@@ -17,7 +17,7 @@ from shoalcast.habitat import mapping
 from shoalcast.habitat.labels import Labels
 from shoalcast.habitat.ranking import TOP_SHARE, best_first, fuse
 from shoalcast.habitat.regressors import fit_final, probability
-from shoalcast.habitat.validation import FOLDS, Problem, Validation, validate
+from shoalcast.habitat.validation import Problem, Validation, validate
 from shoalcast.models.trees import Trees
 
 MOST_VALUES = 200_000_000
@@ -76,7 +76,7 @@ def analyse(waters: Waters, labels: Labels, executor: Executor) -> Analysis:
     metrics |= _map_metrics(nesting, values, raw, strange) | _rankings(features, validation.ranks)
     metrics["selection"] |= {
         "catalogue": len(offered),
-        "stability": validation.times_kept[selected].mean().item() / FOLDS,
+        "stability": validation.share_kept[selected].mean().item(),
     }
     maps = (nesting.on_grid(values), nesting.on_grid(strange))
     return Analysis(

@@ -51,7 +51,7 @@ def monthly_means(timeline: Timeline, cells: Ints, wanted: range | None) -> Mont
 
 
 def _years_of(months: Ints) -> range | None:
-    """From the first nearly whole year to the last, unless that is a single year, which says no more than its months."""
+    """From the first nearly whole year to the last. A single year says no more than a climatology."""
     years, counts = np.unique(months // 12, return_counts=True)
     whole = years[counts >= 10]
     return range(int(whole[0]), int(whole[-1]) + 1) if len(whole) > 1 else None

@@ -1,4 +1,4 @@
-"""Five rankings of the features, and their fusion. Rank 1 is best, and tied features all take the worst of their places."""
+"""Five rankings of the features, and their fusion. Rank 1 is best, and ties all take the worst of their places."""
 
 import numpy as np
 from scipy.stats import rankdata
@@ -46,7 +46,8 @@ def mutual_information(X: Floats, classes: Ints) -> Floats:
     ordered, known = np.sort(X, axis=0), np.isfinite(X).sum(axis=0)
     bins = np.isnan(X).astype(np.uint8) * np.uint8(_FEATURE_BINS)
     for step in range(1, _FEATURE_BINS):
-        bins += X > ordered[known * step // _FEATURE_BINS, np.arange(X.shape[1])]
+        edges = ordered[known * step // _FEATURE_BINS, np.arange(X.shape[1])]
+        bins += edges < X
     groups = (bins[classes == one] for one in np.unique(classes))
     joint = np.array([[(group == one).sum(axis=0) for one in range(_FEATURE_BINS + 1)] for group in groups]) / len(X)
     apart = joint.sum(axis=0, keepdims=True) * joint.sum(axis=1, keepdims=True)

@@ -49,8 +49,8 @@ class Validation:
     """Each label's fold, under `random` and `blocks`."""
     held_out: dict[str, Floats]
     """Each label as it was predicted while held out, under `random` and `blocks`."""
-    times_kept: Ints
-    """In how many of the random folds each feature was selected."""
+    share_kept: Floats
+    """For each feature, the share of the random folds that selected it."""
     metrics: dict[str, Any]
 
 
@@ -74,7 +74,7 @@ def validate(problem: Problem, labels: Labels, executor: Executor) -> Validation
     metrics["test_split"] = _compare(problem, train, test[labels.listed[test]], selected, executor)
     times_kept = np.bincount(np.concatenate([one["kept"] for one in results[:FOLDS]]), minlength=len(everywhere))
     held_out = {"random": random["model"], "blocks": blocks["model"]}
-    return Validation(whole["ranks"], fold_of, held_out, times_kept, metrics)
+    return Validation(whole["ranks"], fold_of, held_out, times_kept / FOLDS, metrics)
 
 
 def rmse(predicted: Floats, actual: Floats) -> float:

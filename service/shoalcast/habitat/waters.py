@@ -87,7 +87,7 @@ def _sea_of(ocean: Ocean, survey: Survey) -> Bools:
     """By depth or else by the layer with the longest coast, since a coarse layer spills over land."""
     if "depth" in ocean.static:
         return np.isfinite(ocean.static["depth"])
-    seas = {name: np.isfinite(values) for name, values in ocean.static.items()}
+    seas: dict[str, Any] = {name: np.isfinite(values) for name, values in ocean.static.items()}
     for name, timeline in ocean.timelines.items():
         spread = timeline.ids[:: max(1, len(timeline.ids) // 24)]
         seas[name] = np.isfinite(timeline.load(spread)).any(axis=0).reshape(ocean.grid.shape)
@@ -96,8 +96,7 @@ def _sea_of(ocean: Ocean, survey: Survey) -> Bools:
 
 
 def cells_within(grid: Grid, area: shapely.Geometry) -> Bools:
-    lon, lat = grid.lons[None], grid.lats[:, None]
-    return shapely.intersects_xy(area, wrap_longitude(lon), lat) | shapely.intersects_xy(area, lon % 360, lat)
+    return shapely.intersects_xy(area, wrap_longitude(grid.lons)[None], grid.lats[:, None])
 
 
 def _monthly(ocean: Ocean, name: str, cells: Bools, years: range | None) -> Monthly:

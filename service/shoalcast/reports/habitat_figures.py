@@ -1,0 +1,160 @@
+"""The figures of a habitat report. Those that compare species take any number of them."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap, LogNorm
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from shoalcast.core.arrays import Floats
+from shoalcast.core.grid import Grid
+from shoalcast.habitat.result import MEANING, Habitat
+from shoalcast.reports.chart import label_degrees
+from shoalcast.reports.figures import COLOURS, GREY, SEQUENTIAL, heat_map, new_figure, plain
+
+_LAND, _UNFAMILIAR = "#e4e0d5", "#ff2d95"
+_STEPS = (
+    "Occurrence file\nand ocean layers",
+    "Basin, gap filling\nand absences",
+    "Feature\ncatalogue",
+    "In each fold: rank,\nselect, fit, score",
+    "Fit on all cells\n(XGBoost)",
+    "Fine map, checked\nagainst its labels",
+)
+
+
+def maps(habitats: Sequence[Habitat]) -> Figure:
+    figure, panels = _map_panels(habitats[0], len(habitats))
+    for axes, habitat in zip(panels, habitats, strict=False):
+        image = _paint(axes, habitat, habitat.analysis.probability, habitat.analysis.grid)
+        axes.set_title(plain(habitat.species), size=11)
+    figure.colorbar(image, ax=panels, label="Probability of occurrence", shrink=0.8 if len(panels) < 3 else 0.4)
+    return figure
+
+
+def chart(habitat: Habitat) -> Figure:
+    """The map above its unfamiliar waters, with all that it must say when it travels alone."""
+    analysis, metrics = habitat.analysis, habitat.metrics
+    figure, (upper, lower) = _map_panels(habitat, 2)
+    figure.set_figheight(figure.get_figheight() + 0.4 + 0.15 * len(habitat.credits))
+    image = _paint(upper, habitat, analysis.probability, analysis.grid)
+    figure.colorbar(image, ax=upper, label="Probability of occurrence", shrink=0.8)
+    upper.set_title(plain(f"{habitat.species}: static habitat map"))
+    _paint(lower, habitat, analysis.unfamiliar, analysis.grid, ListedColormap(["#cfe3f1", _UNFAMILIAR]))
+    key = Patch(color=_UNFAMILIAR, label=f"Unlike the training cells ({metrics['share_unfamiliar']:.1%} of the area)")
+    lower.set_title("Unfamiliar waters")
+    lower.legend(handles=[key], loc="lower left", fontsize=9)
+    errors = f"RMSE {metrics['rmse_random']:.3f} on random folds, {metrics['rmse_blocks']:.3f} on spatial blocks."
+    lower.set_xlabel(plain("\n".join([f"{MEANING} {errors}", *habitat.credits])), size=8)
+    return figure
+
+
+def label_map(habitat: Habitat, values: Floats, label: str, colours: str = SEQUENTIAL, **limits: float) -> Figure:
+    labels = habitat.analysis.labels
+    spread = np.full(labels.grid.size, np.nan)
+    spread[labels.cells] = values
+    figure, (axes,) = _map_panels(habitat, 1)
+    image = _paint(axes, habitat, spread.reshape(labels.grid.shape), labels.grid, colours, **limits)
+    figure.colorbar(image, ax=axes, label=label, shrink=0.8)
+    return figure
+
+
+def _map_panels(habitat: Habitat, count: int) -> tuple[Figure, list[Axes]]:
+    grid, columns = habitat.analysis.grid, 1 + (count > 2)
+    height = min(6.0, max(1.5, 8.3 / columns * _stretch(grid) * grid.rows / grid.columns)) + 0.65
+    return _panels(count, columns, height)
+
+
+def _panels(count: int, columns: int, height: float, **subplots: Any) -> tuple[Figure, list[Axes]]:
+    rows = math.ceil(count / columns)
+    figure, panels = new_figure(rows, min(count, columns), height=rows * height, **subplots)
+    for spare in panels[count:]:
+        spare.remove()
+    return figure, panels[:count]
+
+
+def _stretch(grid: Grid) -> float:
+    return 1 / math.cos(math.radians((grid.south + grid.north) / 2))
+
+
+def _paint(axes: Axes, habitat: Habitat, values: Floats, grid: Grid, colours: Any = SEQUENTIAL, **limits: float) -> Any:
+    def show(layer: Floats, on: Grid, shades: Any, **style: Any) -> Any:
+        extent = (on.west, on.east, on.south, on.north)
+        return axes.imshow(layer, shades, origin="lower", extent=extent, interpolation="nearest", **style)
+
+    region = habitat.analysis.grid
+    image = show(values, grid, colours, **({"vmin": 0, "vmax": 1} | limits))
+    show(np.where(habitat.land, 1, np.nan), region, ListedColormap([_LAND]))
+    axes.set(xlim=(region.west, region.east), ylim=(region.south, region.north), aspect=_stretch(region))
+    label_degrees(axes)
+    return image
+
+
+def workflow() -> Figure:
+    figure, (axes,) = new_figure(height=0.9)
+    axes.set(xlim=(-0.5, len(_STEPS) - 0.5), ylim=(-1, 1))
+    axes.axis("off")
+    for place, step in enumerate(_STEPS):
+        axes.text(
+            place, 0, step, ha="center", va="center", size=8.5, bbox={"boxstyle": "round,pad=0.5", "fc": "#eef5fa"}
+        )
+        if place:
+            axes.text(place - 0.5, 0, "→", ha="center", va="center")
+    return figure
+
+
+def elimination(habitats: Sequence[Habitat]) -> Figure:
+    def draw(axes: Axes, habitat: Habitat) -> None:
+        selection = habitat.metrics["selection"]
+        shares = [100 * point["features"] / selection["features"] for point in selection["curve"]]
+        for key, label, style in (
+            ("rmse", "Ranked inside each fold", "o-"),
+            ("rmse_optimistic", "Ranked on all rows (optimistic)", "s--"),
+        ):
+            axes.semilogx(shares, [point[key] for point in selection["curve"]], style, label=label)
+        axes.axvline(100 * selection["kept"] / selection["features"], color=GREY, linestyle=":", label="Kept")
+        axes.xaxis.set_major_formatter("{x:g}%")
+        axes.invert_xaxis()
+        axes.set(xlabel="Share of the features kept", ylabel="RMSE")
+
+    figure = _each(habitats, draw, 3.4)
+    figure.axes[0].legend(fontsize=9)
+    return figure
+
+
+def top_predictors(habitats: Sequence[Habitat]) -> Figure:
+    def draw(axes: Any, habitat: Habitat) -> None:
+        best = sorted(list(habitat.metrics["predictors"].items())[:10])
+        scores = np.array([entry["score"] for _, entry in best])
+        strength, angles = scores.min() / scores, np.linspace(0, 2 * np.pi, len(best), endpoint=False)
+        axes.fill(angles, strength, facecolor=f"{COLOURS[0]}40", edgecolor=COLOURS[0], linewidth=1.5)
+        axes.set_xticks(angles, [plain(name.replace("_", "\n")) for name, _ in best])
+        axes.tick_params(axis="x", pad=10)
+        axes.set_yticks([0.25, 0.5, 0.75, 1], [])
+        axes.set_ylim(0, 1)
+
+    return _each(habitats, draw, 4.2, subplot_kw={"projection": "polar"})
+
+
+def _each(habitats: Sequence[Habitat], draw: Callable[[Axes, Habitat], None], height: float, **subplots: Any) -> Figure:
+    figure, panels = _panels(len(habitats), 2, height, **subplots)
+    for axes, habitat in zip(panels, habitats, strict=True):
+        draw(axes, habitat)
+        axes.set_title(plain(habitat.species), size=11)
+    return figure
+
+
+def categories(habitats: Sequence[Habitat]) -> Figure:
+    tables = [habitat.metrics["categories"] for habitat in habitats]
+    names = list(dict.fromkeys(name for table in tables for name in table))
+    scores = np.array([[table.get(name, {}).get("score", np.nan) for name in names] for table in tables])
+    order = np.argsort(np.nanmean(np.log(scores), axis=0), kind="stable")
+    figure, (axes,) = new_figure(height=2.2 + 0.35 * len(habitats))
+    rows, columns = [habitat.name for habitat in habitats], [names[place] for place in order]
+    image = heat_map(axes, scores[:, order], rows, columns, cmap=f"{SEQUENTIAL}_r", norm=LogNorm())
+    figure.colorbar(image, ax=axes, label="Score", format="{x:g}", aspect=10)
+    return figure
