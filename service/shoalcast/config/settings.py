@@ -164,6 +164,14 @@ class DaemonSettings(Section):
         return deadline.replace(tzinfo=None)
 
 
+class DestinationSettings(Section):
+    """Its address and secret are in the environment."""
+
+    kind: Literal["apprise", "webhook"] = "apprise"
+    fisheries: tuple[str, ...] = ()
+    operations: bool = False
+
+
 class RetentionSettings(Section):
     run_days: Annotated[int, Field(ge=30, le=36600)] | None = None
     hindcast_days: Annotated[int, Field(ge=1, le=36600)] | None = None
@@ -179,6 +187,7 @@ class Settings(Section):
     fishery: dict[Name, FisherySettings] = {}
     habitat: dict[Name, HabitatSettings] = {}
     daemon: DaemonSettings = DaemonSettings()
+    destination: dict[Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$")], DestinationSettings] = {}
     web: WebSettings = WebSettings()
     retention: RetentionSettings = RetentionSettings()
 
