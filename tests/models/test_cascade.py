@@ -53,6 +53,7 @@ def test_sampled_attributions_are_near_the_exact_shapley_values():
             mixed[:, feature] = row[feature]
             exact[feature] += (model.predict(mixed).mean() - before) / 24
     assert len(model.layers) > 1
+    assert model.attributions(row[None])[0, -1] == pytest.approx(HIGH.mean(), abs=0.04)
     assert model.attributions(row[None])[0, :-1] == pytest.approx(exact, abs=0.08)
 
 

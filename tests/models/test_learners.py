@@ -183,6 +183,15 @@ def test_features_that_never_vary_give_the_base_rate(name, value):
     assert model.attributions(X[:2, :2])[:, :-1] == pytest.approx(0)
 
 
+@pytest.mark.parametrize("name", FIVE)
+@pytest.mark.parametrize("rows", [1, 2, 3])
+def test_a_few_heavy_rows_can_be_fitted(name, rows):
+    params = FEW | ({} if name == "deep_forest" else {"row_share": 0.8})
+    share = np.linspace(0.3, 0.7, rows)
+    chance = fit_learner(name, X[:rows], share, weight=np.full(rows, 50), params=params).predict(X[:rows])
+    assert chance.mean() == pytest.approx(share.mean(), abs=0.1)
+
+
 def test_gbm_reads_a_gap_as_the_median_and_does_not_classify():
     rows = np.vstack([[np.nan, 0, 0, 0], X])
     trees = fit_trees("gbm", rows, np.append(0, VALUE), task="regress", params={"trees": 30})

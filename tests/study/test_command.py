@@ -13,8 +13,11 @@ import pytest
 from distributed import Client
 
 from cases import TODAY, shoalcast, trained_project
+from shoalcast.core.errors import ShoalcastError
+from shoalcast.jobs.project import Project
+from shoalcast.jobs.study import study_fishery
 
-STUDY = ("study", "fish", "--quick", "--window", "14", "--from", TODAY - timedelta(150))
+STUDY = ("study", "fish", "--quick", "--from", TODAY - timedelta(150))
 PAPER_TABLES, PAPER_FIGURES = range(1, 6), (1, 2, 3, 5, 6, 7, 8, 9, 10, 11, 12)
 
 
@@ -81,7 +84,6 @@ def test_the_report_stands_alone_and_answers_each_of_the_paper_s_tables_and_figu
 
     assert metrics == json.loads((output / "metrics.json").read_text())
     assert page.index("SIMULATED") < page.index(metrics["findings"][0]) < page.index("<table")
-    assert metrics["findings"][-1].startswith("Is E1 + 14 days better than E1?")
     assert set(re.findall(r'(?:src|href)="(.)', page)) == {"d", "#"}
     assert all(f"paper's Table {number})" in page for number in PAPER_TABLES)
     assert all(f"paper's Figure {number})" in page for number in PAPER_FIGURES)
@@ -89,7 +91,7 @@ def test_the_report_stands_alone_and_answers_each_of_the_paper_s_tables_and_figu
     assert page.count("<img") == len(list(output.glob("figures/*.png")))
     with (output / "tables/published_scores.csv").open() as table:
         rows = list(csv.DictReader(table))
-    assert len(rows) == 5 * 5
+    assert len(rows) == 5 * 4
     assert (float(rows[0]["auc"]), rows[0]["data"]) == (metrics["scores"][0]["auc"], "simulated")
     assert metrics["from"] >= str(STUDY[-1])
     assert not (folder / "catboost_info").exists()
@@ -113,5 +115,6 @@ def test_a_cluster_gives_the_same_numbers_even_when_a_worker_is_killed(folder, l
 
 def test_mistakes_get_one_clear_message(folder):
     assert "Too few records" in shoalcast(folder, "study", "fish", "--output", "none", "--to", "2001-01-01", fails=True)
-    assert "is a file" in shoalcast(folder, "study", "fish", "--output", "shoalcast.toml", fails=True)
+    with pytest.raises(ShoalcastError, match="is a file"):
+        study_fishery(Project.open(folder / "shoalcast.toml"), "fish", folder / "shoalcast.toml")
     assert not (folder / "none").exists()

@@ -63,7 +63,7 @@ def test_a_sharp_lag_is_found_to_the_day_even_under_cloud():
 
 
 def test_shuffled_labels_show_no_gain_and_no_lag():
-    study = run_study(dataset(shuffled(fleet())), Serial())
+    study = run_study(dataset(shuffled(fleet(2000))), Serial())
     assert {row["verdict"] for row in study.tables["verdicts"]} == {"not confirmed"}
     assert not any(row["significant"] for row in study.tables["lags_strict"])
     assert "Yes" not in " ".join(findings(study))
@@ -142,6 +142,15 @@ def test_further_sets_have_other_windows_subsurface_fields_or_a_variable_less():
     column = data.names.index("sst:mean_14d")
     assert data.same_day[:, column] == pytest.approx(np.mean(past, axis=0), abs=1e-4)
     assert data.day_before[:, column] == pytest.approx(np.mean([past[1], *past[1:]], axis=0), abs=1e-4)
+
+
+def test_leaving_out_the_only_variable_that_matters_hurts():
+    data = dataset(fleet(1500), ("useless",))
+    catch = np.exp(np.random.default_rng(0).normal(at_records(data, field("useless"), 2)))
+    data = dataset(replace(data.examples.records, catch=catch), ("useless",), leave_one_out=True, yearly_threshold=True)
+    *_, variable, season = findings(run_study(data, Serial()))
+    assert variable.startswith("Does it hurt to leave out useless? Yes")
+    assert season.startswith("Does it hurt to leave out season? No")
 
 
 def test_labels_follow_the_chosen_threshold():

@@ -100,13 +100,17 @@ def fit_cascade(data: Training, params: Params) -> Cascade:
         raise ShoalcastError("The learner deep_forest only classifies. For regression, choose random_forest.")
     data = data.once("collapsed", data.collapsed)
     random = np.random.default_rng(data.seed)
-    background = data.X[random.choice(len(data.y), BACKGROUND_ROWS, p=data.weight / data.weight.sum())]
+    quantiles = (np.arange(BACKGROUND_ROWS) + random.random(BACKGROUND_ROWS)) / BACKGROUND_ROWS
     folds, own_bins = _folds(data, random), data.once("bins", lambda: bin_features(data.X))
     X, bins, best = data.X, own_bins, np.inf
     layers: list[Layer] = []
     while True:
         layer, vectors = _fit_layer(X, bins, data, folds, params, random)
         error = float(np.average((vectors.mean(axis=1) - data.y) ** 2, weights=data.weight))
+        if not layers:  # Spread from low forecasts to high ones, so that a few rows give a fair base value.
+            order = np.argsort(vectors.mean(axis=1), kind="stable")
+            reached = np.cumsum(data.weight[order])
+            background = data.X[order[np.searchsorted(reached, quantiles * reached[-1])]]
         if improved := error < best - LEAST_GAIN:
             layers.append(layer)
         if not improved or len(layers) >= params["layers"]:

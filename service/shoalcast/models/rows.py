@@ -12,6 +12,7 @@ from shoalcast.core.errors import ShoalcastError
 Task = Literal["classify", "regress"]
 Params = Mapping[str, Any]
 Made = TypeVar("Made")
+FEWEST_DRAWN = 20
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,10 @@ class Training:
 
     def rows_for(self, records: float) -> int:
         return max(1, round(records / self.weight.mean()))
+
+    def sampled(self, share: float) -> float:
+        """Collapsing can leave so few rows that a library would draw none, and fail."""
+        return share if share * len(self.y) >= FEWEST_DRAWN else 1.0
 
     def once(self, key: Hashable, make: Callable[[], Made]) -> Made:
         """So that the rows are binned once for all the candidates of a search."""

@@ -43,9 +43,17 @@ class Trees:
     logistic: bool
 
     @classmethod
-    def join(cls, trees: Sequence[Nodes], feature_count: int, *, base: float = 0.0, logistic: bool = False) -> Self:
-        """An ensemble of trees that each number their nodes from zero."""
-        sizes = [len(tree.feature) for tree in trees]
+    def join(
+        cls,
+        trees: Sequence[Nodes],
+        feature_count: int,
+        *,
+        sizes: Sequence[int] = (),
+        base: float = 0.0,
+        logistic: bool = False,
+    ) -> Self:
+        """An ensemble of trees that each number their nodes from zero. With `sizes`, an entry may hold several."""
+        sizes = sizes or [len(tree.feature) for tree in trees]
         starts = np.cumsum([0, *sizes])
         arrays = {name: np.concatenate([[], *(getattr(tree, name) for tree in trees)]) for name in Nodes._fields}
         for side in ("left", "right"):

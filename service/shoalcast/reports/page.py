@@ -64,7 +64,9 @@ class Page:
         head = "".join(f'<th scope="col"{kinds[key]}>{escape(key)}</th>' for key in keys)
         lines = ("".join(f"<td{kinds[key]}>{_cell(row.get(key), digits)}</td>" for key in keys) for row in rows)
         table = f"<table><thead><tr>{head}</tr></thead><tbody>{''.join(f'<tr>{x}</tr>' for x in lines)}</tbody></table>"
-        if len(rows) > FOLD_AFTER_ROWS:
+        if not rows:
+            table = "None."
+        elif len(rows) > FOLD_AFTER_ROWS:
             table = f"<details><summary>Show {len(rows):,} rows</summary>{table}</details>"
         self._body.append(f"<figure>{_caption('Table', len(self.tables), caption, f'{name}.csv')}{table}</figure>")
 

@@ -42,13 +42,14 @@ def _records(page: Page, study: Study) -> None:
     page.section("Records")
     amount = "catch" + " per unit of effort" * design.per_effort + ", corrected for the vessel," * design.by_vessel
     rule = "the fishery's threshold" if design.threshold else f"the {design.quantile:g} quantile of the positive ones"
-    level = " in its year" if design.yearly_threshold else ": {threshold:,g} kg, which {records_at_threshold} equal"
+    level = " in its year" if design.yearly_threshold else ", {threshold:,g} kg (ties: {records_at_threshold:,})"
     page.text(
         f"A {amount} is high if it reaches {rule}{level.format(**about)}. So {about['high_share']:.0%} of the records "
-        f"are high, and {about['zero_share']:.0%} caught nothing. Another {about['records_left_out']:,} are left "
-        "out, for lying outside the region's sea or having no ocean field. Records with equal features are fitted as "
-        f"one weighted row, which saves {about['collapsed_share']:.0%} of the rows."
+        f"are high, and {about['zero_share']:.0%} caught nothing. Records with equal features are fitted as one "
+        f"weighted row, which saves {about['collapsed_share']:.0%} of the rows."
     )
+    if lost := about["records_left_out"]:
+        page.text(f"Records left out, for lying outside the region's sea or having no ocean field: {lost:,}.")
     page.figure(
         "study_area", "Records and spatial folds. Grey is not sea (paper's Figure 1).", figures.study_area(study)
     )
@@ -77,8 +78,7 @@ def _features(page: Page, study: Study) -> None:
     page.figure("correlations", "Correlations within E2 (paper's Figure 5).", figures.correlations(screening))
     page.figure("vif", "Collinearity within E1, and the limit (paper's Figure 6).", figures.inflation(screening.vif))
     page.table("vif", "Variance inflation factors.", screening.vif)
-    if screening.correlated:
-        page.table("correlated", "Pairs at or above the limit.", screening.correlated)
+    page.table("correlated", "Pairs at or above the limit.", screening.correlated)
 
 
 def _published(page: Page, study: Study) -> None:
@@ -124,11 +124,9 @@ def _strict(page: Page, study: Study) -> None:
     caption = "Paired differences with 95% intervals: sets averaged over the learners, and learners on E2."
     page.figure("differences", caption, figures.differences(tables["differences"]))
     for protocol in STRICT:
-        if rows := where(tables["scores"], protocol=protocol):
-            shown = _only(
-                rows, "learner", "set", "auc", "auc_low", "auc_high", "auc_within_day", "pr_auc", "brier_skill"
-            )
-            page.table(f"{protocol}_scores", f"Scores in the {protocol} test.", shown)
+        keys = "learner", "set", "auc", "auc_low", "auc_high", "auc_within_day", "pr_auc", "brier_skill"
+        rows = _only(where(tables["scores"], protocol=protocol), *keys)
+        page.table(f"{protocol}_scores", f"Scores in the {protocol} test.", rows)
 
 
 def _lags(page: Page, study: Study) -> None:

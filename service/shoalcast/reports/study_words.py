@@ -102,7 +102,7 @@ def _further(claim: str, row: Row) -> str:
 
 def _lags(published: list[Row], strict: list[Row]) -> str:
     passed = ", ".join(variable_label(row["variable"]) for row in published if row["significant"])
-    tally = f"The published test, which is easy to pass, finds a lag for {passed or 'no variable'}."
+    tally = f"The published test, which is easy to pass, finds {f'a lag for {passed}' if passed else 'none'}."
     if not (found := sorted((row for row in strict if row["significant"]), key=lambda row: -abs(row["rho"]))):
         return f"Do catches follow the ocean after a delay? No lag is significant in the strict test. {tally}"
     delayed = any(row["lag_low"] for row in found)
