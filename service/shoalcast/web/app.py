@@ -17,6 +17,7 @@ from shoalcast.jobs.project import Project
 from shoalcast.web import routes
 from shoalcast.web.errors import handle_errors
 from shoalcast.web.gate import Gate
+from shoalcast.web.health import add_health
 from shoalcast.web.rate import RateLimit
 
 _STATIC = Path(__file__).parent / "static"
@@ -44,4 +45,5 @@ def create_app(project: Project, clock: Callable[[], datetime]) -> FastAPI:
     handle_errors(app)
     app.add_middleware(Gate, upload_bytes=round(limits.upload_mb * 1e6))
     app.add_middleware(GZipMiddleware, compresslevel=4)
+    add_health(app)
     return app
