@@ -18,6 +18,16 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("fishery", "day", name=op.f("drift_days_pk")),
     )
     op.create_table(
+        "episodes",
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("since", types.Moment(timezone=True), nullable=False),
+        sa.Column("told", sa.Boolean(), nullable=False),
+        sa.Column("tell_end", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("scope", "key", name=op.f("episodes_pk")),
+    )
+    op.create_table(
         "findings",
         sa.Column("fishery", sa.Text(), nullable=False),
         sa.Column("subject", sa.Text(), nullable=False),
@@ -235,6 +245,27 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("series_id", "day", "tile", name=op.f("rolling_tiles_pk")),
     )
     op.create_table(
+        "subscriptions",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("fishery", sa.Text(), nullable=False),
+        sa.Column("destination", sa.Text(), nullable=False),
+        sa.Column("token_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.Column("probability", sa.Float(), nullable=False),
+        sa.Column("area", sa.JSON(), nullable=True),
+        sa.Column("lat", sa.Float(), nullable=True),
+        sa.Column("lon", sa.Float(), nullable=True),
+        sa.Column("range_nm", sa.Float(), nullable=True),
+        sa.Column("changes", sa.Boolean(), nullable=False),
+        sa.Column("bulletin_hour", sa.Integer(), nullable=True),
+        sa.Column("timezone", sa.Text(), nullable=True),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("created_at", types.Moment(timezone=True), nullable=False),
+        sa.Column("ended_at", types.Moment(timezone=True), nullable=True),
+        sa.Column("heard", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["token_id"], ["tokens.id"], name=op.f("subscriptions_token_id_fk")),
+        sa.PrimaryKeyConstraint("id", name=op.f("subscriptions_pk")),
+    )
+    op.create_table(
         "field_tiles",
         sa.Column("field_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("tile", sa.Integer(), nullable=False),
@@ -251,6 +282,32 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["forecast_id"], ["forecasts.id"], name=op.f("forecast_tiles_forecast_id_fk")),
         sa.PrimaryKeyConstraint("forecast_id", "lead", "tile", name=op.f("forecast_tiles_pk")),
     )
+    op.create_table(
+        "outbox",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("message_id", sa.Text(), nullable=False),
+        sa.Column("destination", sa.Text(), nullable=False),
+        sa.Column("subscription_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.Column("data", sa.JSON(), nullable=False),
+        sa.Column("news", sa.JSON(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("error", sa.Text(), nullable=False),
+        sa.Column("created_at", types.Moment(timezone=True), nullable=False),
+        sa.Column("due_at", types.Moment(timezone=True), nullable=False),
+        sa.Column("expires_at", types.Moment(timezone=True), nullable=True),
+        sa.Column("claimed_until", types.Moment(timezone=True), nullable=True),
+        sa.Column("sent_at", types.Moment(timezone=True), nullable=True),
+        sa.ForeignKeyConstraint(["subscription_id"], ["subscriptions.id"], name=op.f("outbox_subscription_id_fk")),
+        sa.PrimaryKeyConstraint("id", name=op.f("outbox_pk")),
+        sa.UniqueConstraint("message_id", name=op.f("outbox_message_id_uq")),
+    )
+    op.create_index("outbox_by_destination", "outbox", ["destination", "sent_at"], unique=False)
+    op.create_index("outbox_by_state", "outbox", ["state"], unique=False)
+    op.create_index("outbox_by_subscription", "outbox", ["subscription_id", "created_at"], unique=False)
     op.create_table(
         "runs",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),

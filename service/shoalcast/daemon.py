@@ -4,16 +4,29 @@ import logging
 import os
 import signal
 import threading
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 
+from shoalcast.db.database import DatabaseError
+from shoalcast.jobs.alerts_alarm import Alarm
 from shoalcast.jobs.project import Project
-from shoalcast.jobs.tending import tend_fishery, tend_region
+from shoalcast.jobs.tending import (
+    Errors,
+    tend_destination,
+    tend_fishery,
+    tend_model,
+    tend_outbox,
+    tend_region,
+    tend_storage,
+)
 
 log = logging.getLogger(__name__)
 _GRACE_SECONDS = 8
+_ALERT_SECONDS = 15
 
 
 def run_daemon(project: Project) -> None:
@@ -21,7 +34,10 @@ def run_daemon(project: Project) -> None:
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())
-    log.info("Started on the %s", project.db, extra={"action": "start"})
+    try:
+        log.info("Started on the %s", project.db, extra={"action": "start"})
+    except (DatabaseError, OSError) as error:
+        log.error("Started without a database, and will keep trying. %s", error, extra={"action": "start"})
     scheduler = _schedule(project)
     scheduler.start()
     while not stop.wait(min(60.0, project.settings.daemon.poll_minutes * 60)):
@@ -36,21 +52,29 @@ def run_daemon(project: Project) -> None:
 
 
 def _schedule(project: Project) -> BackgroundScheduler:
-    settings, regions = project.settings.daemon, project.settings.region
-    turns = {fishery: threading.Lock() for fishery in project.settings.fishery}
+    settings, regions, destinations = project.settings.daemon, project.settings.region, project.settings.destination
+    turns, alarm = {fishery: threading.Lock() for fishery in project.settings.fishery}, Alarm(project)
+
+    def tend(job: Callable[..., Errors], *subject: str) -> None:
+        alarm.note(job(project, *subject, datetime.now(UTC)).values())
 
     def publish(fisheries: list[str]) -> None:
         for fishery in fisheries:
             with turns[fishery]:
-                tend_fishery(project, fishery, datetime.now(UTC))
+                tend(tend_fishery, fishery)
 
     def poll(region: str) -> None:
-        tend_region(project, region, datetime.now(UTC))
+        tend(tend_region, region)
         publish(project.fisheries_in(region))
+
+    def retrain() -> None:
+        for fishery in turns:
+            tend(tend_model, fishery)
 
     scheduler = BackgroundScheduler(
         timezone=UTC,
-        executors={"default": ThreadPoolExecutor(len(regions) + 2)},
+        # A thread for each job, so that none waits for another.
+        executors={"default": ThreadPoolExecutor(len(regions) + len(destinations) + 6)},
         job_defaults={"coalesce": True, "misfire_grace_time": None},
     )
     now, every, everyone = datetime.now(UTC), settings.poll_minutes * 60, [list(turns)]
@@ -61,6 +85,13 @@ def _schedule(project: Project) -> BackgroundScheduler:
     scheduler.add_job(publish, "interval", everyone, seconds=every, next_run_time=after_first_fetch)
     deadline = settings.deadline
     scheduler.add_job(publish, "cron", everyone, hour=deadline.hour, minute=deadline.minute, second=deadline.second)
+    scheduler.add_job(retrain, "interval", hours=1, next_run_time=after_first_fetch)
+    scheduler.add_job(tend, "interval", [tend_storage], days=1, next_run_time=after_first_fetch)
+    often = partial(scheduler.add_job, trigger="interval", seconds=min(every, _ALERT_SECONDS), next_run_time=now)
+    often(tend, args=[tend_outbox])
+    often(lambda: alarm.sound(datetime.now(UTC)))
+    for name in destinations:
+        often(tend, args=[tend_destination, name])
     return scheduler
 
 

@@ -8,6 +8,7 @@ import typer
 
 from shoalcast.cli import (
     advice,
+    alerts,
     catches,
     database,
     forecasts,
@@ -32,6 +33,7 @@ for group in (
     models,
     forecasts,
     advice,
+    alerts,
     rules,
     study,
     habitat,

@@ -19,7 +19,7 @@ Days = Annotated[int, Field(ge=0, le=400)]
 Entry = TypeVar("Entry")
 _KEYS_OF_ONE_SOURCE = {
     "files": {"units", "credit", "forecast", "climatology"},
-    "copernicus": {"history_ids", "forecast_ids"},
+    "copernicus": {"history_ids", "forecast_ids", "monthly"},
 }
 
 
@@ -45,6 +45,7 @@ class VariableSettings(Section):
     depths: tuple[float, float] | None = None
     forecast: bool = False
     climatology: bool = False
+    monthly: bool = False
     history_ids: tuple[str, ...] = ()
     forecast_ids: tuple[str, ...] = ()
     latency_days: Days = 1
@@ -61,6 +62,8 @@ class VariableSettings(Section):
                 raise ValueError(f"'{min(misplaced)}' applies only with '{source}'.")
         if self.latency_days > self.max_age_days:
             raise ValueError(f"with latency_days = {self.latency_days}, max_age_days must be set to at least that.")
+        if self.monthly and self.forecast_ids:
+            raise ValueError("monthly means have no forecast. Remove 'forecast_ids'.")
         if self.depths and not 0 <= self.depths[0] < self.depths[1]:
             raise ValueError("depths are [top, bottom], in metres below the surface.")
         return self
@@ -68,7 +71,7 @@ class VariableSettings(Section):
     @property
     def source(self) -> str:
         """The settings that decide which quantity is stored. Fields from before and after a change do not mix."""
-        keys = {"files", "copernicus", "simulated", "name", "units", "depths", "climatology"}
+        keys = {"files", "copernicus", "simulated", "name", "units", "depths", "climatology", "monthly"}
         return ", ".join(f"{key} = {value}" for key, value in self.model_dump(include=keys).items() if value)
 
 
@@ -197,6 +200,13 @@ class Settings(Section):
         for name, user in users:
             if user.region not in self.region:
                 raise ValueError(f"'{name}' names no region '{user.region}'. {suggest(user.region, self.region)}")
+        return self
+
+    @model_validator(mode="after")
+    def _fisheries_exist(self) -> Self:
+        for name, destination in self.destination.items():
+            for fishery in sorted(set(destination.fisheries) - self.fishery.keys()):
+                raise ValueError(f"'{name}' names no fishery '{fishery}'. {suggest(fishery, self.fishery)}")
         return self
 
     def region_named(self, name: str) -> RegionSettings:

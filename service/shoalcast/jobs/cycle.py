@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 
 from shoalcast import registry
 from shoalcast.core.errors import ShoalcastError, WithheldError
+from shoalcast.jobs.alerts import announce
 from shoalcast.jobs.forecaster import Forecaster
 from shoalcast.jobs.freshness import Input
 from shoalcast.jobs.project import Project, fishery_lock
@@ -61,6 +62,7 @@ def run_cycle(
         else:
             outcome = Outcome(State.OUT_OF_SEASON, "None of the ten days is in season.")
         ledger.record(connection, fishery, issue_date, outcome.state, outcome.detail, now)
+        announce(connection, project, fishery, [outcome.run] if outcome.run and outcome.is_new else [], now)
     return outcome
 
 

@@ -7,8 +7,13 @@ from datetime import date, datetime
 from sqlalchemy import Connection
 
 from shoalcast import registry
+from shoalcast.alerts.outbox import last_errors
+from shoalcast.alerts.subscriptions import live_subscriptions
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.variables import variable_named
+from shoalcast.jobs.alerts import allowed_destinations
+from shoalcast.jobs.alerts_delivery import destination_named
+from shoalcast.jobs.alerts_operations import operators
 from shoalcast.jobs.forecaster import Forecaster
 from shoalcast.jobs.freshness import input_flags
 from shoalcast.jobs.inbox import held_logbooks
@@ -29,9 +34,11 @@ def examine(project: Project, now: datetime) -> Iterator[Check]:
     settings = project.settings
     yield Check(bool(settings.region), "configuration", f"Regions: {', '.join(settings.region) or 'none'}.")
     yield from _sources(project, now.date())
+    yield from _destinations(project)
     try:
         with project.db.read() as connection:
             yield Check(True, "database", f"{project.db}.")
+            yield from _deliveries(connection, project)
             for region in settings.region:
                 yield from _region(connection, project, region)
             for fishery in settings.fishery:
@@ -61,6 +68,28 @@ def _trial(subject: str, source: Source, request: Request) -> Check:
     except ShoalcastError as error:
         problems = [str(error)]
     return Check(not problems, subject, problems[0] if problems else "The source can be read.")
+
+
+def _destinations(project: Project) -> Iterator[Check]:
+    if not operators(project):
+        advice = "Add a [destination.NAME] with `operations = true`, and set SHOALCAST_ALERT_NAME_URL."
+        yield Check(False, "alerts", f"No one would be told of a failure. {advice}")
+    for name in project.settings.destination:
+        try:
+            destination_named(project, name).check()
+        except ShoalcastError as error:
+            yield Check(False, f"destination {name}", str(error))
+        else:
+            yield Check(True, f"destination {name}", f"It is set. Try it with `shoalcast alert test {name}`.")
+
+
+def _deliveries(connection: Connection, project: Project) -> Iterator[Check]:
+    for name, error in last_errors(connection, project.settings.destination, attempts=1).items():
+        yield Check(False, f"destination {name}", f"The last alert did not arrive. {error}")
+    for one in live_subscriptions(connection):
+        if one.destination not in allowed_destinations(project, one.fishery):
+            said = f"It is sent nothing: the configuration does not allow '{one.destination}' for '{one.fishery}'."
+            yield Check(False, f"subscription {one.id}", said)
 
 
 def _region(connection: Connection, project: Project, region: str) -> Iterator[Check]:

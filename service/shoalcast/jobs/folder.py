@@ -1,4 +1,4 @@
-"""Keeping a fishery's current advice, and its output folder, in step with its rules and runs."""
+"""Keeping a fishery's current advice, output folder and subscribers in step with its rules and runs."""
 
 import json
 from contextlib import suppress
@@ -8,6 +8,8 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from shoalcast.core.errors import NotFoundError
+from shoalcast.jobs.alerts import announce
+from shoalcast.jobs.alerts_delivery import send_now
 from shoalcast.jobs.project import Project, fishery_lock
 from shoalcast.products.formats import FORMATS, file_name, render
 from shoalcast.products.publishing import republish
@@ -16,15 +18,27 @@ from shoalcast.products.saving import save
 from shoalcast.products.sheets import Sheet
 
 
-def keep_current(project: Project, fishery: str, now: datetime) -> list[Run]:
-    """Gives the revisions that a change of season called for. With nothing to do, it writes nothing."""
-    settings, today = project.settings.fishery_named(fishery), project.settings.fishing_day(fishery, now)
+def revise(connection: Connection, project: Project, fishery: str, now: datetime, reason: str) -> list[Run]:
+    """Brings the current runs under the current rules, and writes their alerts. The caller holds the lock."""
+    season, today = project.settings.fishery_named(fishery).season, project.settings.fishing_day(fishery, now)
+    revised = republish(connection, fishery, season, today, now, reason)
+    announce(connection, project, fishery, revised, now)
+    return revised
+
+
+def keep_current(project: Project, fishery: str, now: datetime, *, send: bool = True) -> list[Run]:
+    """Gives the revisions that a change of season called for. The daemon, which sends apart, turns `send` off."""
+    output, today = project.settings.fishery_named(fishery).output, project.settings.fishing_day(fishery, now)
     with project.db.write(fishery_lock(fishery)) as connection:
-        revised = republish(connection, fishery, settings.season, today, now, "season changed")
-    if settings.output:
-        # Under the lock, so that a slow writer cannot put older advice over newer.
-        with project.db.write(fishery_lock(fishery)) as connection:
-            _write_folder(project.folder / settings.output, fishery, _wanted(connection, fishery, today))
+        revised = revise(connection, project, fishery, now, "season changed")
+    try:
+        if output:
+            # Under the lock, so that a slow writer cannot put older advice over newer.
+            with project.db.write(fishery_lock(fishery)) as connection:
+                _write_folder(project.folder / output, fishery, _wanted(connection, fishery, today))
+    finally:
+        if send:
+            send_now(project, now)
     return revised
 
 

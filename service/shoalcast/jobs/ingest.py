@@ -14,6 +14,7 @@ from shoalcast.db.database import DatabaseError
 from shoalcast.grids.checks import check_fields
 from shoalcast.grids.series import Series, series_in_use, start_series, update_series
 from shoalcast.grids.store import held_days, store_fields
+from shoalcast.jobs.alerts_operations import tell_dataset_news
 from shoalcast.jobs.ocean import kept_variables, refuse_changes
 from shoalcast.jobs.project import Project, region_lock
 from shoalcast.products import ledger
@@ -121,5 +122,7 @@ def _store(
         update_series(connection, series, sea_cells=checked.sea_cells)
         if batch.memo is not None and not outcome.counts["refused"]:
             update_series(connection, series, memo=batch.memo, memo_at=now)
+        if batch.news:
+            tell_dataset_news(connection, project, series, batch.news, now)
     outcome.problems += [*batch.problems, *checked.refusals]
     outcome.notices += batch.notices

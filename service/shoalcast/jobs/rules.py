@@ -13,9 +13,8 @@ from sqlalchemy import Row
 from shoalcast.core.errors import NotFoundError, ShoalcastError
 from shoalcast.core.grid import Grid
 from shoalcast.db.tables.advice import rules
-from shoalcast.jobs.folder import keep_current
+from shoalcast.jobs.folder import keep_current, revise
 from shoalcast.jobs.project import Project, fishery_lock
-from shoalcast.products.publishing import republish
 from shoalcast.products.rules import Action, Rulebook, in_force, read_rulebook
 from shoalcast.products.shapes import TURNS, as_geojson
 
@@ -98,7 +97,7 @@ def set_suspended(project: Project, fishery: str, suspended: bool, signed: Signa
 def _amend(
     project: Project, fishery: str, signed: Signature, what: str, entries: Callable[[Rulebook], list[dict[str, Any]]]
 ) -> dict[str, Any]:
-    season, today = project.settings.fishery_named(fishery).season, project.settings.fishing_day(fishery, signed.now)
+    project.settings.fishery_named(fishery)
     if len(signed.reason) > MAX_REASON or not signed.reason.isprintable():
         raise ShoalcastError(f"A reason is one line of at most {MAX_REASON} characters.")
     stamp = {"fishery": fishery, "author": signed.author, "reason": signed.reason, "recorded_at": signed.now}
@@ -107,7 +106,7 @@ def _amend(
         if rows := [_BLANK | stamp | entry for entry in entries(before)]:
             connection.execute(rules.insert(), rows)
         added = read_rulebook(connection, fishery).log[len(before.log) :]
-        revised = republish(connection, fishery, season, today, signed.now, what)
+        revised = revise(connection, project, fishery, signed.now, what)
     try:
         keep_current(project, fishery, signed.now)
     except OSError as error:

@@ -1,8 +1,9 @@
 """What the daemon does each time it wakes. Every step may be repeated, and none can stop another."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from functools import partial
 
@@ -12,11 +13,19 @@ from shoalcast import registry
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.db.database import DatabaseError
 from shoalcast.grids.series import series_in_use
+from shoalcast.jobs.alerts import queue_bulletins
+from shoalcast.jobs.alerts_delivery import deliver, drop_unaddressed
+from shoalcast.jobs.alerts_operations import review_chore, review_destinations, review_fishery, review_region
 from shoalcast.jobs.cycle import Gate, Outcome, run_cycle
+from shoalcast.jobs.folder import keep_current
 from shoalcast.jobs.freshness import Input, faults
 from shoalcast.jobs.inbox import empty_inbox
 from shoalcast.jobs.ingest import Progress, ingest
 from shoalcast.jobs.project import Project, fishery_lock
+from shoalcast.jobs.retention import prune
+from shoalcast.jobs.retraining import retrain_if_due
+from shoalcast.jobs.steps import timed
+from shoalcast.jobs.watching import watch
 from shoalcast.products import ledger
 from shoalcast.products.ledger import State
 from shoalcast.products.runs import newest_run, read_inputs
@@ -24,19 +33,37 @@ from shoalcast.products.runs import newest_run, read_inputs
 log = logging.getLogger(__name__)
 _LONGEST_GAP = timedelta(366)
 _NOT_REACHED = "The sources have not reached this day. If they are up, check this machine's clock."
+Errors = dict[str, Exception]
+"""By the step that raised them."""
 
 
-@contextmanager
-def contained(action: str, **about: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        expected = isinstance(error, ShoalcastError | OSError)
-        log.error("%s", error, exc_info=not expected, extra={"action": f"{action}_failed", **about})
+@dataclass
+class Round:
+    """Steps taken for one region or fishery, or for the whole service."""
+
+    project: Project
+    now: datetime
+    about: dict[str, str] = field(default_factory=dict)
+    errors: Errors = field(default_factory=dict)
+
+    @contextmanager
+    def contained(self, action: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self.errors[action] = error
+            expected = isinstance(error, ShoalcastError | OSError)
+            log.error("%s", error, exc_info=not expected, extra={"action": f"{action}_failed", **self.about})
+
+    @contextmanager
+    def step(self, action: str) -> Iterator[None]:
+        with self.contained(action), timed(self.project, action, "".join(self.about.values()), self.now):
+            yield
 
 
-def tend_region(project: Project, region: str, now: datetime, progress: Progress = lambda name, batch: None) -> None:
-    with contained("ingest", region=region):
+def tend_region(project: Project, region: str, now: datetime, progress: Progress = lambda name, batch: None) -> Errors:
+    turn = Round(project, now, {"region": region})
+    with turn.step("ingest"):
         for variable, outcome in ingest(project, region, now, progress=progress).items():
             about = {"region": region, "variable": variable}
             if new := {key: count for key, count in outcome.counts.items() if count and key != "unchanged"}:
@@ -45,16 +72,62 @@ def tend_region(project: Project, region: str, now: datetime, progress: Progress
                 log.warning("%s", notice, extra={"action": "ingest_notice", **about})
             for problem in outcome.problems[:5]:
                 log.error("%s", problem, extra={"action": "ingest_problem", **about})
+    with turn.contained("review"):
+        review_region(project, region, turn.errors, now)
+    return turn.errors
 
 
-def tend_fishery(project: Project, fishery: str, now: datetime) -> None:
-    """Logbooks, then today's forecast, then any days that were missed."""
-    with contained("inbox", fishery=fishery):
+def tend_fishery(project: Project, fishery: str, now: datetime) -> Errors:
+    """Logbooks, today's forecast, any days that were missed, the files, and then the checks on all of it."""
+    turn = Round(project, now, {"fishery": fishery})
+    with turn.step("inbox"):
         empty_inbox(project, fishery, now)
-    with contained("run", fishery=fishery):
+    with turn.step("run"):
         if _tend_today(project, fishery, now) in (*ledger.ISSUED, State.OUT_OF_SEASON):
             for day in _missed_days(project, fishery, now.date()):
                 _attempt(project, fishery, day, now, _once_reached)
+    with turn.step("folder"):
+        keep_current(project, fishery, now, send=False)
+    with turn.step("watch"):
+        watch(project, fishery, now)
+    with turn.contained("review"):
+        review_fishery(project, fishery, turn.errors, now)
+    return turn.errors
+
+
+def tend_model(project: Project, fishery: str, now: datetime) -> Errors:
+    return _chore(Round(project, now, {"fishery": fishery}), "retrain", lambda: retrain_if_due(project, fishery, now))
+
+
+def tend_storage(project: Project, now: datetime) -> Errors:
+    return _chore(Round(project, now), "prune", lambda: prune(project, now))
+
+
+def _chore(turn: Round, action: str, work: Callable[[], object]) -> Errors:
+    with turn.step(action):
+        work()
+    with turn.contained("review"):
+        review_chore(turn.project, action, "".join(turn.about.values()), turn.errors, turn.now)
+    return turn.errors
+
+
+def tend_outbox(project: Project, now: datetime) -> Errors:
+    """Writes what is due, and sends nothing."""
+    turn = Round(project, now)
+    for fishery in project.settings.fishery:
+        with turn.contained("bulletins"):
+            queue_bulletins(project, fishery, now)
+    with turn.step("outbox"):
+        drop_unaddressed(project)
+        review_destinations(project, now)
+    return turn.errors
+
+
+def tend_destination(project: Project, name: str, now: datetime) -> Errors:
+    turn = Round(project, now, {"destination": name})
+    with turn.contained("send"):
+        deliver(project, name, now)
+    return turn.errors
 
 
 def _tend_today(project: Project, fishery: str, now: datetime) -> State:

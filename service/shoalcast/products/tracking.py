@@ -10,8 +10,8 @@ from shoalcast.products.shapes import KM_PER_MILE, bearing, compass_point
 Days = Mapping[int, Sequence[Ground]]
 """Another run's grounds, by the lead that their day has in the new run."""
 
-_MOVED_MILES = 10
-_CHANGED_PROBABILITY = 0.05
+MOVED_MILES = 10
+CHANGED_PROBABILITY = 0.05
 
 
 def track(
@@ -52,8 +52,8 @@ def _change(ground: Ground, before: Ground | None, *, compared: bool) -> dict[st
         return {"status": status, "text": text, "moved_nm": None, "probability": None}
     route = (before.lat, before.lon, ground.lat, ground.lon)
     miles, rise = round(float(distance_km(*route)) / KM_PER_MILE), round(ground.probability - before.probability, 4)
-    said = {"moved": f"moved {miles} nm {compass_point(bearing(*route))}"} if miles >= _MOVED_MILES else {}
-    if abs(rise) >= _CHANGED_PROBABILITY:
+    said = {"moved": f"moved {miles} nm {compass_point(bearing(*route))}"} if miles >= MOVED_MILES else {}
+    if abs(rise) >= CHANGED_PROBABILITY:
         said["stronger" if rise > 0 else "weaker"] = f"{'up' if rise > 0 else 'down'} from {before.probability:.0%}"
     said = said or {"steady": "steady"}
     return {"status": next(iter(said)), "text": ", ".join(said.values()), "moved_nm": miles, "probability": rise}

@@ -43,6 +43,8 @@ class Batch:
     """JSON that the source wants back next time. It is saved with the fields, and only if none of them is refused."""
     progress: float = 1.0
     """The share of the request that is done with this batch."""
+    news: Sequence[str] = ()
+    """Those of the notices that call for an alert: a new version or a retirement date, always in the same words."""
 
 
 class Source(Protocol):

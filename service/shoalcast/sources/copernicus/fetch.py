@@ -29,6 +29,7 @@ class Fetch:
         self._memory = Memory.load(request.memo, f"{datasets.name} {request.grid} {request.depths}")
         self._held = {day_number(day): id_of(origin) for day, (origin, _) in request.held.items()}
         self._notices: list[str] = []
+        self._news: list[str] = []
         self._problems: list[str] = []
         self._failures: list[str] = []
         self._lost: dict[int, str] = {}
@@ -44,7 +45,7 @@ class Fetch:
         if self._failures and self._suffices(feeds[0], asked):
             self._notices, self._failures = self._notices + self._failures, []
         self._estimate(feeds, asked)
-        if self._notices:
+        if self._notices or self._news:
             yield self._batch([])
         skipped: set[int] = set()
         for feed in feeds:
@@ -76,9 +77,9 @@ class Fetch:
         if not listing.days:
             raise ShoalcastError(f"{listing.id} has no dates. Set `history_ids` and `forecast_ids` to daily datasets.")
         if progress.edition not in ("", listing.edition):
-            self._notices.append(f"It now comes from {listing.edition}, not {progress.edition}.")
+            self._news.append(f"It now comes from {listing.edition}, not {progress.edition}.")
         if listing.retires:
-            self._notices.append(retirement(listing))
+            self._news.append(retirement(listing))
         feed = Feed(Reader(listing, self._request, self._deadline, live=live), progress, self._request, live=live)
         self._note_changes(feed)
         return feed
@@ -199,8 +200,8 @@ class Fetch:
 
     def _batch(self, fields: Sequence[Field], *, done: bool = False) -> Batch:
         share = 1.0 if done else min(1.0, len(self._delivered) / max(1, self._total))
-        batch = Batch(fields, self._problems, self._notices, self._memory.dump(), share)
-        self._problems, self._notices = [], []
+        batch = Batch(fields, self._problems, self._news + self._notices, self._memory.dump(), share, self._news)
+        self._problems, self._notices, self._news = [], [], []
         return batch
 
 

@@ -1,0 +1,1 @@
+"""Subscriptions, what to tell them, and the outbox."""

@@ -1,0 +1,141 @@
+"""A message, and the wording of those for the fleet: ASCII, and small enough for radio mail."""
+
+import quopri
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from itertools import product
+from typing import Any
+
+from shoalcast.alerts.changes import Change, Day
+from shoalcast.alerts.heard import Heard, Mention
+from shoalcast.alerts.subscriptions import Interest
+from shoalcast.core.grid import distance_km
+from shoalcast.products.formats.bulletin import MAX_BYTES, _in_ascii, _shortened
+from shoalcast.products.shapes import KM_PER_MILE, bearing, compass_point, degrees_and_minutes
+from shoalcast.products.sheets import Sheet, why_no_grounds
+
+_ID_BYTES = 50
+
+
+@dataclass(frozen=True)
+class Message:
+    kind: str
+    subject: str
+    body: str
+    data: dict[str, Any] = field(default_factory=dict)
+    """For webhooks."""
+    news: Heard = field(default_factory=Heard)
+
+
+def change_alert(changes: Sequence[Change], news: Heard, sheet: Sheet, interest: Interest) -> Message:
+    """`sheet` is that of the day that the new, moved and faded grounds are for."""
+    cancelled = [change for change in changes if change.status == "cancelled"]
+    others = [change for status in ("new", "moved", "faded") for change in changes if change.status == status]
+
+    def lines(most: int) -> Iterator[str]:
+        yield _title(sheet)
+        yield from _cancellations(cancelled, most)
+        if others:
+            yield from ("", f"{sheet.valid_date:%a %Y-%m-%d}")
+            yield from (_change_line(change, interest) for change in others[:most])
+        if len(others) > most:
+            yield f"And {len(others) - most} more changes. Fetch the current forecast."
+        yield from _notes(sheet) if others else _flags(sheet)
+
+    kind = "cancellation" if cancelled else "change"
+    what = "ADVICE CANCELLED" if cancelled else f"grounds for {sheet.valid_date} have changed"
+    body = _fitted(lines, (len(changes), 15, 10, 5))
+    return Message(kind, f"{sheet.run.fishery}: {what}", body, _data(sheet, [*cancelled, *others]), news)
+
+
+def bulletin(days: Sequence[Day], interest: Interest) -> Message:
+    first, wanted = days[0].sheet, [day.wanted(interest) for day in days]
+
+    def lines(most: int) -> Iterator[str]:
+        yield _title(first)
+        for day, grounds in zip(days, wanted, strict=True):
+            yield from ("", f"{day.sheet.valid_date:%a %Y-%m-%d}")
+            for ground in grounds[:most]:
+                change = "" if ground.change["status"] == "first" else f", {ground.change['text']}"
+                yield f"{_place(day.mention(ground), interest)}, usual {ground.usual:.0%}{change}"
+            if not day.sheet.grounds:
+                yield why_no_grounds(day.sheet.run, day.sheet.lead)
+            elif not grounds:
+                yield f"Nothing within reach at {interest.probability:.0%} or more."
+        yield from _notes(first)
+
+    listed = [day.mention(ground) for day, grounds in zip(days, wanted, strict=True) for ground in grounds]
+    subject = f"{first.run.fishery}: grounds for {first.valid_date}"
+    data = _data(first, [Change("listed", ground) for ground in listed])
+    return Message("bulletin", subject, _fitted(lines, (5, 4, 3, 2)), data, Heard(listed))
+
+
+def no_forecast(kind: str, fishery: str, day: date, reason: str) -> Message:
+    body = _fitted(lambda _: iter((f"SHOALCAST {fishery}", f"No forecast for {day:%a %Y-%m-%d}.", reason)), [1])
+    data = {"fishery": fishery, "valid_date": str(day), "reason": reason}
+    return Message(kind, f"{fishery}: no forecast for {day}", body, data)
+
+
+def _fitted(lines: Callable[[int], Iterator[str]], counts: Sequence[int]) -> str:
+    """To fit once mail has encoded it, it gives fewer grounds, and only then cuts long lines short."""
+    for width, most in product((MAX_BYTES, 300, 150, 70), counts):
+        body = "\n".join(_shortened(_in_ascii(line), width) for line in lines(most))
+        if len(quopri.encodestring(body.encode()).replace(b"\n", b"\r\n")) <= MAX_BYTES - _ID_BYTES:
+            break
+    return body
+
+
+def _title(sheet: Sheet) -> str:
+    return f"SHOALCAST {sheet.run.fishery}: {sheet.run.about['species']}"
+
+
+def _flags(sheet: Sheet) -> list[str]:
+    return ["", *(f"! {flag}" for flag in sheet.run.flags.values())]
+
+
+def _notes(sheet: Sheet) -> list[str]:
+    credit = sheet.run.about["credit"]
+    return [*_flags(sheet), sheet.meaning, sheet.origin, *[f"Data: {credit}"] * bool(credit)]
+
+
+def _cancellations(cancelled: Sequence[Change], most: int) -> Iterator[str]:
+    by_reason: dict[str, dict[str, set[date]]] = {}
+    for change in cancelled:
+        ground = f"{change.ground.id} {degrees_and_minutes(change.ground.lat, change.ground.lon)}"
+        by_reason.setdefault(change.reason, {}).setdefault(ground, set()).add(change.ground.day)
+    too_many = sum(map(len, by_reason.values())) > most
+    for reason, grounds in by_reason.items():
+        yield from ("", "CANCELLED. Use none of the earlier advice." if too_many else "CANCELLED. Do not use:")
+        if not too_many:
+            yield from (f"{ground} on {', '.join(map(str, sorted(days)))}" for ground, days in grounds.items())
+        yield reason
+
+
+def _change_line(change: Change, interest: Interest) -> str:
+    ground, before = change.ground, change.before
+    if change.status == "faded":
+        return f"FADED {ground.id} {degrees_and_minutes(ground.lat, ground.lon)}, was {ground.probability:.0%}"
+    moved = f", {_passage(before.lat, before.lon, ground)} of where it was" if before else ""
+    return f"{change.status.upper()} {_place(ground, interest)}{moved}"
+
+
+def _place(ground: Mention, interest: Interest) -> str:
+    passage = f" ({_passage(start.lat, start.lon, ground)})" if (start := interest.start) else ""
+    return f"{ground.id} {degrees_and_minutes(ground.lat, ground.lon)}{passage} {ground.probability:.0%}"
+
+
+def _passage(lat: float, lon: float, ground: Mention) -> str:
+    route = (lat, lon, ground.lat, ground.lon)
+    return f"{float(distance_km(*route)) / KM_PER_MILE:.0f} nm {compass_point(bearing(*route))}"
+
+
+def _data(sheet: Sheet, changes: Sequence[Change]) -> dict[str, Any]:
+    run = sheet.run
+    grounds = [
+        {"status": change.status, "valid_date": str(change.ground.day), "reason": change.reason}
+        | {key: getattr(change.ground, key) for key in ("id", "lat", "lon", "probability")}
+        for change in changes
+    ]
+    origin = {"fishery": run.fishery, "issue_date": str(run.issue_date), "revision": run.revision}
+    return origin | run.about | {"flags": run.flags, "grounds": grounds}

@@ -1,0 +1,101 @@
+"""Who wants to hear of which grounds."""
+
+from dataclasses import asdict, dataclass, fields
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import ColumnElement, Connection, select
+
+from shoalcast.core.errors import ShoalcastError
+from shoalcast.core.grid import distance_km
+from shoalcast.db.tables.access import tokens
+from shoalcast.db.tables.alerts import subscriptions
+from shoalcast.products.reach import Boat
+from shoalcast.products.shapes import KM_PER_MILE
+
+
+@dataclass(frozen=True)
+class Interest:
+    probability: float = 0.5
+    area: tuple[float, float, float, float] | None = None
+    """West, south, east and north."""
+    lat: float | None = None
+    lon: float | None = None
+    range_nm: float | None = None
+    changes: bool = True
+    bulletin_hour: int | None = None
+    timezone: str | None = None
+    """The fishery's, if None."""
+
+    def check(self) -> None:
+        if not 0 <= self.probability < 1:
+            raise ShoalcastError("Give a probability from 0 to below 1, such as 0.6 for 60%.")
+        if self.area:
+            west, south, east, north = self.area
+            if not (-90 <= south < north <= 90 and west != east and -180 <= west <= 360 and -180 <= east <= 360):
+                raise ShoalcastError("An area is west, south, east and north in degrees, with south below north.")
+        if self.range_nm is not None and not self.range_nm <= 20_000:
+            raise ShoalcastError("Give a range of at most 20,000 nautical miles.")
+        if self.bulletin_hour is None and not self.changes:
+            raise ShoalcastError("With no change alerts and no bulletin hour, nothing would be sent. Ask for one.")
+        if self.bulletin_hour not in (None, *range(24)):
+            raise ShoalcastError("Give a bulletin hour from 0 to 23.")
+        try:
+            if self.timezone is not None:
+                ZoneInfo(self.timezone)
+        except (KeyError, ValueError, OSError) as error:
+            raise ShoalcastError("The time zone is unknown. Give one such as Asia/Tokyo.") from error
+
+    @property
+    def start(self) -> Boat | None:
+        return None if self.lat is None or self.lon is None else Boat(self.lat, self.lon)
+
+    def covers(self, lat: float, lon: float) -> bool:
+        if self.area:
+            west, south, east, north = self.area
+            if not (south <= lat <= north and (lon - west) % 360 <= ((east - west) % 360 or 360)):
+                return False
+        if self.range_nm and (start := self.start):
+            return float(distance_km(start.lat, start.lon, lat, lon)) / KM_PER_MILE <= self.range_nm
+        return True
+
+
+@dataclass(frozen=True)
+class Subscription:
+    id: int
+    fishery: str
+    destination: str
+    author: str
+    created_at: datetime
+    interest: Interest
+
+    def describe(self) -> dict[str, Any]:
+        described = asdict(self)
+        interest = described.pop("interest")
+        return described | interest
+
+
+_OWN = [field.name for field in fields(Subscription) if field.name != "interest"]
+_INTEREST = [field.name for field in fields(Interest)]
+
+
+def live_subscriptions(connection: Connection, *where: ColumnElement[bool]) -> list[Subscription]:
+    """One that was made with a token lasts only as long as the token."""
+    query = select(*(subscriptions.c[name] for name in (*_OWN, *_INTEREST))).outerjoin(tokens)
+    query = query.where(subscriptions.c.ended_at.is_(None), tokens.c.revoked_at.is_(None), *where)
+    found = []
+    for row in connection.execute(query.order_by(subscriptions.c.id)).mappings():
+        interest = Interest(**{name: row[name] for name in _INTEREST} | {"area": row["area"] and tuple(row["area"])})
+        found.append(Subscription(**{name: row[name] for name in _OWN}, interest=interest))
+    return found
+
+
+def add_subscription(connection: Connection, interest: Interest, **row: Any) -> Subscription:
+    insert = subscriptions.insert().values(heard={}, **asdict(interest), **row)
+    number = connection.execute(insert.returning(subscriptions.c.id)).scalar_one()
+    return live_subscriptions(connection, subscriptions.c.id == number)[0]
+
+
+def end_subscription(connection: Connection, subscription: Subscription, now: datetime) -> None:
+    connection.execute(subscriptions.update().where(subscriptions.c.id == subscription.id).values(ended_at=now))
