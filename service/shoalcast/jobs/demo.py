@@ -18,6 +18,7 @@ from shoalcast.jobs.ingest import ingest
 from shoalcast.jobs.project import Project, fishery_lock
 from shoalcast.jobs.rules import Signature, import_areas, list_rules
 from shoalcast.jobs.training import train_version
+from shoalcast.jobs.watching import watch
 from shoalcast.observations.store import Delivery, newest_import, store_hauls
 from shoalcast.products import ledger
 from shoalcast.sources.simulated.fleet import simulate_fleet
@@ -66,6 +67,8 @@ def build_demo(project: Project, now: datetime) -> Iterator[str]:
     _fill_archive(project, now)
     if (outcome_today := run_cycle(project, FISHERY, today, now)).run is None:
         raise ShoalcastError(outcome_today.detail)
+    yield "Scoring the hindcasts"
+    watch(project, FISHERY, now)
 
 
 def _close_a_box(project: Project, now: datetime) -> None:
