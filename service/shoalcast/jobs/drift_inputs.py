@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from datetime import date, timedelta
 from itertools import groupby
 from typing import Any
@@ -124,7 +125,7 @@ def _through_forecasts(
     for reading in _read(connection, series, analysis + rows)[1:]:
         # A forecast often comes under another name than the analysis, and may rightly repeat itself.
         if not reading.repeats:
-            later = advance(later, Reading(**vars(reading) | {"product": track.product}), reference, until)
+            later = advance(later, replace(reading, product=track.product), reference, until)
         if later.fault:
             return later
     return track

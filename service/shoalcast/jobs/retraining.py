@@ -5,7 +5,7 @@ from datetime import date, datetime, timedelta
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, Row, Select, func, select
 
 from shoalcast import registry
 from shoalcast.config.settings import RetrainingSettings
@@ -65,9 +65,15 @@ def _cause(
 
 
 def _records_after(connection: Connection, fishery: str, day: date) -> int:
-    query = select(func.count()).select_from(catches.join(imports))
-    new = (imports.c.fishery == fishery, catches.c.day > day, catches.c.replaces_id.is_(None))
-    return connection.execute(query.where(*new)).scalar_one()
+    standing = select(imports.c.id).where(imports.c.fishery == fishery).except_(_undone(fishery, 0))
+    new = (catches.c.import_id.in_(standing), catches.c.day > day, catches.c.replaces_id.is_(None))
+    return connection.execute(select(func.count()).where(*new)).scalar_one()
+
+
+def _undone(fishery: str, after: int) -> Select[Any]:
+    """The imports that were undone after that entry of the log."""
+    undos = (imports.c.fishery == fishery, imports.c.id > after, imports.c.undoes_id.is_not(None))
+    return select(imports.c.undoes_id).where(*undos)
 
 
 def _challenge(
@@ -101,8 +107,11 @@ def _decide(project: Project, champion: registry.Version, challenge: Row[Any], n
     settings = project.settings.fishery_named(fishery)
     with project.db.read() as connection:
         version = registry.find(connection, fishery, challenge.version)
+        through = version.card["imports_through"]
         if champion.version >= version.version:
             verdict = Verdict(False, f"Version {champion.version} was made live in the meantime.")
+        elif any(number <= through for number in connection.scalars(_undone(fishery, through))):
+            verdict = Verdict(False, "An import that it learned from has since been undone.")
         elif (
             now - challenge.started_at < timedelta(settings.retraining.shadow_days)
             or _records_after(connection, fishery, max(version.until, champion.until)) < settings.retraining.new_records
@@ -148,7 +157,7 @@ def _in_shadow(challenger: Model, champion: Model, ocean: Ocean, records: Record
     mean, error = gain(high, ours, theirs, unseen.records.day)
     first, second = (np.mean((chance - high) ** 2) for chance in (ours, theirs))
     told = f"In shadow its Brier score was {first:.3f} against the live model's {second:.3f}, on {len(high):,} records."
-    return Verdict(mean >= -_STANDARD_ERRORS * error, told)
+    return Verdict(False, f"It is clearly worse. {told}") if mean < -_STANDARD_ERRORS * error else Verdict(True, told)
 
 
 def _end(connection: Connection, fishery: str, challenge: int, stage: Stage, detail: str, now: datetime) -> Stage:

@@ -120,9 +120,9 @@ class _Scorer:
         return self.records[slice(*np.searchsorted(self.records.day, span))]
 
     def mark(self, standing: Sequence[Standing]) -> str:
-        """Records never change, so counting the versions tells whether any was added."""
-        told = [len(self._behind(standing)), [(one.day, one.run_id) for one in standing]]
-        return hashlib.sha256(repr(told).encode()).hexdigest()
+        columns = vars(self._behind(standing)).copy()
+        told = repr([columns.pop("vessel").tolist(), [(one.day, one.run_id) for one in standing]])
+        return hashlib.sha256(told.encode() + b"".join(column.tobytes() for column in columns.values())).hexdigest()
 
     def pairs(self, standing: Sequence[Standing]) -> Pairs:
         records, by_model = self._behind(standing), attrgetter("model_id")

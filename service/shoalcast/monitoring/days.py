@@ -1,7 +1,7 @@
 """A fishery's drift, a day at a time."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import date
 from typing import Any, Self
 
@@ -14,7 +14,7 @@ from shoalcast.monitoring.readings import Reading
 from shoalcast.monitoring.reference import Reference
 
 _LAPSES_DAYS = 62
-"""Without a new reading for this long, as between seasons, an input is no longer called unusual."""
+"""Without a new reading for this long, as between seasons, nothing is said of an input's drift."""
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,15 @@ class Day:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        return cls(**stored | {"tracks": {name: Track.from_json(track) for name, track in stored["tracks"].items()}})
+        return replace(cls(**stored), tracks={name: Track.from_json(one) for name, one in stored["tracks"].items()})
+
+    @property
+    def current(self) -> dict[str, Track]:
+        return {name: track for name, track in self.tracks.items() if self.day - track.day <= _LAPSES_DAYS}
 
     @property
     def unusual(self) -> dict[str, Track]:
-        return {name: one for name, one in self.tracks.items() if one.unusual and self.day - one.day <= _LAPSES_DAYS}
+        return {name: track for name, track in self.current.items() if track.unusual}
 
 
 def walk(

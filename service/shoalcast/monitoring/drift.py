@@ -64,7 +64,7 @@ class Track:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        return cls(**stored | {"jump": stored["jump"] and Fault(**stored["jump"])})
+        return replace(cls(**stored), jump=Fault(**stored["jump"]) if stored["jump"] else None)
 
     @property
     def fault(self) -> Fault | None:

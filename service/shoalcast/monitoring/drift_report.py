@@ -41,7 +41,7 @@ def concerns_on(fishery: str, day: Day) -> Iterator[Concern]:
     if day.unusual_since is not None:
         since = to_date(day.unusual_since)
         told = "; ".join(_departure(name, track) for name, track in day.unusual.items())
-        message = f"Unusual ocean since {since}: {told}. It came on gradually, as no feed fault does."
+        message = f"Unusual ocean since {since}: {told}. It came on gradually, so the feed is not suspected."
         yield Concern(_key(Trouble.UNUSUAL_OCEAN, fishery, since), Trouble.UNUSUAL_OCEAN, message)
 
 
@@ -61,7 +61,7 @@ def _key(*parts: object) -> str:
 def _departure(name: str, track: Track) -> str:
     drift = track.drift or 0.0
     side = "above" if drift > 0 else "below"
-    return f"{name} is {abs(drift):.1f} standard deviations {side} the training years' for the season"
+    return f"{name} is {abs(drift):.1f} standard deviations {side} the season's usual in the training years"
 
 
 def summarise(days: Sequence[Day], references: Mapping[str, Reference], due: Mapping[str, int]) -> dict[str, Any]:
@@ -82,7 +82,7 @@ def summarise(days: Sequence[Day], references: Mapping[str, Reference], due: Map
 
 
 def _figures(name: str, day: Day) -> dict[str, Any]:
-    if (track := day.tracks.get(name)) is None:
+    if (track := day.current.get(name)) is None:
         return {"state": "no data"} | dict.fromkeys(("newest", "anomaly", "drift", "fault"))
     state = "unusual" if name in day.unusual else "no reference" if track.drift is None else "usual"
     return {

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, select
 
 from shoalcast.core.arrays import Ints
 from shoalcast.core.times import LEADS, day_number
@@ -58,7 +58,7 @@ def standing_forecasts(
                 yield Standing(day, lead, run.id, run.model_id)
 
 
-def _advised(revisions: Sequence[Row[Any]], start: datetime, end: datetime) -> Row[Any] | None:
+def _advised(revisions: Sequence[Any], start: datetime, end: datetime) -> Any:
     """The revision that stood when the day began, or else the first, if it came out before the day was over."""
     stood = [run for run in revisions if run.published_at <= start]
     return stood[-1] if stood else revisions[0] if revisions[0].published_at < end else None

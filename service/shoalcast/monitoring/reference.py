@@ -18,7 +18,7 @@ PREDICTIONS = "the forecast"
 FEWEST_READINGS = 10
 _YEAR, _SEASONS = 365.2425, 73
 _LEVEL_DAYS, _SCALE_DAYS = 8, 20
-_JUMP_MARGIN = 3
+_JUMP_MARGIN = 3.5
 """A jump is this many times the change that one day in a hundred brings."""
 _LEAST_STEP = 0.1
 """As a share of the standard deviation over the area."""
