@@ -1,4 +1,4 @@
-"""Reading the service's state for Prometheus. Every query is a lookup, however long the archive."""
+"""Reading the service's state for Prometheus. No query reads a raster or a catch record."""
 
 import logging
 from datetime import UTC, datetime, time, timedelta
@@ -6,7 +6,6 @@ from datetime import UTC, datetime, time, timedelta
 from sqlalchemy import Connection, func, select
 
 from shoalcast import registry
-from shoalcast.alerts.outbox import UNSENT
 from shoalcast.alerts.outbox import State as Delivery
 from shoalcast.core.field import Period
 from shoalcast.db.database import DatabaseError
@@ -26,7 +25,7 @@ from shoalcast.products.publishing import open_leads
 from shoalcast.products.runs import Kind
 
 log = logging.getLogger(__name__)
-_DAYS_ALLOWED_FOR_PERIOD = {Period.DAY: 0, Period.MONTH: 30}
+_DAYS_ALLOWED_FOR_PERIOD = {Period.DAY: 0, Period.MONTH: 31}
 
 
 def check_ready(project: Project) -> None:
@@ -56,10 +55,8 @@ def _read_state(connection: Connection, project: Project, now: datetime) -> Snap
     for fishery in project.settings.fishery:
         _forecasts(snapshot, connection, project, fishery, now)
         _findings(snapshot, connection, fishery, now)
-    unsent = select(outbox.c.state, func.count()).where(UNSENT).group_by(outbox.c.state)
-    counts = {state: count for state, count in connection.execute(unsent)}
     for state in (Delivery.WAITING, Delivery.FAILED):
-        snapshot.set("outbox_messages", counts.get(state, 0), state)
+        snapshot.set("outbox_messages", connection.scalar(select(func.count()).where(outbox.c.state == state)), state)
     return snapshot
 
 
