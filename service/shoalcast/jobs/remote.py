@@ -18,6 +18,7 @@ from shoalcast.core.times import LEADS, day_number, to_date
 from shoalcast.core.variables import DEPTH_DETAIL
 from shoalcast.forecast.model import Model
 from shoalcast.forecast.recall import Checkpoints
+from shoalcast.jobs.drift_inputs import fault_flags
 from shoalcast.jobs.forecaster import Forecaster, load_model, outlooks
 from shoalcast.jobs.freshness import Input, input_flags
 from shoalcast.observations.store import newest_import, read_records
@@ -68,6 +69,7 @@ class RemoteForecaster(Forecaster):
     executor: Executor
 
     def forecasts(self, days: Mapping[date, Mapping[str, Input]]) -> Iterator[Forecast]:
+        faults = fault_flags(self.connection, self.version, self.stored.series, days)
         model, ocean = load_model(self.connection, self.version), self.stored.ocean
         newest = newest_import(self.connection, self.version.fishery)
         records = read_records(self.connection, self.version.fishery)
@@ -82,7 +84,7 @@ class RemoteForecaster(Forecaster):
                 "imports_through": newest.id if newest else 0,
                 "series": self._series_used(),
             }
-            flags = input_flags(inputs) | self._standing_flags()
+            flags = faults[day] | input_flags(inputs) | self._standing_flags()
             if outlook.unfamiliar.any():
                 share = outlook.unfamiliar[:, model.sea].mean()
                 flags["unfamiliar"] = f"{max(share, 0.01):.0%} of the sea is unlike the waters in the logbook."
