@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+import uuid
 from datetime import UTC, date, datetime, time, timedelta
 
 import numpy as np
@@ -64,7 +65,7 @@ def hauls_of(*rows):
 
 def add_hauls(project, hauls, now, fishery="fish", file=None):
     with project.db.write(fishery_lock(fishery)) as connection:
-        delivery = Delivery("log.csv", file or repr([column.tolist() for column in vars(hauls).values()])[-999:], {})
+        delivery = Delivery("log.csv", file or uuid.uuid4().hex, {})
         return store_hauls(
             connection, fishery, hauls, delivery, 1, ledger.arrivals(connection, [fishery], now.date()), now
         )

@@ -18,6 +18,7 @@ from shoalcast.core.records import Records
 from shoalcast.core.times import LEADS, day_number, to_date
 from shoalcast.core.variables import DEPTH_DETAIL
 from shoalcast.forecast.model import Model
+from shoalcast.forecast.recall import Checkpoints
 from shoalcast.grids.reading import describe_fields
 from shoalcast.jobs.drift_inputs import fault_flags
 from shoalcast.jobs.freshness import Input, assess, input_flags
@@ -49,7 +50,7 @@ def refuse_replaced(version: registry.Version, stored: StoredOcean) -> None:
 
 
 def outlooks(
-    model: Model, ocean: Ocean, records: Records, dates: Sequence[date], checkpoints: registry.Checkpoints | None = None
+    model: Model, ocean: Ocean, records: Records, dates: Sequence[date], checkpoints: Checkpoints | None = None
 ) -> Iterator[Outlook]:
     """Every sea cell at every lead, for each issue date; shaped (leads, rows, columns)."""
     cells = np.flatnonzero(model.sea)
@@ -103,11 +104,8 @@ class Forecaster:
         model, ocean = load_model(self.connection, self.version), self.stored.ocean
         newest = newest_import(self.connection, self.version.fishery)
         records = read_records(self.connection, self.version.fishery)
-        checkpoints = registry.Checkpoints(self.connection, self.version)
         water = np.isfinite(ocean.static[DEPTH_DETAIL]) if DEPTH_DETAIL in ocean.static else None
-        for (day, inputs), outlook in zip(
-            days.items(), outlooks(model, ocean, records, list(days), checkpoints), strict=True
-        ):
+        for (day, inputs), outlook in zip(days.items(), self._outlooks(model, records, list(days)), strict=True):
             known = records.day[records.known_from <= day_number(day)]
             used = {
                 "variables": {name: entry.as_json() for name, entry in inputs.items()},
@@ -119,6 +117,9 @@ class Forecaster:
                 share = outlook.unfamiliar[:, model.sea].mean()
                 flags[day]["unfamiliar"] = f"{max(share, 0.01):.0%} of the sea is unlike the waters in the logbook."
             yield Forecast(self.version.id, model.grid, outlook, used, flags[day], self._about(inputs), water)
+
+    def _outlooks(self, model: Model, records: Records, dates: Sequence[date]) -> Iterator[Outlook]:
+        return outlooks(model, self.stored.ocean, records, dates, registry.Checkpoints(self.connection, self.version))
 
     def _series_used(self) -> dict[str, dict[str, int]]:
         """All that a replay needs to see the fields as they were."""

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import product
-from typing import cast
 
 import numpy as np
 
@@ -14,15 +13,11 @@ from shoalcast.core.ocean import Ocean, Rows
 from shoalcast.core.outlook import Outlook
 from shoalcast.core.records import Records
 from shoalcast.core.tasks import Arrays, Executor
-from shoalcast.core.times import LEADS, day_number, to_date
-from shoalcast.core.variables import DEPTH_DETAIL
+from shoalcast.core.times import LEADS, day_number
 from shoalcast.forecast.model import Model
 from shoalcast.forecast.recall import Checkpoints
-from shoalcast.jobs.drift_inputs import fault_flags
-from shoalcast.jobs.forecaster import Forecaster, load_model, outlooks
-from shoalcast.jobs.freshness import Input, input_flags
-from shoalcast.observations.store import newest_import, read_records
-from shoalcast.products.forecasts import MAIN_BANDS, Forecast
+from shoalcast.jobs.forecaster import Forecaster, outlooks
+from shoalcast.products.forecasts import MAIN_BANDS
 
 TASKS = 16
 _REASON = "reason:"
@@ -68,40 +63,14 @@ _Task = tuple[Sequence[date], Ocean, _States]
 class RemoteForecaster(Forecaster):
     executor: Executor
 
-    def forecasts(self, days: Mapping[date, Mapping[str, Input]]) -> Iterator[Forecast]:
-        faults = fault_flags(self.connection, self.version, self.stored.series, days)
-        model, ocean = load_model(self.connection, self.version), self.stored.ocean
-        newest = newest_import(self.connection, self.version.fishery)
-        records = read_records(self.connection, self.version.fishery)
-        checkpoints = registry.Checkpoints(self.connection, self.version)
-        water = np.isfinite(ocean.static[DEPTH_DETAIL]) if DEPTH_DETAIL in ocean.static else None
-        computed = remote_outlooks(self.executor, model, ocean, records, list(days), checkpoints)
-        for (day, inputs), outlook in zip(days.items(), computed, strict=True):
-            known = records.day[records.known_from <= day_number(day)]
-            used = {
-                "variables": {name: entry.as_json() for name, entry in inputs.items()},
-                "newest_catch": str(to_date(known.max())) if len(known) else None,
-                "imports_through": newest.id if newest else 0,
-                "series": self._series_used(),
-            }
-            flags = faults[day] | input_flags(inputs) | self._standing_flags()
-            if outlook.unfamiliar.any():
-                share = outlook.unfamiliar[:, model.sea].mean()
-                flags["unfamiliar"] = f"{max(share, 0.01):.0%} of the sea is unlike the waters in the logbook."
-            yield Forecast(self.version.id, model.grid, outlook, used, flags, self._about(inputs), water)
-
-
-def remote_outlooks(
-    executor: Executor, model: Model, ocean: Ocean, records: Records, dates: Sequence[date], checkpoints: Checkpoints
-) -> Iterator[Outlook]:
-    """What `outlooks` gives, with the dates shared among tasks."""
-    size = max(1, -(-len(dates) // TASKS))
-    parts = [dates[first : first + size] for first in range(0, len(dates), size)]
-    tasks = [_pack(model, ocean, records, part, checkpoints) for part in parts]
-    for part, maps in zip(parts, executor.map("Hindcasting", _compute, (model, records), tasks), strict=True):
-        for place in range(len(part)):
-            reasons = {key.removeprefix(_REASON): maps[key][place] for key in maps if key.startswith(_REASON)}
-            yield Outlook(**{band: maps[band][place] for band in MAIN_BANDS}, reasons=reasons)
+    def _outlooks(self, model: Model, records: Records, dates: Sequence[date]) -> Iterator[Outlook]:
+        size, checkpoints = max(1, -(-len(dates) // TASKS)), registry.Checkpoints(self.connection, self.version)
+        parts = [dates[first : first + size] for first in range(0, len(dates), size)]
+        tasks = [_pack(model, self.stored.ocean, records, part, checkpoints) for part in parts]
+        for part, maps in zip(parts, self.executor.map("Hindcasting", _compute, (model, records), tasks), strict=True):
+            for place in range(len(part)):
+                reasons = {key.removeprefix(_REASON): maps[key][place] for key in maps if key.startswith(_REASON)}
+                yield Outlook(**{band: maps[band][place] for band in MAIN_BANDS}, reasons=reasons)
 
 
 def _pack(model: Model, ocean: Ocean, records: Records, dates: Sequence[date], checkpoints: Checkpoints) -> _Task:
@@ -120,6 +89,6 @@ def _pack(model: Model, ocean: Ocean, records: Records, dates: Sequence[date], c
 
 def _compute(shared: tuple[Model, Records], task: _Task) -> Arrays:
     (model, records), (dates, ocean, states) = shared, task
-    days = list(outlooks(model, ocean, records, dates, cast(registry.Checkpoints, states)))
+    days = list(outlooks(model, ocean, records, dates, states))
     bands = {band: np.stack([getattr(day, band) for day in days]) for band in MAIN_BANDS}
     return bands | {_REASON + name: np.stack([day.reasons[name] for day in days]) for name in days[0].reasons}
