@@ -21,12 +21,16 @@ class Cube:
     lats: np.ndarray
     lons: np.ndarray
     noon: bool
+    hours: np.ndarray | int = 0
+    """Of each field, into its day."""
 
     @property
     def axes(self):
         axes = {"elevation": -LEVELS[::-1], "latitude": self.lats, "longitude": self.lons}
         axes = {axis: points.astype("<f4") for axis, points in axes.items()}
-        return axes if self.days is None else {"time": self.days * _DAY_MS + self.noon * _DAY_MS // 2} | axes
+        if self.days is None:
+            return axes
+        return {"time": self.days * _DAY_MS + (self.hours + 12 * self.noon) * _DAY_MS // 24} | axes
 
     def dimensions(self, name):
         return [axis for axis in self.axes if axis != "elevation" or name not in FLAT]
@@ -88,9 +92,9 @@ def item(dataset, cubes, *, updated, updating_from, units):
 
 def _asset(dataset, cube, layout):
     def coordinates(axis, points):
-        if axis == "elevation":
+        if axis == "elevation" or (axis == "time" and dataset.monthly):
             return {"values": points.tolist()}
-        step = _DAY_MS if axis == "time" else (points[1] - points[0]).item()
+        step = _DAY_MS * dataset.hours // 24 if axis == "time" else (points[1] - points[0]).item()
         return {"min": points[0].item(), "max": points[-1].item(), "step": step}
 
     lengths = chunk_lengths(layout)

@@ -1,6 +1,6 @@
 """The datasets on offer, under their real ids, and the simulated values in them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import numpy as np
@@ -8,10 +8,14 @@ import numpy as np
 LEVELS = np.array([0.494, 10, 50, 100, 200, 300, 500], np.float32)
 COOLING = 0.01
 """Degrees a metre. The other variables are the same at every depth."""
+SWELL = 0.01
+"""Metres an hour, through each day."""
 
 UNITS = {"thetao": "degrees_C", "so": "1e-3", "uo": "m s-1", "vo": "m s-1", "chl": "mg m-3"}
-UNITS |= dict.fromkeys(("zos", "mlotst", "deptho", "mdt"), "m") | dict.fromkeys(("o2", "no3", "po4"), "mmol m-3")
-FLAT = {"zos", "mlotst", "deptho", "mdt"}
+UNITS |= dict.fromkeys(("o2", "no3", "po4"), "mmol m-3")
+FLAT = {"zos", "mlotst", "deptho", "mdt", "ZSD", "zeu", "VHM0"}
+UNITS |= dict.fromkeys(FLAT, "m")
+FROM_CHLOROPHYLL = {"no3": 8, "po4": 0.5, "ZSD": 3, "zeu": 12, "VHM0": 0.5}
 SIMULATED = {"thetao": "sst", "so": "sss", "uo": "u", "vo": "v", "zos": "sla", "mlotst": "mld", "deptho": "depth"}
 
 FORECAST_OFFSETS = {"thetao": 0.4, "so": -0.15, "uo": 0.02, "vo": -0.01, "zos": 0.11, "o2": 6.0}
@@ -32,6 +36,15 @@ class Dataset:
     offset: float = 0.0
     retires: date | None = None
     frozen_on: date | None = None
+
+    @property
+    def hours(self):
+        """Between fields."""
+        return 3 if "_PT3H" in self.id else 24
+
+    @property
+    def monthly(self):
+        return "_P1M" in self.id
 
     @property
     def folder(self):
@@ -67,14 +80,23 @@ _PRODUCTS = [
 ]
 
 
+_OTHERS = [
+    ("cmems_obs-oc_glo_bgc-transp_my_l4-multi-4km_P1M", "202603", "OCEANCOLOUR_GLO_BGC_L4_MY_009_104", "00281", "ZSD"),
+    ("cmems_mod_glo_bgc_my_0.083deg-lmtl_P1D-i", "202511", "GLOBAL_MULTIYEAR_BGC_001_033", "00020", "zeu"),
+    ("cmems_mod_glo_wav_my_0.2deg_PT3H-i", "202411", "GLOBAL_MULTIYEAR_WAV_001_032", "00022", "VHM0"),
+]
+
+
 def catalogue():
-    datasets = []
+    datasets = [Dataset(*ids, f"10.48670/moi-{doi}", "history", (name,)) for *ids, doi, name in _OTHERS]
     for (product, doi, version, pattern), groups in _PRODUCTS:
         common = version, product, f"10.48670/{doi}"
         role = "forecast" if "anfc" in pattern else "history"
         for group, names in groups.items():
             dataset_id = f"cmems_mod_{pattern.format(group and f'-{group}')}_P1D-m"
             datasets.append(Dataset(dataset_id, *common, role, tuple(names.split())))
+            if role == "history":
+                datasets.append(replace(datasets[-1], id=dataset_id.replace("_P1D", "_P1M")))
         parts = {"bathy": "deptho", "mdt": "mdt"} if "phy" in pattern else {"bathy": "deptho"}
         for part, name in parts.items():
             datasets.append(Dataset(f"cmems_mod_{pattern.format('')}_static", *common, "static", (name,), part))
@@ -93,8 +115,8 @@ def surface(ocean, dataset, name, lats, lons, days, issued):
     mean_level = (0.02 * (40 - lats[:, None]) + forecast_system * 0.1 * np.sin(lons)) * np.ones(lons.size)
     if name == "mdt":
         return mean_level + 0 * ocean.values("depth", lats, lons, days)
-    if name in ("no3", "po4"):
-        values = ocean.values("chl", lats, lons, days, issued) * (8 if name == "no3" else 0.5)
+    if name in FROM_CHLOROPHYLL:
+        values = ocean.values("chl", lats, lons, days, issued) * FROM_CHLOROPHYLL[name]
     else:
         values = ocean.values(SIMULATED.get(name, name), lats, lons, days, issued)
     if dataset.role == "forecast":

@@ -199,12 +199,15 @@ class StandIn:
         return today - (today - self._opened_on) % 30
 
     def _cube(self, dataset, run, without=()):
-        days = None
+        days, hours = None, 0
         if dataset.role != "static":
             last = run + self.faults.horizon if dataset.role == "forecast" else run - self._lag
             days = np.arange(self._first[dataset.role], last + 1)
             days = days[~np.isin(days, [day_number(day) for day in without])]
-        return documents.Cube(days, *products.lattice(dataset, self.resolution), self.noon_stamps)
+            if dataset.monthly:
+                days = days[[to_date(day).day == 1 and day + 30 <= last for day in days]]
+            days, hours = np.divmod((24 * days[:, None] + np.arange(0, 24, dataset.hours)).ravel(), 24)
+        return documents.Cube(days, *products.lattice(dataset, self.resolution), self.noon_stamps, hours)
 
     def _store(self, dataset, layout, key):
         run = self._run(dataset, layout) - (self.faults.store_lag if dataset.role == "forecast" else 0)
@@ -234,6 +237,8 @@ class StandIn:
         values = products.surface(self.ocean, dataset, name, lats, lons, days, run if live else None)
         if live:
             values = values + np.array([self._revisions[day] for day in days])[:, None, None]
+        if dataset.hours < 24:
+            values = values + products.SWELL * cube.hours[cut["time"], None, None]
         if "elevation" in cut:
             (depth,) = products.LEVELS[::-1][cut["elevation"]]
             values = values - (name == "thetao") * products.COOLING * (depth - products.LEVELS[0])

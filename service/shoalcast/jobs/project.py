@@ -38,7 +38,8 @@ class Project:
             from shoalcast.sources.copernicus.source import CopernicusSource
 
             ids = (variable.history_ids, variable.forecast_ids)
-            return CopernicusSource(variable.copernicus, *ids, variable.name, self.settings.daemon.fetch_minutes * 60)
+            deadline = self.settings.daemon.fetch_minutes * 60
+            return CopernicusSource(variable.copernicus, *ids, variable.name, deadline, variable.monthly)
         from shoalcast.sources.simulated.source import SimulatedSource
 
         return SimulatedSource()

@@ -11,7 +11,7 @@ def describe(candidate: str, name: str, deadline: float) -> Listing:
     return listing
 
 
-def find(candidates: Sequence[str], name: str, deadline: float, *, reaching: int = 0) -> Listing:
+def find(candidates: Sequence[str], name: str, deadline: float, *, reaching: int = 0, daily: bool = True) -> Listing:
     """The first candidate listed. A replaced id can stay listed but frozen, so one that ends early gives way."""
     reasons, frozen = [], []
     for candidate in candidates:
@@ -19,6 +19,9 @@ def find(candidates: Sequence[str], name: str, deadline: float, *, reaching: int
             listing = describe(candidate, name, deadline)
         except UnlistedError as error:
             reasons.append(str(error))
+            continue
+        if daily and listing.per_day != 1:
+            reasons.append(f"{candidate} does not hold one field a day, so it needs `monthly = true`")
             continue
         if not listing.days or listing.days[-1] >= reaching:
             return listing

@@ -15,6 +15,7 @@ from shoalcast.core.times import day_number, to_date
 from shoalcast.sources.copernicus.listing import Layout, Listing
 
 _DAY_MS = 86_400_000
+_MONTH_DAYS = 365.25 / 12
 _AXES = ("time", "depth", "latitude", "longitude")
 
 
@@ -28,6 +29,7 @@ class Toolbox:
 
         self._client = copernicusmarine
         self._opened: Any = None
+        self._day_of_field: Ints = np.zeros(1, np.int64)
 
     def login(self, username: str, password: str) -> None:
         if not self._client.login(username=username, password=password, check_credentials_valid=True):
@@ -66,14 +68,20 @@ class Toolbox:
         self._opened = dataset[listing.name]
         axes = {axis: self._opened[axis].values for axis in self._opened.dims}
         if "time" in axes:
-            axes["time"] = axes["time"].astype("datetime64[D]").astype(np.int64)
+            axes["time"], self._day_of_field = np.unique(_days(axes["time"], listing.per_day), return_inverse=True)
+        else:
+            self._day_of_field = np.zeros(1, np.int64)
         return axes
 
-    def load(self, *places: Ints) -> Floats:
-        """Shaped (days, levels, rows, columns), whichever of those the dataset has."""
-        block = self._opened.isel(dict(zip(_AXES, places, strict=True)), missing_dims="ignore").load()
+    def load(self, days: Ints, *places: Ints) -> Floats:
+        """Shaped (days, levels, rows, columns), whichever of those the dataset has. Hours are averaged into days."""
+        fields = np.flatnonzero(np.isin(self._day_of_field, days))
+        block = self._opened.isel(dict(zip(_AXES, (fields, *places), strict=True)), missing_dims="ignore").load()
         block = block.expand_dims([axis for axis in _AXES if axis not in block.dims])
-        return block.transpose(*_AXES).values.astype(np.float32, copy=False)
+        values = block.transpose(*_AXES).values.astype(np.float32, copy=False)
+        if len(fields) == len(days):
+            return values
+        return np.stack([values[self._day_of_field[fields] == day].mean(axis=0) for day in days])
 
 
 def _listing(dataset: Any, version: str, part: Any, by_service: dict[str, Any]) -> Listing:
@@ -84,7 +92,11 @@ def _listing(dataset: Any, version: str, part: Any, by_service: dict[str, Any]) 
     axes = {coordinate.coordinate_id: _points(coordinate) for coordinate in variable.coordinates}
     if not {"latitude", "longitude"} <= axes.keys() <= set(_AXES):
         raise Unsuitable("is not on a latitude-longitude grid")
-    retires = _day(part.retired_date)
+    retires, days, per_day = _day(part.retired_date), None, 1.0
+    if "time" in axes:
+        per_day = _per_day(axes["time"])
+        first, last = _days(axes["time"][[0, -1]].astype("datetime64[ms]"), per_day).tolist()
+        days = range(first, last + 1)
     return Listing(
         id=dataset.dataset_id,
         version=version,
@@ -93,11 +105,11 @@ def _listing(dataset: Any, version: str, part: Any, by_service: dict[str, Any]) 
         doi=dataset.digital_object_identifier,
         name=variable.short_name,
         units=variable.units,
-        days=_daily(axes["time"]) if "time" in axes else None,
+        days=days,
         lats=axes["latitude"],
         lons=axes["longitude"],
         depths=axes.get("depth"),
-        layouts=tuple(_layout(service, variable.coordinates) for service, variable in by_service.items()),
+        layouts=tuple(_layout(service, variable.coordinates, per_day) for service, variable in by_service.items()),
         stamp=part.arco_updated_date,
         stamp_day=_day(part.arco_updated_date),
         updating_from=_day(part.arco_updating_start_date),
@@ -109,11 +121,11 @@ def _end(variable: Any) -> float:
     return next((_points(each)[-1] for each in variable.coordinates if each.coordinate_id == "time"), 0)
 
 
-def _layout(service: str, coordinates: list[Any]) -> Layout:
+def _layout(service: str, coordinates: list[Any], per_day: float) -> Layout:
     lengths = {coordinate.coordinate_id: coordinate.chunking_length for coordinate in coordinates}
-    days, levels, rows, columns = (int(lengths.get(axis) or 1) for axis in _AXES)
+    fields, levels, rows, columns = (int(lengths.get(axis) or 1) for axis in _AXES)
     start = next((c.chunk_reference_coordinate or _points(c)[0] for c in coordinates if c.coordinate_id == "time"), 0)
-    return Layout(service, days, levels, rows, columns, int(start // _DAY_MS))
+    return Layout(service, max(1, round(fields / per_day)), levels, rows, columns, int(start // _DAY_MS), per_day)
 
 
 def _points(coordinate: Any) -> Floats:
@@ -123,10 +135,15 @@ def _points(coordinate: Any) -> Floats:
     return np.linspace(low, high, round(abs((high - low) / (coordinate.step or np.inf))) + 1)
 
 
-def _daily(times: Floats) -> range:
-    if times.size > 1 and round(float(np.median(np.diff(times))) / _DAY_MS, 2) != 1:
-        raise Unsuitable("does not hold one field a day")
-    return range(int(times[0] // _DAY_MS), int(times[-1] // _DAY_MS) + 1)
+def _per_day(times: Floats) -> float:
+    step = float(np.median(np.diff(times))) / _DAY_MS if times.size > 1 else 1
+    if step > 1.01 and not 28 <= step <= 31:
+        raise Unsuitable("holds neither months, days nor hours")
+    return round(1 / step) or 1 / _MONTH_DAYS
+
+
+def _days(times: Any, per_day: float) -> Ints:
+    return times.astype("datetime64[M]" if per_day < 1 else "datetime64[D]").astype("datetime64[D]").astype(np.int64)
 
 
 def _number(value: float | str) -> float:

@@ -65,6 +65,23 @@ BUILT_IN: dict[Area, dict[str, Datasets]] = {
     },
 }
 
+_MONTHLY_ONLY = {
+    "secchi": Datasets("ZSD", ("cmems_obs-oc_glo_bgc-transp_my_l4-multi-4km_P1M",)),
+    "zeu": Datasets("zeu", ("cmems_mod_glo_bgc_my_0.083deg-lmtl_P1D-i",)),
+    # The Mediterranean's own waves are hourly, and seventy times the download.
+    "waves": Datasets("VHM0", ("cmems_mod_glo_wav_my_0.2deg_PT3H-i",)),
+}
+MONTHLY: dict[Area, dict[str, Datasets]] = {
+    area: {
+        variable: Datasets(daily.name, tuple(history.replace("_P1D-m", "_P1M-m") for history in daily.history))
+        for variable, daily in variables.items()
+    }
+    | _MONTHLY_ONLY
+    for area, variables in BUILT_IN.items()
+}
+
+DEEP = "_deep"
+"""Added to a built-in name, so that a region can hold a variable both at the surface and below it."""
 SAME_DATASETS = {"temperature": "sst", "salinity": "sss", DEPTH_DETAIL: "depth"}
 
 STATIC_OF_PRODUCT = {

@@ -18,6 +18,7 @@ class Layout:
     rows: int
     columns: int
     first_day: int
+    per_day: float = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ class Listing:
     name: str
     units: str | None
     days: range | None
-    """None for a static dataset."""
+    """None for a static dataset. A month is kept under its first day."""
     lats: Floats
     lons: Floats
     depths: Floats | None
@@ -47,6 +48,11 @@ class Listing:
     @property
     def edition(self) -> str:
         return f"{self.id}@{self.version}"
+
+    @property
+    def per_day(self) -> float:
+        """How many fields a day has: under 1 for months."""
+        return self.layouts[0].per_day
 
     @property
     def origin(self) -> str:

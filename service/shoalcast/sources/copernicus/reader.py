@@ -114,7 +114,8 @@ class Reader:
             holed[when] |= has_holes(known, water[y, x], window.depths, rows // layout.rows, columns // layout.columns)
             empty[when] &= ~known.any(axis=(1, 2, 3))
             values[when, y, x] = window.levels.mean(block)
-        return values, holed, empty
+        # A satellite's month has real gaps, under cloud and along coasts, which are not chunks that failed.
+        return values, holed & (self.listing.per_day >= 1 or not self.listing.id.startswith("cmems_obs")), empty
 
     @cached_property
     def _seabed(self) -> Layer | None:

@@ -16,7 +16,9 @@ from shoalcast.sources.copernicus.catalogue import find, retirement
 from shoalcast.sources.copernicus.client import CHILD, PASSWORD, USERNAME, UpdatingError, credentials, stop_client
 from shoalcast.sources.copernicus.datasets import (
     BUILT_IN,
+    DEEP,
     MEAN_SEA_LEVEL,
+    MONTHLY,
     SAME_DATASETS,
     SEA_LEVEL,
     STATIC_OF_PRODUCT,
@@ -25,6 +27,7 @@ from shoalcast.sources.copernicus.datasets import (
 )
 from shoalcast.sources.copernicus.fetch import Fetch
 from shoalcast.sources.copernicus.listing import Listing, doi_of
+from shoalcast.sources.copernicus.monthly import monthly_batches
 from shoalcast.sources.copernicus.reader import HOLES_ADVICE, STATIC, Reader
 
 __all__ = ["CREDIT", "CopernicusSource", "Finding", "check_credentials", "doi_of", "stop_client"]
@@ -49,10 +52,11 @@ class CopernicusSource:
     """The variable's name in the datasets. With it, ids that are given replace all the built-in ones."""
     deadline_seconds: float = 900
     """For each call to the client. A download is made of many calls."""
+    monthly: bool = False
 
     @property
     def has_forecast(self) -> bool:
-        return bool(self.forecast or not (self.name and self.history))
+        return not self.monthly and bool(self.forecast or not (self.name and self.history))
 
     @property
     def credit(self) -> str:
@@ -63,6 +67,10 @@ class CopernicusSource:
         datasets = self._datasets(request.variable)
         if _is_depth(request.variable):
             return self._depth(datasets, request)
+        if request.variable.name.endswith(DEEP) and not (request.depths or self.name):
+            raise ShoalcastError(f"'{request.variable.name}' needs `depths`, such as [100, 300].")
+        if self.monthly:
+            return monthly_batches(datasets, request, self.deadline_seconds)
         return Fetch(datasets, request, self.deadline_seconds).batches()
 
     def check(self, variable: Variable, today: date) -> list[Finding]:
@@ -82,8 +90,11 @@ class CopernicusSource:
     def _datasets(self, variable: Variable) -> Datasets:
         if self.name and (self.history or self.forecast):
             return Datasets(self.name, self.history, self.forecast)
-        if usual := BUILT_IN[self.area].get(SAME_DATASETS.get(variable.name, variable.name)):
+        stem = variable.name.removesuffix(DEEP)
+        if usual := (MONTHLY if self.monthly else BUILT_IN)[self.area].get(SAME_DATASETS.get(stem, stem)):
             return Datasets(self.name or usual.name, self.history or usual.history, self.forecast or usual.forecast)
+        if stem in MONTHLY[self.area]:
+            raise ShoalcastError(f"'{stem}' is built in only as monthly means. Set `monthly = true` for it.")
         raise ShoalcastError(
             f"No Copernicus dataset is built in for '{variable.name}'. Set `name` to its name in the dataset, and "
             "`history_ids` or `forecast_ids` to the dataset's id."
@@ -113,7 +124,7 @@ class CopernicusSource:
     ) -> list[Finding]:
         deadline = min(self.deadline_seconds, _CHECK_SECONDS)
         reaching = day_number(today) + LEADS[-1] - 1 if live else 0
-        listing = find(candidates, name, deadline, reaching=reaching)
+        listing = find(candidates, name, deadline, reaching=reaching, daily=not self.monthly)
         faults = list(_faults(listing, variable, reaching))
         span = f", from {to_date(listing.days[0])} to {to_date(listing.days[-1])}" if listing.days else ""
         summary = f"{listing.edition} has {name} in {listing.units or 'unstated units'}{span}."

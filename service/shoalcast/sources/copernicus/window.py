@@ -30,7 +30,8 @@ class Plan:
     @property
     def megabytes(self) -> float:
         """Before compression."""
-        return self.chunks * self.layout.days * self.layout.levels * self.layout.rows * self.layout.columns * 4 / 1e6
+        layout = self.layout
+        return self.chunks * layout.days * layout.per_day * layout.levels * layout.rows * layout.columns * 4 / 1e6
 
 
 class Window:
@@ -67,6 +68,7 @@ class Window:
         numbers = self.columns // layout.columns, self.rows // layout.rows, (days - layout.first_day) // layout.days
         lengths = layout.columns, layout.rows, layout.days
         size = 4 * self.depths.size * math.prod(map(min, zip(lengths, map(len, numbers), strict=True)))
+        size *= math.ceil(layout.per_day)
         cuts = []
         for chunk_numbers in numbers:
             starts = chunk_starts(chunk_numbers).tolist()
