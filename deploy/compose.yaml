@@ -57,7 +57,8 @@ services:
     command: [daemon]
     env_file: [shoalcast.env]
     stop_grace_period: 20s
-    volumes: ["./project:/project"]
+    # Named, so that one-off commands find the compiled code too.
+    volumes: ["./project:/project", "cache:/tmp"]
     networks: [data, outside]
 
   web:
@@ -139,6 +140,7 @@ networks:
 
 volumes:
   db: {}
+  cache: {}
   certificates: {}
   prometheus: {}
   grafana: {}

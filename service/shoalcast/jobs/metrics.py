@@ -89,7 +89,7 @@ def _forecasts(snapshot: Snapshot, connection: Connection, project: Project, fis
     newest = connection.scalar(issued.order_by(runs.c.issue_date.desc(), runs.c.revision).limit(1))
     snapshot.set("forecast_last_issued_timestamp_seconds", newest, fishery)
     champion = registry.champion(connection, fishery)
-    snapshot.set("model_version", champion and champion.version, fishery)
+    snapshot.set("model_version", champion.version if champion else None, fishery)
 
     deadline = datetime.combine(now.date(), project.settings.daemon.deadline, UTC)
     deadline -= timedelta(now < deadline)

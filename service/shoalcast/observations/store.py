@@ -138,7 +138,8 @@ def store_hauls(
         imports.insert().values(fishery=fishery, imported_at=now, related=related, **entry).returning(imports.c.id)
     )
     new, rows = hauls[np.array(list(changes.added), np.int64)], []
-    columns = (new.day, new.lat, new.lon, new.catch, new.vessel, np.where(np.isnan(new.effort), None, new.effort))
+    effort = np.where(np.isnan(new.effort), np.array(None), new.effort)
+    columns = (new.day, new.lat, new.lon, new.catch, new.vessel, effort)
     for old, number, *haul in zip(changes.added.values(), *(column.tolist() for column in columns), strict=True):
         day = to_date(number)
         due = day + timedelta(delay)
