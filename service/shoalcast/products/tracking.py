@@ -19,31 +19,33 @@ def track(
 ) -> None:
     """Numbers the grounds, and says how each differs from the previous issue's forecast for the same day."""
     for lead, found in enumerate(by_lead):
-        day_before = by_lead[lead - 1] if lead else yesterday.get(-1, [])
-        for known in (*(run.get(lead, []) for run in (*revisions, yesterday)), day_before):
-            _inherit(found, known, columns)
-        before = {ground.number: ground for ground in yesterday.get(lead, [])}
-        for ground in found:
+        same_day = yesterday.get(lead, [])
+        # The day before comes first, or numbers given at far leads would displace those that the fleet is using.
+        earlier = (by_lead[lead - 1], same_day) if lead else (same_day, yesterday.get(-1, []))
+        for known in (*(run.get(lead, []) for run in revisions), *earlier):
+            taken, nameless = {ground.number for ground in found}, [ground for ground in found if not ground.number]
+            for place, other in _pair(nameless, [one for one in known if one.number not in taken], columns).items():
+                nameless[place].number = other.number
+        before = _pair(found, same_day, columns)
+        for place, ground in enumerate(found):
             ground.number = ground.number or next(unused)
-            ground.change = _change(ground, before.get(ground.number), compared=lead in yesterday)
+            ground.change = _change(ground, before.get(place), compared=lead in yesterday)
 
 
-def _inherit(found: Sequence[Ground], known: Sequence[Ground], columns: int) -> None:
-    """Pairs by the share of cells in common. Failing any, best cells that are neighbours make a pair."""
-    taken = {ground.number for ground in found}
-    free, pairs = [ground for ground in known if ground.number not in taken], []
+def _pair(found: Sequence[Ground], known: Sequence[Ground], columns: int) -> dict[int, Ground]:
+    """By place in `found`. Pairs go by the share of cells in common; failing any, by neighbouring best cells."""
+    candidates = []
     for place, ground in enumerate(found):
-        if ground.number:
-            continue
         cells, (row, column) = set(ground.cells), divmod(ground.cells[0], columns)
-        for other in free:
+        for index, other in enumerate(known):
             shared = len(cells.intersection(other.cells))
             if shared or max(abs(other.cells[0] // columns - row), abs(other.cells[0] % columns - column)) <= 1:
-                pairs.append((-shared / (len(cells) + len(other.cells) - shared), place, other.number))
-    for _, place, number in sorted(pairs):
-        if not found[place].number and number not in taken:
-            found[place].number = number
-            taken.add(number)
+                candidates.append((-shared / (len(cells) + len(other.cells) - shared), place, index))
+    paired: dict[int, int] = {}
+    for _, place, index in sorted(candidates):
+        if place not in paired and index not in paired.values():
+            paired[place] = index
+    return {place: known[index] for place, index in paired.items()}
 
 
 def _change(ground: Ground, before: Ground | None, *, compared: bool) -> dict[str, Any]:
