@@ -108,7 +108,8 @@ def _holds(told: Mention, day: Day, interest: Interest) -> bool:
     if ground := day.successor(told):
         reachable = interest.covers(ground.lat, ground.lon) or not _has_moved(told, ground, day)
         return reachable and ground.probability >= interest.probability - CHANGED_PROBABILITY
-    return any(day.chance[cell] >= told.probability - CHANGED_PROBABILITY for cell in day.cells(told)[:1])
+    strong = [cell for cell in day.cells(told)[:1] if day.chance[cell] >= told.probability - CHANGED_PROBABILITY]
+    return any(not day.sheet.layers.values["unfamiliar"].flat[cell] for cell in strong)
 
 
 def _has_moved(told: Mention, ground: Ground, day: Day) -> bool:

@@ -48,7 +48,8 @@ class Heard:
     @classmethod
     def load(cls, stored: dict[str, Any]) -> Self:
         def mention(one: dict[str, Any]) -> Mention:
-            return Mention(**one | {key: date.fromisoformat(one[key]) for key in ("day", "issue_date")})
+            dates: dict[str, Any] = {key: date.fromisoformat(one[key]) for key in ("day", "issue_date")}
+            return Mention(**one | dates)
 
         return cls(**{name: list(map(mention, mentions)) for name, mentions in stored.items()})
 

@@ -86,7 +86,9 @@ def live_subscriptions(connection: Connection, *where: ColumnElement[bool]) -> l
     query = query.where(subscriptions.c.ended_at.is_(None), tokens.c.revoked_at.is_(None), *where)
     found = []
     for row in connection.execute(query.order_by(subscriptions.c.id)).mappings():
-        interest = Interest(**{name: row[name] for name in _INTEREST} | {"area": row["area"] and tuple(row["area"])})
+        interest = Interest(
+            **{name: row[name] for name in _INTEREST if name != "area"}, area=row["area"] and tuple(row["area"])
+        )
         found.append(Subscription(**{name: row[name] for name in _OWN}, interest=interest))
     return found
 

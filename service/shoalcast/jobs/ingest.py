@@ -52,7 +52,7 @@ def ingest(
     if start and end and start > end:
         raise ShoalcastError(f"--from {start} is after --to {end}.")
     variables = list(kept_variables(settings))
-    series = {name: _series_for(project, region, name, *rest, on_change, now) for name, *rest in variables}
+    series = {name: _series_for(project, region, name, kept, grid, on_change, now) for name, kept, grid in variables}
     outcomes: dict[str, Ingested] = {}
     refusal: AccountError | None = None
     for name, variable, _ in variables:

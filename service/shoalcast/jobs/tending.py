@@ -117,9 +117,11 @@ def tend_outbox(project: Project, now: datetime) -> Errors:
     for fishery in project.settings.fishery:
         with turn.contained("bulletins"):
             queue_bulletins(project, fishery, now)
-    with turn.step("outbox"):
+    with turn.contained("outbox"):
         drop_unaddressed(project)
         review_destinations(project, now)
+    with turn.contained("review"):
+        review_chore(project, "outbox", "", turn.errors, now)
     return turn.errors
 
 
