@@ -35,7 +35,8 @@ def issue(project, day=TODAY, *, peak=(6, 8), kind=Kind.ISSUED, species="mackere
     about = {"species": species, "model_version": 1, "threshold": 100.0, "threshold_unit": "kg", "credit": "Our buoys"}
     with project.db.write(fishery_lock("fish")) as connection:
         version = (registry.versions(connection, "fish") or [registry.register(connection, "fish", {}, {}, NOW)])[0]
-        forecast = Forecast(version.id, grid, outlook, {}, flags or {"simulated": "SIMULATED data."}, about, water)
+        inputs = {"variables": {}, "newest_catch": None, "series": {}}
+        forecast = Forecast(version.id, grid, outlook, inputs, flags or {"simulated": "SIMULATED data."}, about, water)
         return publish(connection, "fish", day, forecast, kind, project.settings.fishery["fish"].season, at(day, 6))[0]
 
 

@@ -63,7 +63,7 @@ def ocean_layer(project: Project, fishery: str, variable: str, now: datetime, as
 def _field_seen(connection: Connection, run: Run, lead: int, how: dict[str, Any]) -> tuple[Floats, dict[str, Any]]:
     reading = {key: how[key] for key in ("max_age", "has_forecast", "through")}
     row = connection.execute(select(series_table).where(series_table.c.id == how["id"])).one()
-    timeline, place = read_timeline(connection, Series(**row._asdict() | {"grid": run.grid}), **reading), -1
+    timeline, place = read_timeline(connection, Series(**{**row._asdict(), "grid": run.grid}), **reading), -1
     if timeline and timeline.period is Period.STATIC:
         place = len(timeline.ids) - 1
     elif timeline:

@@ -18,7 +18,7 @@ def land_outline(water: Bools, grid: Grid) -> dict[str, Any]:
     """The coast runs midway between wet and dry cells."""
     lons, lats = np.r_[grid.west, grid.lons, grid.east], np.r_[grid.south, grid.lats, grid.north]
     contours = contour_generator(lons, lats, np.pad(~water, 1, mode="edge"), fill_type=FillType.OuterOffset)
-    points, offsets = contours.filled(0.5, 2)
+    points, offsets = contours.filled(0.5, 2)[:2]
     rings = (np.split(np.asarray(xy), np.asarray(ends)[1:-1]) for xy, ends in zip(points, offsets, strict=True))
     land = shapely.MultiPolygon([(outer, holes) for outer, *holes in rings])
     return _light(land if land.is_empty else wrapped(land), grid)

@@ -11,6 +11,7 @@ from datetime import datetime
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request
+from fastapi.requests import HTTPConnection
 from fastapi.security import HTTPBearer
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
@@ -25,7 +26,7 @@ PREFIX = "/v1"
 
 
 class _Bearer(HTTPBearer):
-    async def __call__(self, request: Request) -> Any:
+    async def __call__(self, request: HTTPConnection) -> Any:
         if not hasattr(request.state, "holder"):
             given, shared = await super().__call__(request), request.app.state
             # Looked up on every request, so that revoking takes effect at once.
@@ -75,5 +76,5 @@ def data_router(tag: str, prefix: str = "/fisheries/{fishery}", *, managers_only
         prefix=PREFIX + prefix,
         tags=[tag],
         dependencies=[Depends(_manager if managers_only else admit)],
-        responses=documented(401, *[403] * managers_only, 404, 422, 429, 503),
+        responses=documented(400, 401, *[403] * managers_only, 404, 413, 422, 429, 503),
     )

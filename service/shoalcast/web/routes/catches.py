@@ -80,7 +80,7 @@ def catch_records(project: Served, fishery: Fishery, query: Annotated[CatchPage,
     return archive.catches_between(project, fishery, query.start, query.end, query.offset, query.limit)
 
 
-@router.post(UPLOAD_PATH, response_model=Imported, responses=documented(400, 409, 413))
+@router.post(UPLOAD_PATH, response_model=Imported, responses=documented(409))
 def upload_logbook(
     project: Served, fishery: Fishery, now: Now, file: UploadFile, query: Annotated[Reading, Query()]
 ) -> Any:
