@@ -11,7 +11,7 @@ from shoalcast.alerts.changes import Change, Day
 from shoalcast.alerts.heard import Heard, Mention
 from shoalcast.alerts.subscriptions import Interest
 from shoalcast.core.grid import distance_km
-from shoalcast.products.formats.bulletin import MAX_BYTES, _in_ascii, _shortened
+from shoalcast.products.formats.bulletin import MAX_BYTES, in_ascii, shortened
 from shoalcast.products.shapes import KM_PER_MILE, bearing, compass_point, degrees_and_minutes
 from shoalcast.products.sheets import Sheet, why_no_grounds
 
@@ -80,7 +80,7 @@ def no_forecast(kind: str, fishery: str, day: date, reason: str) -> Message:
 def _fitted(lines: Callable[[int], Iterator[str]], counts: Sequence[int]) -> str:
     """To fit once mail has encoded it, it gives fewer grounds, and only then cuts long lines short."""
     for width, most in product((MAX_BYTES, 300, 150, 70), counts):
-        body = "\n".join(_shortened(_in_ascii(line), width) for line in lines(most))
+        body = "\n".join(shortened(in_ascii(line), width) for line in lines(most))
         if len(quopri.encodestring(body.encode()).replace(b"\n", b"\r\n")) <= MAX_BYTES - _ID_BYTES:
             break
     return body

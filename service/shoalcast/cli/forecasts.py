@@ -27,6 +27,7 @@ def run(
     from shoalcast.jobs.cycle import Outcome, run_cycle
     from shoalcast.jobs.folder import keep_current
     from shoalcast.jobs.versions import fisheries_with_models
+    from shoalcast.jobs.watching import watch
     from shoalcast.products.ledger import State
 
     project, moment = open_project(config), now()
@@ -40,6 +41,8 @@ def run(
             outcome = Outcome(State.FAILED, str(error))
         try:
             keep_current(project, name, moment)
+            if outcome.run and issue_date == moment.date():
+                watch(project, name, moment)
         except (ShoalcastError, OSError) as error:
             if outcome.detail != str(error):
                 failures.append(f"The advice or files of '{name}' could not be brought up to date. {error}")

@@ -16,7 +16,7 @@ def as_text(sheet: Sheet) -> bytes:
     """To fit, it gives fewer grounds a day, and only then cuts long notes short."""
     days = read_grounds(sheet.connection, sheet.run, LEADS[sheet.lead : sheet.lead + BULLETIN_DAYS])
     for width, most in product((MAX_BYTES, 300, 150, 70), (5, 4, 3, 2)):
-        lines = [_shortened(_in_ascii(line), width) for line in _lines(sheet, days, most)]
+        lines = [shortened(in_ascii(line), width) for line in _lines(sheet, days, most)]
         if len("\r\n".join([*lines, ""])) <= MAX_BYTES:  # Mail ends each line with two bytes.
             break
     return "\n".join([*lines, ""]).encode("ascii")
@@ -38,10 +38,10 @@ def _lines(sheet: Sheet, days: Mapping[int, list[Ground]], most: int) -> Iterato
         yield from ("", f"Data: {run.about['credit']}")
 
 
-def _in_ascii(text: str) -> str:
+def in_ascii(text: str) -> str:
     letters = (letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter))
     return "".join(letter if letter.isprintable() else " " for letter in letters).encode("ascii", "replace").decode()
 
 
-def _shortened(line: str, width: int) -> str:
+def shortened(line: str, width: int) -> str:
     return line if len(line) <= width else f"{line[: width - 3]}..."
