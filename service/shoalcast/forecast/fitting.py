@@ -14,8 +14,7 @@ from shoalcast.features.table import matrix
 from shoalcast.forecast.blend import Blend, log_odds
 from shoalcast.forecast.trials import Trial
 from shoalcast.models.folds import forward_folds
-from shoalcast.models.learners import fit_trees
-from shoalcast.models.trees import Trees
+from shoalcast.models.learners import Predictor, fit_learner
 
 BOOSTERS = ("lightgbm", "xgboost")
 FOREST = "random_forest"
@@ -48,6 +47,8 @@ def paper_params(learner: str, features: int) -> dict[str, Any]:
 def best_params(learner: str, records: int) -> dict[str, Any]:
     """Larger logbooks bear larger trees."""
     min_leaf = int(np.clip(records // 20, 5, 40))
+    if learner == "catboost":  # Its symmetric trees have no leaf size.
+        return {"depth": 4}
     if learner not in BOOSTERS:
         return {"min_leaf": min_leaf}
     leaves = int(np.clip(records**0.5 / 14, 3, 16))
@@ -56,7 +57,7 @@ def best_params(learner: str, records: int) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Fitted:
-    trees: Trees
+    trees: Predictor
     blend: Blend | None
     base_rate: float
 
@@ -94,11 +95,12 @@ class Lesson:
     high: Bools
     seed: int
 
-    def trees(self, learner: str, chosen: Ints) -> Trees:
+    def trees(self, learner: str, chosen: Ints) -> Predictor:
         features = matrix(self.trial.table)[chosen]
         paper = self.trial.memory is None
         params = paper_params(learner, features.shape[1]) if paper else best_params(learner, len(chosen))
-        return fit_trees(learner, features, self.high[chosen], params=params, seed=self.seed)
+        weeks = self.trial.rows.valid[chosen] // 7
+        return fit_learner(learner, features, self.high[chosen], groups=weeks, params=params, seed=self.seed)
 
     def best_forward(self, learners: Sequence[str], folds: list[Fold]) -> tuple[Forward, dict[str, float]]:
         """The learner with the lowest Brier score on the folds, and each one's score."""
@@ -108,7 +110,7 @@ class Lesson:
         briers = {each.learner: float(np.nanmean((each.predict(self.trial) - self.high) ** 2)) for each in forwards}
         return min(forwards, key=lambda each: briers[each.learner]), briers
 
-    def _forward(self, learner: str, folds: list[Fold], grown: list[Trees]) -> Forward:
+    def _forward(self, learner: str, folds: list[Fold], grown: list[Predictor]) -> Forward:
         features, odds, fits = matrix(self.trial.table), np.full(len(self.high), np.nan), []
         for (past, test), trees in zip(folds, grown, strict=True):
             fits.append(Fitted(trees, self._blend(odds, past), float(self.high[past].mean())))

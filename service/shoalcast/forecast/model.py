@@ -22,7 +22,7 @@ from shoalcast.forecast.fingerprints import Prints
 from shoalcast.forecast.packing import pack, unpack
 from shoalcast.forecast.reasons import memory_reasons, tree_reasons
 from shoalcast.forecast.recall import Basis, CatchMemory, Checkpoints, Recall, catch_features
-from shoalcast.models.trees import Trees
+from shoalcast.models.learners import Predictor
 
 _ROWS_AT_ONCE = 2**17
 
@@ -43,7 +43,7 @@ class Model:
     card: dict[str, Any]
     grid: Grid
     basis: Basis
-    trees: Trees
+    trees: Predictor
     catches: CatchMemory | None
     blend: Blend | None
     """The paper's recipe has no memory and no blend."""

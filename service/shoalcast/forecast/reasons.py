@@ -7,14 +7,14 @@ from shoalcast.features.normals import Normals
 from shoalcast.features.table import Table, matrix, subject
 from shoalcast.forecast.blend import log_odds
 from shoalcast.forecast.space import PASSING, WATER, Space
+from shoalcast.models.learners import Predictor
 from shoalcast.models.memory import Belief, Memory, State
-from shoalcast.models.trees import Trees
 
 CATCHES = "catches"
 _LOG_ODDS_PER_PROBIT = 1.7
 
 
-def tree_reasons(trees: Trees, table: Table, normals: Normals) -> Table:
+def tree_reasons(trees: Predictor, table: Table, normals: Normals) -> Table:
     """Shapley values for boosted trees. A forest is too deep for those, so each variable is set to its median."""
     features, subjects = matrix(table), np.array([subject(name) for name in table])
     columns = {str(name): subjects == name for name in dict.fromkeys(subjects)}

@@ -1,0 +1,33 @@
+from datetime import timedelta
+
+import numpy as np
+import pytest
+
+from cases import TODAY, at, trained_project
+from shoalcast import registry
+from shoalcast.jobs.cycle import run_cycle
+from shoalcast.jobs.forecaster import Forecaster
+from shoalcast.jobs.project import fishery_lock
+from shoalcast.jobs.training import train_version
+from shoalcast.jobs.versions import promote_version
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    return trained_project(tmp_path_factory.mktemp("learners"), bbox=(148, 40, 152, 43))
+
+
+@pytest.mark.parametrize("learner", ["deep_forest", "catboost"])
+def test_the_study_s_own_learners_are_registered_and_forecast_with_reasons(project, learner):
+    card = train_version(project, "fish", at(TODAY), "test", until=TODAY - timedelta(20), learner=learner)
+    assert card["learner"] == learner
+    if not card["live"]:
+        promote_version(project, "fish", card["version"], "", "test", at(TODAY))
+    assert run_cycle(project, "fish", TODAY, at(TODAY)).is_new
+
+    with project.db.write(fishery_lock("fish")) as connection:
+        forecaster = Forecaster(connection, project, registry.find(connection, "fish", card["version"]))
+        (forecast,) = forecaster.forecasts({TODAY: forecaster.inputs(TODAY)})
+    outlook = forecast.outlook
+    assert 0 < np.nanmin(outlook.probability) < np.nanmax(outlook.probability) - 0.1 < 0.9
+    assert np.nanstd(outlook.reasons["chl"]) > 0.01
