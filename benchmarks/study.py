@@ -5,7 +5,7 @@ Each case returns `name`, `ours_s` and `peer_s`, after checking that both sides 
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date
 from functools import cache, partial
 from typing import Any, Self
@@ -65,10 +65,10 @@ def nested_cv(years: int = 1, repeats: int = 1, learners: tuple[str, ...] = tupl
     case, parts = fishery(years), {}
     for name in learners:
         candidates = [paper_params(name, case[0].shape[1]) | dict(each) for each in candidates_of(name, Design())]
-        sides = (partial(side, name, candidates) for side in (_our_search, _peer_search))
+        ours, peer = (partial(side, name, candidates) for side in (_our_search, _peer_search))
         warm_up = [candidates[0] | {"trees": 2}]
         _our_search(name, warm_up, case), _peer_search(name, warm_up, case)
-        parts[name] = _compare(*sides, case, repeats)
+        parts[name] = _compare(ours, peer, case, repeats)
     totals = {key: sum(part[key] for part in parts.values()) for key in ("ours_s", "peer_s")}
     return {"name": "nested_cv", **totals, **_about(case), "learners": parts}
 
@@ -99,19 +99,19 @@ def _about(case: Case) -> dict[str, Any]:
     return {"records": records, "collapsed_share": 1 - len(distinct_rows(case[0])[0]) / records, "simulated": True}
 
 
-def _our_search(name: str, candidates: list[Params], case: Case) -> float:
+def _our_search(name: str, candidates: Sequence[Params], case: Case) -> float:
     tasks = [(name, candidates, fold) for fold in grouped_folds(case[2], OUTER)]
     with open_executor() as executor:
         return float(np.mean([result["auc"] for result in executor.map(name, _outer_fold, case, tasks)]))
 
 
-def _outer_fold(case: Case, task: tuple[str, list[Params], tuple[Ints, Ints]]) -> Arrays:
+def _outer_fold(case: Case, task: tuple[str, Sequence[Params], tuple[Ints, Ints]]) -> Arrays:
     (X, high, groups), (name, candidates, (train, test)) = case, task
     tuned = tune(name, X[train], high[train], groups[train], grouped_folds(groups[train], INNER), candidates, 0)
     return {"auc": np.array(auc(high[test], tuned.model.predict(X[test])))}
 
 
-def _peer_search(name: str, candidates: list[Params], case: Case) -> float:
+def _peer_search(name: str, candidates: Sequence[Params], case: Case) -> float:
     """One thread for each fit and a process for each core, which keeps the cores busier than threads within a fit."""
     X, high, groups = case
     estimator, own_names = _peer_learner(name)
