@@ -80,6 +80,15 @@ def test_a_forecast_is_overdue_from_the_deadline_even_with_no_daemon_to_say_so(t
     assert [state(project, now)["forecast_overdue", "fish"] for now in moments] == expected
 
 
+def test_a_degraded_forecast_shows_until_a_complete_one_follows(tmp_path):
+    project, shown = bare_project(tmp_path), []
+    for day, outcome in ((TODAY, "degraded"), (after(1), "waiting"), (after(1), "published")):
+        with project.db.write("test") as connection:
+            ledger.record(connection, "fish", day, ledger.State(outcome), "", at(day))
+        shown += [key[2] for key, on in state(project, at(day)).items() if key[0] == "forecast_state" and on]
+    assert shown == ["degraded", "degraded", "published"]
+
+
 def test_ages_drift_and_skill_are_those_in_the_database(in_service, last_day):
     found = state(in_service, at(last_day + timedelta(3), 0))
     with in_service.db.read() as connection:

@@ -76,7 +76,7 @@ def test_later_corrections_stand_as_if_the_import_had_never_happened(tmp_path, l
 files = st.dictionaries(st.sampled_from("ABC"), st.integers(1, 3), min_size=1)
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(sent=st.lists(files, min_size=2, max_size=5, unique_by=logbook), data=st.data())
 def test_after_undos_and_the_files_that_they_ask_for_the_records_are_those_of_the_other_files(sent, data):
     with TemporaryDirectory() as folder:

@@ -93,14 +93,13 @@ def _forecasts(snapshot: Snapshot, connection: Connection, project: Project, fis
 
     deadline = datetime.combine(now.date(), project.settings.daemon.deadline, UTC)
     deadline -= timedelta(now < deadline)
-    states = {
-        entry.issue_date: entry.state for entry in ledger.entries(connection, fishery, deadline.date(), now.date())
-    }
+    days = [entry.state for entry in ledger.entries(connection, fishery, deadline.date(), now.date())]
+    issued_as = [state for state in days if state in ledger.ISSUED]
     for state in State:
-        snapshot.set("forecast_state", states.get(deadline.date()) == state, fishery, state)
+        snapshot.set("forecast_state", state in (issued_as or days)[-1:], fishery, state)
     had_model = champion is not None and registry.history(connection, fishery)[0].made_at < deadline
     owed = had_model and bool(open_leads(deadline.date(), project.settings.fishery[fishery].season))
-    snapshot.set("forecast_overdue", owed and not any(state in ledger.ISSUED for state in states.values()), fishery)
+    snapshot.set("forecast_overdue", owed and not issued_as, fishery)
 
 
 def _findings(snapshot: Snapshot, connection: Connection, fishery: str, now: datetime) -> None:

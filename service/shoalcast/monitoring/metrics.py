@@ -13,7 +13,7 @@ GAUGES: dict[str, tuple[tuple[str, ...], str]] = {
     "step_duration_seconds": (_STEP, "How long a step last took."),
     "step_failures_in_a_row": (_STEP, "Failures since a step last worked."),
     "forecast_last_issued_timestamp_seconds": (_FISHERY, "When the newest forecast went out on its issue date."),
-    "forecast_state": (("fishery", "state"), "1 for the ledger's state on the last day whose deadline has passed."),
+    "forecast_state": (("fishery", "state"), "1 for the state of the newest forecast or, if none is current, why not."),
     "forecast_overdue": (_FISHERY, "Whether a deadline has passed with no forecast, in season and with a model."),
     "model_version": (_FISHERY, "The live model's version."),
     "input_age_seconds": (_INPUT, "From the start of the newest field's last day until now."),
