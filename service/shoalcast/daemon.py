@@ -52,7 +52,8 @@ def run_daemon(project: Project) -> None:
 
 
 def _schedule(project: Project) -> BackgroundScheduler:
-    settings, regions, destinations = project.settings.daemon, project.settings.region, project.settings.destination
+    settings, destinations = project.settings.daemon, project.settings.destination
+    regions = project.settings.daily_regions()
     turns, alarm = {fishery: threading.Lock() for fishery in project.settings.fishery}, Alarm(project)
 
     def tend(job: Callable[..., Errors], *subject: str) -> None:

@@ -61,3 +61,8 @@ def test_presets_are_valid(tmp_path, preset):
 def test_the_fishing_day_follows_longitude_unless_told(tmp_path, more, day):
     moment = datetime(2024, 6, 1, 17, tzinfo=UTC)
     assert load(tmp_path, GOOD + more).fishing_day("fish", moment) == date(2024, 6, day)
+
+
+def test_the_daemon_leaves_alone_a_region_that_only_habitats_use(tmp_path):
+    settings = load(tmp_path, preset_text("mediterranean"))
+    assert (list(settings.region), settings.daily_regions()) == (["med", "med_habitat"], ["med"])

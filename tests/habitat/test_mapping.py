@@ -131,8 +131,8 @@ def test_a_repeat_adds_no_version_and_a_change_goes_live(mapped, tmp_path, datab
     ]
     assert numbers == [1, 1, 2] and [row["version"] for row in list_habitats(project)] == [2, None]
     np.testing.assert_array_equal(live_map(project, "inshore").probability, first.probability / 2)
-    with project.db.write(registry_name("inshore")) as connection:
-        registry.roll_back(connection, registry_name("inshore"), "", "test", at(TODAY))
+    shoalcast(project.folder, "model", "rollback", "habitat:inshore")
+    assert [row["live"] for row in shoalcast(project.folder, "model", "list", "habitat:inshore", "--json")] == [1, 0]
     assert publish(project, first.card, {}, GRID, bands / 3, "test", at(TODAY)).version == 3
     assert live_map(project, "inshore").version == 1
 

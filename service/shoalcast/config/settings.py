@@ -215,6 +215,11 @@ class Settings(Section):
     def fishery_named(self, name: str) -> FisherySettings:
         return named("fishery", name, self.fishery)
 
+    def daily_regions(self) -> list[str]:
+        """All but those that only habitats use, whose history is loaded once."""
+        only_habitats = {one.region for one in self.habitat.values()} - {one.region for one in self.fishery.values()}
+        return [name for name in self.region if name not in only_habitats]
+
     def region_of(self, fishery: str) -> RegionSettings:
         return self.region[self.fishery_named(fishery).region]
 

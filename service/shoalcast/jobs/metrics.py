@@ -50,7 +50,7 @@ def scrape(project: Project, now: datetime) -> bytes:
 def _read_state(connection: Connection, project: Project, now: datetime) -> Snapshot:
     snapshot = Snapshot()
     _steps(snapshot, connection, project)
-    for region in project.settings.region:
+    for region in project.settings.daily_regions():
         _inputs(snapshot, connection, project, region, now)
     for fishery in project.settings.fishery:
         _forecasts(snapshot, connection, project, fishery, now)

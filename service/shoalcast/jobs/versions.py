@@ -4,23 +4,29 @@ from datetime import datetime
 from typing import Any
 
 from shoalcast import registry
+from shoalcast.config.settings import named
+from shoalcast.jobs.habitat_maps import registry_name
 from shoalcast.jobs.project import Project, fishery_lock
 
-_LISTED = ("recipe", "learner", "until", "records", "threshold", "beats_baselines", "simulated")
+_LISTED = ("recipe", "learner", "until", "records", "threshold", "beats_baselines", "rmse_blocks", "simulated")
+
+
+def _refuse_unknown(project: Project, name: str) -> None:
+    named("fishery", name, dict.fromkeys([*project.settings.fishery, *map(registry_name, project.settings.habitat)]))
 
 
 def list_versions(project: Project, fishery: str) -> list[dict[str, Any]]:
-    project.settings.fishery_named(fishery)
+    _refuse_unknown(project, fishery)
     with project.db.read() as connection:
         champion = registry.champion(connection, fishery)
         return [
-            _heading(version, champion) | {key: version.card[key] for key in _LISTED}
+            _heading(version, champion) | {key: version.card[key] for key in _LISTED if key in version.card}
             for version in registry.versions(connection, fishery)
         ]
 
 
 def describe_version(project: Project, fishery: str, number: int | None) -> dict[str, Any]:
-    project.settings.fishery_named(fishery)
+    _refuse_unknown(project, fishery)
     with project.db.read() as connection:
         champion = registry.champion(connection, fishery)
         version = champion if number is None and champion else registry.find(connection, fishery, number)
@@ -35,7 +41,7 @@ def _heading(version: registry.Version, champion: registry.Version | None) -> di
 
 
 def promote_version(project: Project, fishery: str, number: int, reason: str, author: str, now: datetime) -> None:
-    project.settings.fishery_named(fishery)
+    _refuse_unknown(project, fishery)
     with project.db.write(fishery_lock(fishery)) as connection:
         version = registry.find(connection, fishery, number)
         if version != registry.champion(connection, fishery) or registry.is_paused(connection, fishery):
@@ -43,7 +49,7 @@ def promote_version(project: Project, fishery: str, number: int, reason: str, au
 
 
 def roll_back(project: Project, fishery: str, reason: str, author: str, now: datetime) -> int:
-    project.settings.fishery_named(fishery)
+    _refuse_unknown(project, fishery)
     with project.db.write(fishery_lock(fishery)) as connection:
         return registry.roll_back(connection, fishery, reason, author, now).version
 
