@@ -13,7 +13,6 @@ from sqlalchemy import Connection
 from shoalcast import registry
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.records import Records
-from shoalcast.db.tables.monitoring import scored_months
 from shoalcast.jobs.project import Project, fishery_lock
 from shoalcast.observations.history import read_log, undo
 from shoalcast.observations.logbook import Logbook, read_logbook
@@ -100,8 +99,6 @@ def undo_import(project: Project, fishery: str, number: int, now: datetime) -> d
     project.settings.fishery_named(fishery)
     with project.db.write(fishery_lock(fishery)) as connection:
         undone, again = undo(connection, fishery, number, now)
-        # The track record tells a changed month by its number of records, which an undo can bring back.
-        connection.execute(scored_months.update().where(scored_months.c.fishery == fishery).values(mark=""))
         versions = registry.versions(connection, fishery)
         records = len(read_records(connection, fishery).current())
     return {
