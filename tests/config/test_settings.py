@@ -38,6 +38,15 @@ def load(folder, text, encoding="utf-8"):
         ('"sea"\n', '"sea"\ntimezone = "Mars/Olympus"', "timezone"),
         ("fishery.fish", 'fishery."../fish"', "../fish"),
         ("0.5", "0,5", "line 4"),
+        ("163, 45", "163", "region.sea.bbox: give [west, south, east, north]"),
+        ('{ files = "*.nc" }', '"*.nc"', 'as in sst = { files = "'),
+        ('"sea"\n', '"sea"\nseason = "4-12"', "a list of months"),
+        ('"sea"\n', '"sea"\ntimezone = "JST"', "Asia/Tokyo"),
+        ("fishery.fish", 'fishery."chub mackerel"', "letters, digits"),
+        ('"sea"\n', '"sea"\n[daemon]\ndeadline = 14', "such as 14:00:00"),
+        ('"sea"\n', '"sea"\ninbox = "."', "also the folder of the configuration"),
+        ('"sea"\n', '"sea"\ninbox = "a"\noutput = "a/"', "also the output folder of 'fish'"),
+        ('"sea"\n', '"sea"\ninbox = "a"\n[fishery.b]\nregion = "sea"\ninbox = "./a"', "also the inbox of 'fish'"),
     ],
 )
 def test_a_mistake_is_named(tmp_path, old, new, said):

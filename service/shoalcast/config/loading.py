@@ -1,26 +1,64 @@
 """Reading shoalcast.toml."""
 
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
 from shoalcast.config.settings import Settings
 from shoalcast.core.errors import ShoalcastError
 
+_FORMS = {
+    "[key]": "a name of letters, digits, _ and -; a destination's is in lower case, without -",
+    "bbox": "[west, south, east, north], such as [145, 35, 163, 45]",
+    "history_from": "a date, such as 2014-01-01",
+    "depths": "[top, bottom] in metres, such as [0, 200]",
+    "season": "a list of months, such as [4, 5, 6]",
+    "timezone": 'a zone\'s name, such as "Asia/Tokyo"',
+}
+"""What to write, where the validator's own words would not say."""
+
 
 def load_settings(path: Path) -> Settings:
+    if path.is_dir():
+        raise ShoalcastError(f"'{path}' is a folder. Name the file, as in --config {path / 'shoalcast.toml'}")
     if not path.is_file():
         raise ShoalcastError(f"There is no {path}. Write one with `shoalcast init`, or name it with --config.")
     try:
-        return Settings.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
+        settings = Settings.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
     except UnicodeDecodeError as error:
         raise ShoalcastError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     except tomllib.TOMLDecodeError as error:
         raise ShoalcastError(f"{path} is not valid TOML: {error}.") from error
     except ValidationError as error:
-        faults = (
-            f"{'.'.join(map(str, fault['loc'])) or 'top level'}: {fault['msg'].removeprefix('Value error, ')}"
-            for fault in error.errors()
-        )
+        faults = dict.fromkeys(map(_explained, error.errors()))
         raise ShoalcastError(f"In {path}, " + "\n  and ".join(faults)) from error
+    _refuse_shared_inboxes(settings, path)
+    return settings
+
+
+def _explained(fault: Mapping[str, Any]) -> str:
+    keys = [key for key in fault["loc"] if isinstance(key, str)]
+    place = ".".join(key for key in keys if key != "[key]") or "top level"
+    if fault["type"] == "model_type" and keys[-2:-1] == ["variables"]:
+        return f'{place}: give its source, as in {keys[-1]} = {{ files = "ocean/*.nc" }}.'
+    if fault["type"] != "value_error" and keys and keys[-1] in _FORMS:
+        return f"{place}: give {_FORMS[keys[-1]]}."
+    return f"{place}: {fault['msg'].removeprefix('Value error, ')}"
+
+
+def _refuse_shared_inboxes(settings: Settings, path: Path) -> None:
+    """Every file in an inbox is taken for that fishery's logbook, and moved away."""
+    uses = {path.parent.resolve(): "the folder of the configuration"}
+    for name, fishery in settings.fishery.items():
+        if fishery.output:
+            uses.setdefault((path.parent / fishery.output).resolve(), f"the output folder of '{name}'")
+    for name, fishery in settings.fishery.items():
+        if fishery.inbox:
+            if (inbox := (path.parent / fishery.inbox).resolve()) in uses:
+                raise ShoalcastError(
+                    f"In {path}, fishery.{name}.inbox is also {uses[inbox]}. Give it a folder of its own."
+                )
+            uses[inbox] = f"the inbox of '{name}'"

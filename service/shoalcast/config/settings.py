@@ -157,7 +157,14 @@ class HabitatSettings(Section):
 class DaemonSettings(Section):
     poll_minutes: Annotated[float, Field(ge=0.01, le=720)] = 10
     deadline: time = time(14)
-    fetch_minutes: Annotated[float, Field(ge=0.01)] = 15
+    fetch_minutes: Annotated[float, Field(ge=0.01, le=1440)] = 15
+
+    @field_validator("deadline", mode="before")
+    @classmethod
+    def _not_a_number(cls, given: Any) -> Any:
+        if isinstance(given, int | float):  # It would be read as seconds after midnight.
+            raise ValueError("give a time of day, such as 14:00:00.")
+        return given
 
     @field_validator("deadline")
     @classmethod
