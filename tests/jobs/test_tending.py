@@ -2,12 +2,13 @@
 
 import logging
 import os
+import sys
 
 import pytest
-from cases import TODAY, after, at, project_with
 
-from shoalcast.jobs.catches import current_records, import_logbook
-from shoalcast.jobs.inbox import held_logbooks
+from cases import SIMULATED, TODAY, after, at, project_with
+from shoalcast.jobs.catches import current_records, import_logbook, list_imports
+from shoalcast.jobs.inbox import empty_inbox, held_logbooks
 from shoalcast.jobs.status import project_status
 from shoalcast.jobs.tending import tend_fishery, tend_region
 from shoalcast.observations.options import ImportOptions
@@ -118,3 +119,14 @@ def test_dropped_logbooks_use_the_saved_settings_and_doubtful_ones_are_held(proj
     assert held.keys() == {"kg.csv", "south.csv", "photo.csv"}
     assert "units" in held["kg.csv"]
     assert "outside the region" in held["south.csv"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems refuse such names")
+def test_a_file_name_in_another_code_page_does_not_block_the_inbox(tmp_path):
+    project = project_with(tmp_path, SIMULATED.format(bbox=[145, 39, 151, 44], more='inbox = "inbox"'))
+    (inbox := tmp_path / "inbox").mkdir()
+    for name, content in {"日.csv": b"date,lat,lon,catch\n2024-09-01,41,149,5\n", "月.csv": b"?"}.items():
+        (inbox / os.fsdecode(name.encode("gbk"))).write_bytes(content)
+    empty_inbox(project, "fish", at(TODAY))
+    assert [entry["file"] for entry in list_imports(project, "fish")] == [r"\xc8\xd5.csv"]
+    assert [name.partition("-")[2] for name in held_logbooks(project, "fish")] == [r"\xd4\xc2.csv"]

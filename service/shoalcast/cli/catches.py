@@ -36,7 +36,7 @@ def import_(
     as_json: Json = False,
 ) -> None:
     """Add a logbook. Rows already held add nothing, and changed catches are corrections."""
-    from shoalcast.jobs.catches import import_logbook, logbook_bytes
+    from shoalcast.jobs.catches import import_logbook, logbook_bytes, name_of
     from shoalcast.observations.options import ImportOptions
 
     options = ImportOptions(
@@ -52,7 +52,7 @@ def import_(
         date_order=date_order,
         decimal_mark=decimal_mark,
     )
-    result = import_logbook(open_project(config), fishery, file.name, logbook_bytes(file), options, now())
+    result = import_logbook(open_project(config), fishery, name_of(file), logbook_bytes(file), options, now())
     report(result, as_json)
     if not result["imported"] + result["duplicates"] + result["corrected"]:
         raise ShoalcastError(f"No row of {file} could be imported.")

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
@@ -34,6 +35,11 @@ def logbook_bytes(file: Path) -> bytes:
     """No more than it takes to tell that the file is too large."""
     with file.open("rb") as stream:
         return stream.read(MAX_BYTES + 1)
+
+
+def name_of(file: Path) -> str:
+    """As text that can be stored and printed, even if it came from a system with another code page."""
+    return os.fsencode(file.name).decode(errors="backslashreplace")
 
 
 def current_records(project: Project, fishery: str) -> Records:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.db.database import DatabaseError
-from shoalcast.jobs.catches import import_logbook, logbook_bytes, saved_options
+from shoalcast.jobs.catches import import_logbook, logbook_bytes, name_of, saved_options
 from shoalcast.jobs.project import Project
 
 log = logging.getLogger(__name__)
@@ -25,7 +25,7 @@ def held_logbooks(project: Project, fishery: str) -> dict[str, str]:
     inbox = inbox_of(project, fishery)
     reports = sorted((inbox / "held").glob("*.report.txt")) if inbox else []
     named = {report.with_name(report.name.removesuffix(".report.txt")): report for report in reports}
-    return {file.name: report.read_text("utf-8").strip() for file, report in named.items() if file.exists()}
+    return {name_of(file): report.read_text("utf-8").strip() for file, report in named.items() if file.exists()}
 
 
 def empty_inbox(project: Project, fishery: str, now: datetime) -> None:
@@ -34,10 +34,10 @@ def empty_inbox(project: Project, fishery: str, now: datetime) -> None:
     inbox.mkdir(mode=0o700, parents=True, exist_ok=True)
     # Oldest first, so that the newest workbook has the last word.
     for file in sorted((file for file in inbox.iterdir() if _is_ready(file, now)), key=lambda f: f.stat().st_mtime):
-        about = {"fishery": fishery, "file": file.name}
+        about = {"fishery": fishery, "file": name_of(file)}
         try:
             content, options = logbook_bytes(file), saved_options(project, fishery)
-            result = import_logbook(project, fishery, file.name, content, options, now, hold_doubtful=True)
+            result = import_logbook(project, fishery, name_of(file), content, options, now, hold_doubtful=True)
         except DatabaseError:
             raise
         except (ShoalcastError, PermissionError) as error:
