@@ -15,7 +15,9 @@ export async function archiveView({ fishery, state, me }) {
   const ask = (query) => attempt(get(pathOf(fishery, "grounds"), query));
   const advice = await ask({ issued: state.issued, revision: state.revision, lead: state.lead ?? 1 });
   if (advice.refused) return { panel: [h("h2", {}, "No such run"), quiet(advice.refused)] };
-  const other = state.versus && (await ask({ issued: state.versus, revision: state.versus_revision, lead: sameDayLead(advice, state.versus) }));
+  const other =
+    state.versus &&
+    (await ask({ issued: state.versus, revision: state.versus_revision, lead: sameDayLead(advice, state.versus) }));
   const month = /^(19|2[01])\d\d-(0[1-9]|1[0-2])$/.test(state.month) ? state.month : advice.issue_date.slice(0, 7);
   const onRun = (issued) => go({ issued, revision: null, ground: null });
   const [runs, ...sheets] = await Promise.all([
@@ -55,7 +57,10 @@ function sameDayLead(advice, issued) {
 async function loadDay(fishery, state, advice, me) {
   const day = { from: advice.valid_date, to: advice.valid_date, limit: MOST_CATCHES };
   const wanted = me.role === "manager" && state.catches;
-  const [sheet, caught] = await Promise.all([loadSheet(fishery, state, advice), wanted && get(pathOf(fishery, "catches"), day)]);
+  const [sheet, caught] = await Promise.all([
+    loadSheet(fishery, state, advice),
+    wanted && get(pathOf(fishery, "catches"), day),
+  ]);
   return { ...sheet, caught };
 }
 
@@ -88,13 +93,25 @@ function caughtWords({ caught: { total, catches }, valid_date }) {
 function choices(state, [sheet, other], me) {
   const set = (changes) => go({ issued: sheet.issue_date, ...changes });
   const revisions = (key, label, { run, revision }) => {
-    const listed = run.revisions.map((one) => [one.revision, `${one.revision}: ${one.reason}, ${moment(one.published_at)}`]);
-    const menu = h("select", { id: key, onchange: ({ target }) => set({ [key]: target.value }) }, options(listed, revision));
+    const listed = run.revisions.map((one) => [
+      one.revision,
+      `${one.revision}: ${one.reason}, ${moment(one.published_at)}`,
+    ]);
+    const menu = h(
+      "select",
+      { id: key, onchange: ({ target }) => set({ [key]: target.value }) },
+      options(listed, revision),
+    );
     return listed.length > 1 && h("label", { class: "wide" }, label, menu);
   };
   const toggle = (key, label, value) => {
     const change = ({ target }) => set({ [key]: target.checked ? value : null });
-    return h("label", { class: "wide check" }, h("input", { id: key, type: "checkbox", checked: Boolean(state[key]), onchange: change }), label);
+    return h(
+      "label",
+      { class: "wide check" },
+      h("input", { id: key, type: "checkbox", checked: Boolean(state[key]), onchange: change }),
+      label,
+    );
   };
   const pickOther = ({ target }) => target.value >= "1900" && set({ versus: target.value, versus_revision: null });
   return h(
@@ -103,7 +120,13 @@ function choices(state, [sheet, other], me) {
     revisions("revision", "Revision", sheet),
     me.role === "manager" && toggle("catches", "Show what was caught that day", 1),
     toggle("versus", "Compare with another run", addDays(sheet.issue_date, -1)),
-    state.versus && h("label", { class: "wide" }, "The other run’s issue date", h("input", { id: "other-run", type: "date", value: state.versus, onchange: pickOther })),
+    state.versus &&
+      h(
+        "label",
+        { class: "wide" },
+        "The other run’s issue date",
+        h("input", { id: "other-run", type: "date", value: state.versus, onchange: pickOther }),
+      ),
     other && revisions("versus_revision", "Its revision", other),
   );
 }

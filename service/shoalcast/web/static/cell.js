@@ -6,7 +6,11 @@ import { reasonList } from "./grounds.js";
 import { dateWords, figure, percent, position, shortDate, units } from "./words.js";
 
 export function cellCard(title, ...children) {
-  const close = h("button", { id: "close-cell", class: "close", "aria-label": "Close", onclick: () => go({ at: null }) }, "×");
+  const close = h(
+    "button",
+    { id: "close-cell", class: "close", "aria-label": "Close", onclick: () => go({ at: null }) },
+    "×",
+  );
   return h("section", { class: "card", id: "cell", "aria-live": "polite" }, h("h3", {}, title), close, children);
 }
 
@@ -21,14 +25,23 @@ export function cellOutlook({ point, lead, grid, ocean }) {
     title,
     day.state === "closed" ? notice(`Closed on ${shortDate(day.valid_date)}.`, "stop") : openDay(day),
     value != null && quiet(`${figure(value)} ${units(ocean.variable)} ${ocean.variable.label}`),
-    h("ol", { class: "bars" }, point.days.map((one) => bar(one, one === day))),
+    h(
+      "ol",
+      { class: "bars" },
+      point.days.map((one) => bar(one, one === day)),
+    ),
     quiet("Bars are each day’s chance in percent. Lines mark the usual chance."),
   );
 }
 
 function openDay(day) {
   return [
-    h("p", { class: "headline" }, h("b", {}, percent(day.probability)), ` usually ${percent(day.usual)} · ${day.confidence} confidence`),
+    h(
+      "p",
+      { class: "headline" },
+      h("b", {}, percent(day.probability)),
+      ` usually ${percent(day.usual)} · ${day.confidence} confidence`,
+    ),
     day.unfamiliar && notice("This water is unlike that in the logbook, so the figure is a guess."),
     reasonList(day.reasons),
   ];
@@ -36,7 +49,10 @@ function openDay(day) {
 
 function bar({ valid_date, state, probability, usual }, isChosen) {
   const isOpen = state === "open";
-  const marks = isOpen && [h("i", { style: { height: percent(probability) } }), h("u", { style: { bottom: percent(usual) } })];
+  const marks = isOpen && [
+    h("i", { style: { height: percent(probability) } }),
+    h("u", { style: { bottom: percent(usual) } }),
+  ];
   return h(
     "li",
     { class: isChosen && "on", "aria-label": `${shortDate(valid_date)}: ${isOpen ? percent(probability) : "closed"}` },

@@ -8,7 +8,9 @@ const PIN_PIXELS = 17;
 
 /** The row and column of a position. */
 export function cellAt(grid, lat, lon) {
-  const [row, column] = [lat - grid.south, unwrap(grid, lon) - grid.west].map((span) => Math.floor(span / grid.resolution));
+  const [row, column] = [lat - grid.south, unwrap(grid, lon) - grid.west].map((span) =>
+    Math.floor(span / grid.resolution),
+  );
   return row >= 0 && row < grid.rows && column >= 0 && column < grid.columns ? [row, column] : null;
 }
 
@@ -19,11 +21,24 @@ function unwrap(grid, lon) {
 
 const corner = (grid, row, column) => [grid.south + row * grid.resolution, grid.west + column * grid.resolution];
 
+/** A ring as lines, less its edges along 180°, which are no real boundary. */
+function withoutSeam(ring) {
+  const onSeam = (point) => point && Math.abs(wrapLongitude(point[1])) > 180 - 1e-6;
+  const lines = [[]];
+  ring.forEach((point, place) =>
+    onSeam(point) && onSeam(ring[place - 1]) ? lines.push([point]) : lines.at(-1).push(point),
+  );
+  return lines;
+}
+
 export class Chart {
   constructor(element) {
     const [frame, caption] = [h("div", { class: "frame" }), h("p", { class: "caption" })];
     fill(element, frame, caption, h("span", { class: "crosshair" }));
-    frame.setAttribute("aria-label", "Map. Arrow keys move it, plus and minus zoom, Enter shows the cell in the middle.");
+    frame.setAttribute(
+      "aria-label",
+      "Map. Arrow keys move it, plus and minus zoom, Enter shows the cell in the middle.",
+    );
     const how = { zoomAnimation: false, zoomSnap: 0, maxZoom: 12, attributionControl: false, zoomControl: false };
     const map = L.map(frame, how).setView([0, 0], 1);
     Object.assign(this, { element, map, caption, drawn: L.layerGroup().addTo(map), ranks: L.layerGroup().addTo(map) });
@@ -33,14 +48,20 @@ export class Chart {
     canvasLayer(map, 270, (context) => paintGraticule(context, map));
     map.on("zoomend", () => this.scene && this.numberGrounds());
     map.on("click", ({ latlng }) => this.pick(latlng));
-    frame.addEventListener("keydown", ({ key, target }) => key === "Enter" && target === frame && this.pick(map.getCenter()));
+    frame.addEventListener(
+      "keydown",
+      ({ key, target }) => key === "Enter" && target === frame && this.pick(map.getCenter()),
+    );
     new ResizeObserver(() => this.resize()).observe(frame);
   }
 
   /** Each follows the other. */
   linkTo(other) {
     let following = false;
-    for (const [leader, follower] of [[this, other], [other, this]]) {
+    for (const [leader, follower] of [
+      [this, other],
+      [other, this],
+    ]) {
       leader.map.on("move", () => {
         if (following || leader.element.hidden || follower.element.hidden) return;
         following = true;
@@ -51,7 +72,8 @@ export class Chart {
   }
 
   pick({ lat, lng }) {
-    if (this.scene && cellAt(this.scene.grid, lat, lng)) this.scene.onCell(`${lat.toFixed(4)},${+wrapLongitude(lng).toFixed(4)}`);
+    if (this.scene && cellAt(this.scene.grid, lat, lng))
+      this.scene.onCell(`${lat.toFixed(4)},${+wrapLongitude(lng).toFixed(4)}`);
   }
 
   /** The whole region is shown afresh only when it or the map's width changes. */
@@ -83,7 +105,11 @@ export class Chart {
       const turn = unwrap(this.scene.grid, middle) - middle;
       return rings.map((ring) => ring.map(([lon, lat]) => [lat, lon + turn]));
     });
-    this.add(L.polygon(parts, { interactive: Boolean(tip), smoothFactor: 0.5, ...style }), tip);
+    const how = { interactive: Boolean(tip), smoothFactor: 0.5, ...style };
+    const isCut = [-180, 180].every((side) => coordinates.flat(3).includes(side));
+    this.add(L.polygon(parts, { ...how, className: `${style.className}${isCut ? " inside" : ""}` }), tip);
+    if (isCut)
+      this.add(L.polyline(parts.flat().flatMap(withoutSeam), { ...how, className: `${style.className} rim` }), tip);
   }
 
   pin(spot, className, text, options = {}) {
@@ -101,17 +127,21 @@ export class Chart {
     if (land) this.outline(land, { className: "land", pane: "land" });
     const edge = [corner(grid, 0, 0), corner(grid, grid.rows, grid.columns)];
     this.add(L.rectangle(edge, { className: "edge", interactive: false }));
-    for (const { geometry, properties: rule } of areas) this.outline(geometry, { className: rule.action }, areaWords(rule));
+    for (const { geometry, properties: rule } of areas)
+      this.outline(geometry, { className: rule.action }, areaWords(rule));
     for (const ground of grounds) this.outline(ground.outline, { className: "casing" });
-    for (const ground of grounds) this.outline(ground.outline, { className: ground === chosen ? "ground chosen" : "ground" });
+    for (const ground of grounds)
+      this.outline(ground.outline, { className: ground === chosen ? "ground chosen" : "ground" });
     this.numberGrounds();
     const heaviest = catches.reduce((most, haul) => Math.max(most, haul.catch), 1);
     for (const haul of catches) this.haul(haul, heaviest);
-    for (const [name, [lat, lon]] of Object.entries(ports)) this.add(this.pin({ lat, lon }, "port", name, { interactive: false }));
+    for (const [name, [lat, lon]] of Object.entries(ports))
+      this.add(this.pin({ lat, lon }, "port", name, { interactive: false }));
     if (start && !start.port) this.add(this.pin(start, "port", "Start", { interactive: false }));
-    if (start && chosen) this.add(L.polyline([start, chosen].map((end) => this.place(end)), { className: "course", interactive: false }));
     for (const className of cell ? ["cell casing", "cell"] : []) {
-      this.add(L.rectangle([corner(grid, ...cell), corner(grid, cell[0] + 1, cell[1] + 1)], { className, interactive: false }));
+      this.add(
+        L.rectangle([corner(grid, ...cell), corner(grid, cell[0] + 1, cell[1] + 1)], { className, interactive: false }),
+      );
     }
     if (chosen) this.map.panInside(this.place(chosen), { padding: [40, 40], animate: false });
   }

@@ -25,14 +25,29 @@ export const quiet = (...children) => h("p", { class: "quiet" }, children);
 
 export const notice = (text, tone = "") => h("p", { class: `notice ${tone}` }, text);
 
-export const fold = (id, title, ...children) => h("details", { id }, h("summary", { id: `${id}-title` }, title), children);
+export const fold = (id, title, ...children) =>
+  h("details", { id }, h("summary", { id: `${id}-title` }, title), children);
 
 export const options = (pairs, chosen) =>
   pairs.map(([value, text]) => h("option", { value, selected: String(value) === String(chosen) }, text));
 
 export function table(headings, rows) {
-  const row = ([first, ...rest]) => h("tr", {}, h("th", { scope: "row" }, first), rest.map((cell) => h("td", {}, cell)));
-  const head = h("thead", {}, h("tr", {}, headings.map((text) => h("th", { scope: "col" }, text))));
+  const row = ([first, ...rest]) =>
+    h(
+      "tr",
+      {},
+      h("th", { scope: "row" }, first),
+      rest.map((cell) => h("td", {}, cell)),
+    );
+  const head = h(
+    "thead",
+    {},
+    h(
+      "tr",
+      {},
+      headings.map((text) => h("th", { scope: "col" }, text)),
+    ),
+  );
   return h("div", { class: "table" }, h("table", {}, head, h("tbody", {}, rows.map(row))));
 }
 

@@ -19,7 +19,8 @@ export async function forecastView({ fishery, state }) {
   if (advice.refused) return { panel: noForecast(fishery, advice.refused), isOutdated };
   const sheet = await loadSheet(fishery, state, advice);
   const [scene] = scenesOf(fishery, state, [sheet]);
-  const name = (day) => ["Today", "Tomorrow"][daysBetween(fishery.today, day)] ?? `In ${daysBetween(fishery.today, day)} days`;
+  const name = (day) =>
+    ["Today", "Tomorrow"][daysBetween(fishery.today, day)] ?? `In ${daysBetween(fishery.today, day)} days`;
   const days = {
     first: [fishery.today, advice.issue_date].sort()[1],
     last: addDays(advice.issue_date, LAST_LEAD),
@@ -31,8 +32,10 @@ export async function forecastView({ fishery, state }) {
     h("p", { class: "kicker" }, `${sentence(advice.species)} · ${name(date)}`),
     h("h2", {}, dateWords(date, { weekday: "long", day: "numeric", month: "long" })),
     quiet(`Issued ${fullDate(advice.issue_date)}`),
-    state.date < fishery.today && notice("The day in this link has passed, so this is tomorrow. Past days are in the archive."),
-    advice.age_days > 0 && notice(`This forecast is ${count(advice.age_days, "day")} old. No newer one covers this day.`),
+    state.date < fishery.today &&
+      notice("The day in this link has passed, so this is tomorrow. Past days are in the archive."),
+    advice.age_days > 0 &&
+      notice(`This forecast is ${count(advice.age_days, "day")} old. No newer one covers this day.`),
     flagNotes(advice.flags),
     cellOutlook(sheet),
     boatForm(fishery, state),

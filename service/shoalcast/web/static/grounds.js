@@ -11,9 +11,17 @@ export const boatOf = (state) => Object.fromEntries(BOAT.map((key) => [key, stat
 export function groundList(advice, state) {
   const { grounds } = advice;
   if (!grounds.length) return notice(advice.message, "plain");
-  const list = (part) => h("ol", { class: "grounds" }, part.map((ground) => entry(ground, ground.id === state.ground)));
+  const list = (part) =>
+    h(
+      "ol",
+      { class: "grounds" },
+      part.map((ground) => entry(ground, ground.id === state.ground)),
+    );
   const rest = grounds.slice(LISTED);
-  return [list(grounds.slice(0, LISTED)), rest.length > 0 && fold("rest", `${count(rest.length, "more ground")}`, list(rest))];
+  return [
+    list(grounds.slice(0, LISTED)),
+    rest.length > 0 && fold("rest", `${count(rest.length, "more ground")}`, list(rest)),
+  ];
 }
 
 function entry(ground, isChosen) {
@@ -31,10 +39,20 @@ function entry(ground, isChosen) {
         "span",
         { class: "where" },
         h("b", {}, position(ground.lat, ground.lon)),
-        h("small", {}, h("span", {}, `${sentence(ground.confidence)} confidence`), changed && [" · ", h("span", {}, change.text)]),
+        h(
+          "small",
+          {},
+          h("span", {}, `${sentence(ground.confidence)} confidence`),
+          changed && [" · ", h("span", {}, change.text)],
+        ),
         ground.distance_nm !== null && h("small", { class: "passage" }, passage(ground)),
       ),
-      h("span", { class: "chance" }, h("b", {}, percent(ground.probability)), h("small", {}, `usually ${percent(ground.usual)}`)),
+      h(
+        "span",
+        { class: "chance" },
+        h("b", {}, percent(ground.probability)),
+        h("small", {}, `usually ${percent(ground.usual)}`),
+      ),
     ),
     isChosen &&
       h(
@@ -47,7 +65,13 @@ function entry(ground, isChosen) {
 }
 
 export const reasonList = (reasons) =>
-  reasons.length ? h("ul", { class: "reasons" }, reasons.map((reason) => h("li", {}, sentence(reason)))) : quiet("No one reason stands out.");
+  reasons.length
+    ? h(
+        "ul",
+        { class: "reasons" },
+        reasons.map((reason) => h("li", {}, sentence(reason))),
+      )
+    : quiet("No one reason stands out.");
 
 function passage({ distance_nm, bearing, hours, valid_date }) {
   const course = `${Math.round(distance_nm)} nm at ${String(bearing).padStart(3, "0")}°`;
@@ -57,7 +81,12 @@ function passage({ distance_nm, bearing, hours, valid_date }) {
 export function boatForm(fishery, state) {
   const ports = Object.keys(fishery.ports);
   const number = (name, label, min, max, more) =>
-    h("label", more, label, h("input", { id: `boat-${name}`, name, type: "number", step: "any", min, max, value: state[name] }));
+    h(
+      "label",
+      more,
+      label,
+      h("input", { id: `boat-${name}`, name, type: "number", step: "any", min, max, value: state[name] }),
+    );
   const submit = (event) => {
     event.preventDefault();
     const given = Object.fromEntries(new FormData(event.target));
@@ -71,7 +100,12 @@ export function boatForm(fishery, state) {
     h(
       "form",
       { class: "fields", onsubmit: submit },
-      h("label", { class: "wide", hidden: !ports.length }, "Start", h("select", { id: "boat-port", name: "port" }, options(starts, state.lat ? "" : state.port))),
+      h(
+        "label",
+        { class: "wide", hidden: !ports.length },
+        "Start",
+        h("select", { id: "boat-port", name: "port" }, options(starts, state.lat ? "" : state.port)),
+      ),
       number("lat", "Latitude, °N", -90, 90, { class: "by-position" }),
       number("lon", "Longitude, °E", -180, 360, { class: "by-position" }),
       number("speed", "Speed, knots", 0.1, 100, {}),

@@ -13,7 +13,11 @@ export async function habitatView({ habitats, state }) {
   const [lat, lon] = state.at?.split(",").map(Number) ?? [];
   const cell = cellAt(map.grid, lat, lon);
   const names = habitats.map((habitat) => [habitat.name, sentence(habitat.species)]);
-  const menu = h("select", { id: "habitat", onchange: ({ target }) => go({ habitat: target.value }) }, options(names, name));
+  const menu = h(
+    "select",
+    { id: "habitat", onchange: ({ target }) => go({ habitat: target.value }) },
+    options(names, name),
+  );
   const panel = [
     h("p", { class: "kicker" }, "Habitat"),
     h("h2", {}, sentence(map.species)),
@@ -29,7 +33,12 @@ export async function habitatView({ habitats, state }) {
         ["Error (RMSE), spatial blocks", map.rmse_blocks?.toFixed(3)],
       ],
     ),
-    h("footer", {}, quiet(sentence(map.meaning)), quiet(`Version ${map.version}, made ${fullDate(map.created_at)}. ${map.credits.join(" ")}`)),
+    h(
+      "footer",
+      {},
+      quiet(sentence(map.meaning)),
+      quiet(`Version ${map.version}, made ${fullDate(map.created_at)}. ${map.credits.join(" ")}`),
+    ),
   ];
   const scene = {
     ...{ grid: map.grid, values: map.probability, unfamiliar: map.unfamiliar, land: map.land, cell },

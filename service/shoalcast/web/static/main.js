@@ -31,7 +31,9 @@ async function render() {
   document.body.setAttribute("aria-busy", "true");
   try {
     if (account?.token !== session.token()) account = await loadAccount();
-    const views = Object.keys(VIEWS).filter((name) => (name === "habitats" ? account.habitats : account.fisheries).length);
+    const views = Object.keys(VIEWS).filter(
+      (name) => (name === "habitats" ? account.habitats : account.fisheries).length,
+    );
     const view = views.includes(state.view) ? state.view : views[0];
     const fishery = state.fishery ? account.fisheries.find(({ name }) => name === state.fishery) : account.fisheries[0];
     const page = fishery || view === "habitats" ? await VIEWS[view].load({ ...account, fishery, state }) : noAccess();
@@ -67,7 +69,10 @@ function fail(error) {
     return signIn("That token is not in use. Ask your manager for a new one.");
   }
   document.body.removeAttribute("aria-busy");
-  fill(byId("trouble"), `${error.message} What is shown may be out of date, and water may have been closed since.`).hidden = false;
+  fill(
+    byId("trouble"),
+    `${error.message} What is shown may be out of date, and water may have been closed since.`,
+  ).hidden = false;
 }
 
 /** Water can be closed at any moment and the day can turn, so an open page asks again. */
@@ -84,7 +89,15 @@ async function check() {
 
 function showHeader(views, view, fishery) {
   const link = (name) =>
-    h("a", { id: `view-${name}`, href: addressOf({ view: name, fishery: fishery?.name }), "aria-current": name === view && "page" }, VIEWS[name].title);
+    h(
+      "a",
+      {
+        id: `view-${name}`,
+        href: addressOf({ view: name, fishery: fishery?.name }),
+        "aria-current": name === view && "page",
+      },
+      VIEWS[name].title,
+    );
   const change = ({ target }) => (location.hash = addressOf({ view, fishery: target.value }));
   const names = account.fisheries.map(({ name }) => [name, name]);
   const signOut = () => {
@@ -94,7 +107,9 @@ function showHeader(views, view, fishery) {
   refill(byId("views"), views.map(link));
   refill(
     byId("account"),
-    names.length > 1 && view !== "habitats" && h("select", { id: "fishery", "aria-label": "Fishery", onchange: change }, options(names, fishery?.name)),
+    names.length > 1 &&
+      view !== "habitats" &&
+      h("select", { id: "fishery", "aria-label": "Fishery", onchange: change }, options(names, fishery?.name)),
     h("span", { class: "who" }, `${account.me.name} · ${account.me.role}`),
     h("button", { id: "sign-out", onclick: signOut }, "Sign out"),
   );
@@ -109,9 +124,21 @@ function signIn(problem) {
     render();
   };
   const input = h("input", { id: "token", type: "password", required: true, autocomplete: "off" });
-  const form = h("form", { class: "fields", onsubmit: submit }, h("label", { class: "wide" }, "Token", input), h("button", { class: "primary wide" }, "Sign in"));
+  const form = h(
+    "form",
+    { class: "fields", onsubmit: submit },
+    h("label", { class: "wide" }, "Token", input),
+    h("button", { class: "primary wide" }, "Sign in"),
+  );
   for (const id of ["views", "account"]) fill(byId(id));
-  show("sign-in", { panel: [h("h2", {}, "Sign in"), quiet("Paste the token or the link that your manager gave you."), problem && notice(problem), form] });
+  show("sign-in", {
+    panel: [
+      h("h2", {}, "Sign in"),
+      quiet("Paste the token or the link that your manager gave you."),
+      problem && notice(problem),
+      form,
+    ],
+  });
   input.focus();
 }
 

@@ -43,7 +43,8 @@ export function bitmapsOf({ grid, values, scale, closed, unfamiliar, sea }) {
     return values[row]?.[column] == null ? null : scale.shade(values[row][column]);
   };
   // The coast cuts the corners of land cells, so those take a neighbour's colour and leave no gap.
-  const beside = (row, column) => own(row, column - 1) ?? own(row, column + 1) ?? own(row - 1, column) ?? own(row + 1, column);
+  const beside = (row, column) =>
+    own(row, column - 1) ?? own(row, column + 1) ?? own(row - 1, column) ?? own(row + 1, column);
   const isLand = (row, column) => sea && sea[row][column] === null && !closed[row][column];
   const missing = (row, column) => sea && sea[row][column] !== null && values[row][column] === null;
   return {
@@ -75,7 +76,9 @@ function hatching(context) {
   pen.fillStyle = "rgba(255, 255, 255, 0.45)";
   pen.fillRect(0, 0, side, side);
   Object.assign(pen, { strokeStyle: "rgba(40, 60, 75, 0.4)", lineWidth: 0.8 * devicePixelRatio });
-  pen.stroke(new Path2D([0, side, 2 * side].map((start) => `M${start + side} ${-side}l${-3 * side} ${3 * side}`).join("")));
+  pen.stroke(
+    new Path2D([0, side, 2 * side].map((start) => `M${start + side} ${-side}l${-3 * side} ${3 * side}`).join("")),
+  );
   return context.createPattern(tile, "repeat");
 }
 
@@ -92,7 +95,10 @@ export function paintGraticule(context, map) {
   const perDegree = size.x / (bounds.getEast() - bounds.getWest());
   const step = GRATICULE_STEPS.find((degrees) => degrees * perDegree >= GRATICULE_PIXELS) ?? 90;
   const lines = (from, to) =>
-    Array.from({ length: Math.floor(to / step) - Math.floor(from / step) }, (_, n) => (Math.floor(from / step) + n + 1) * step);
+    Array.from(
+      { length: Math.floor(to / step) - Math.floor(from / step) },
+      (_, n) => (Math.floor(from / step) + n + 1) * step,
+    );
   const label = (angle, sides, x, y) => {
     const text = `${+Math.abs(angle).toFixed(2)}°${angle % 180 ? sides[+(angle < 0)] : ""}`;
     context.fillStyle = "#3d5261";

@@ -3,7 +3,16 @@ import { download, pathOf } from "./api.js";
 import { fill, fold, h, notice, quiet, table } from "./dom.js";
 import { count, figure, fullDate, moment, sentence, variableName } from "./words.js";
 
-const FILES = { gpx: "GPX", kml: "KML", geojson: "GeoJSON", text: "Bulletin", png: "Chart", csv: "CSV", geotiff: "GeoTIFF", netcdf: "NetCDF" };
+const FILES = {
+  gpx: "GPX",
+  kml: "KML",
+  geojson: "GeoJSON",
+  text: "Bulletin",
+  png: "Chart",
+  csv: "CSV",
+  geotiff: "GeoTIFF",
+  netcdf: "NetCDF",
+};
 const TONES = { suspended: "stop", no_licence: "stop", unfamiliar: "plain", hindcast: "plain", late: "plain" };
 
 export const flagNotes = (flags) => Object.entries(flags).map(([code, text]) => notice(text, TONES[code]));
@@ -11,7 +20,10 @@ export const flagNotes = (flags) => Object.entries(flags).map(([code, text]) => 
 export function inputAges(fishery, { inputs }) {
   const rows = Object.entries(inputs.variables).map(([name, input]) => [
     variableName(fishery, name),
-    [input.age_days === null ? "–" : count(input.age_days, "day"), input.fault && h("small", { class: "fault" }, sentence(input.fault))],
+    [
+      input.age_days === null ? "–" : count(input.age_days, "day"),
+      input.fault && h("small", { class: "fault" }, sentence(input.fault)),
+    ],
     input.forecast_to ? fullDate(input.forecast_to) : "–",
   ]);
   const oldest = Math.max(0, ...Object.values(inputs.variables).map((input) => input.age_days));
@@ -25,8 +37,11 @@ export function inputAges(fishery, { inputs }) {
 
 export function files(fishery, query) {
   const failure = h("div", { role: "alert" });
-  const save = (format) => download(pathOf(fishery, `files/${format}`), query).catch((error) => fill(failure, notice(error.message)));
-  const buttons = Object.entries(FILES).map(([format, name]) => h("button", { id: `file-${format}`, onclick: () => save(format) }, name));
+  const save = (format) =>
+    download(pathOf(fishery, `files/${format}`), query).catch((error) => fill(failure, notice(error.message)));
+  const buttons = Object.entries(FILES).map(([format, name]) =>
+    h("button", { id: `file-${format}`, onclick: () => save(format) }, name),
+  );
   return fold("files", "Download", h("div", { class: "chips" }, buttons), failure);
 }
 
@@ -34,7 +49,9 @@ export function smallPrint(run) {
   return h(
     "footer",
     {},
-    quiet(`The chance of catching at least ${figure(run.threshold, 6)} ${run.threshold_unit} if one fishes there. It is not abundance, and this is not a navigational chart.`),
+    quiet(
+      `The chance of catching at least ${figure(run.threshold, 6)} ${run.threshold_unit} if one fishes there. It is not abundance, and this is not a navigational chart.`,
+    ),
     quiet(`Published ${moment(run.published_at)}, revision ${run.revision}, model ${run.model_version}. ${run.credit}`),
   );
 }

@@ -28,10 +28,14 @@ export const habitatScale = (title) => shareScale(title, GREEN);
 export function oceanScale(variable, layers) {
   const logged = variable.name === "chl";
   const [forth, back] = logged ? [(value) => Math.log(Math.max(value, 1e-3)), Math.exp] : [Number, Number];
-  const sorted = Float64Array.from(layers.flat(2).filter((value) => value !== null), forth).sort();
+  const sorted = Float64Array.from(
+    layers.flat(2).filter((value) => value !== null),
+    forth,
+  ).sort();
   let [low, high] = [0.01, 0.99].map((share) => sorted[Math.floor(share * sorted.length)]);
   let ramp = { chl: GREEN, depth: SEA }[variable.name] ?? WARM;
-  if (["u", "v", "sla"].includes(variable.name)) [low, high, ramp] = [Math.min(low, -high), Math.max(high, -low), SIGNED];
+  if (["u", "v", "sla"].includes(variable.name))
+    [low, high, ramp] = [Math.min(low, -high), Math.max(high, -low), SIGNED];
   const ticks = sorted.length ? QUARTERS.map((share) => figure(back(low + share * (high - low)))) : [];
   const title = [sentence(variable.label), units(variable)].filter(Boolean).join(", ");
   return scale(title, ramp, (value) => (forth(value) - low) / (high - low), ticks);

@@ -38,7 +38,10 @@ export function scenesOf(fishery, state, sheets) {
   const oceans = sheets.map((sheet) => sheet.ocean).filter((ocean) => ocean?.values);
   const showsOcean = oceans.length === sheets.length;
   const scale = showsOcean
-    ? oceanScale(oceans[0].variable, oceans.map((ocean) => ocean.values))
+    ? oceanScale(
+        oceans[0].variable,
+        oceans.map((ocean) => ocean.values),
+      )
     : shareScale(bandTitle(band, sheets));
   return sheets.map(({ advice, grid, layers, closed, land, areas, ocean, point }) => ({
     ...{ grid, scale, closed, land, areas, ports: fishery.ports, grounds: advice.grounds, sea: layers.probability },
@@ -48,6 +51,8 @@ export function scenesOf(fishery, state, sheets) {
     chosen: advice.grounds.find(({ id }) => id === state.ground),
     caption: [
       advice.flags.simulated && h("b", { class: "badge" }, "Simulated"),
+      advice.grounds.some(({ lead }) => lead !== advice.lead) &&
+        h("span", {}, "Grounds are for the day you would arrive"),
       showsOcean && h("span", {}, basisWords(ocean)),
       ocean?.refused && h("span", {}, ocean.refused),
     ],

@@ -35,7 +35,10 @@ function showDays({ first, last, chosen, name, onDay }) {
   };
   tell(chosen);
   const days = Array.from({ length: span + 1 }, (_, offset) => addDays(first, offset));
-  fill(byId("day-ticks"), days.map((day) => h("span", { class: day === chosen && "on" }, dateWords(day, { day: "numeric" }))));
+  fill(
+    byId("day-ticks"),
+    days.map((day) => h("span", { class: day === chosen && "on" }, dateWords(day, { day: "numeric" }))),
+  );
 }
 
 function legend(scenes) {
@@ -55,8 +58,16 @@ function legend(scenes) {
       { class: "scale" },
       h("p", {}, title),
       h("div", { class: "ramp", style: { background: `linear-gradient(to right, ${ramp})` } }),
-      h("div", { class: "ticks" }, ticks.map((tick) => h("span", {}, tick))),
+      h(
+        "div",
+        { class: "ticks" },
+        ticks.map((tick) => h("span", {}, tick)),
+      ),
     ),
-    h("ul", {}, marks.map(([kind, text, shown]) => shown && h("li", {}, h("i", { class: `swatch ${kind}` }), text))),
+    h(
+      "ul",
+      {},
+      marks.map(([kind, text, shown]) => shown && h("li", {}, h("i", { class: `swatch ${kind}` }), text)),
+    ),
   ];
 }

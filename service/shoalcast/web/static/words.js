@@ -15,7 +15,8 @@ export const figure = (value, digits = 3) => value.toLocaleString("en-GB", { max
 export const count = (number, noun) => `${number.toLocaleString("en-GB")} ${noun}${number === 1 ? "" : "s"}`;
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const units = (variable) => UNITS[variable.units] ?? variable.units;
-export const variableName = (fishery, name) => sentence(fishery.variables.find((one) => one.name === name)?.label ?? name);
+export const variableName = (fishery, name) =>
+  sentence(fishery.variables.find((one) => one.name === name)?.label ?? name);
 export const wrapLongitude = (lon) => lon - 360 * Math.round(lon / 360);
 
 export function position(lat, lon) {
