@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from shoalcast.core.times import NEVER
 from shoalcast.models.memory import Memory, Scales, match_moments
 from shoalcast.models.memory_fit import fit_memory
+from shoalcast.models.memory_kernel import matern
 from shoalcast.models.memory_replay import Evidence, Replay
 
 SCALES = Scales(np.array([0.4, 0.3]), np.array([[0.3, 0.3], [1.0, 1.0]]), np.array([1e-3, 0.1]), 0.3)
@@ -15,7 +16,7 @@ KNOTS = np.random.default_rng(0).uniform(0, 4, (12, 2))
 
 
 def belief_at(memory, state, day, points):
-    return memory.believe(state, np.full(len(points), day), points[:, None], np.ones((len(points), 1)))
+    return memory.believe(state, np.full(len(points), day), points, points[:, None, :1], np.ones((len(points), 1)))
 
 
 def memory_with(edges, high_grade=1):
@@ -88,3 +89,8 @@ def test_fitting_finds_the_coordinate_that_matters():
     memory = fit_memory(SCALES, [40, 10], points, np.arange(800), grades, 2, seed=0)
     assert memory.scales.sharpness[0, 0] > 5 * memory.scales.sharpness[0, 1]
     assert memory.scales.variance[0] > 5 * memory.scales.variance[1]
+
+
+def test_the_quick_kernel_is_the_matern_kernel():
+    apart = np.linspace(0, 80, 8001)
+    np.testing.assert_allclose(matern(apart**2, 2.0), 2 * (1 + apart) * np.exp(-apart), rtol=0, atol=2e-12)

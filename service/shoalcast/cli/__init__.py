@@ -1,5 +1,7 @@
 """The `shoalcast` command. Commands import what they need as they run, so that starting up stays quick."""
 
+import atexit
+import gc
 import os
 import sys
 from typing import Annotated
@@ -69,6 +71,9 @@ def main() -> None:
     os.umask(0o077)
     # BLAS threads spin while they wait, which is ten times slower on a busy machine, and they change the last bits.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Importing makes a great many objects that live for ever. Searching them for garbage is a quarter of a daily run.
+    gc.set_threshold(200_000, 20, 20)
+    atexit.register(gc.freeze)
     try:
         app()
     except ShoalcastError as error:

@@ -11,6 +11,7 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_REORDER = {"reassoc", "contract", "nsz"}
 
 
 def compiled(function: Function) -> Function:
@@ -18,12 +19,19 @@ def compiled(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
+def vectorised(function: Function) -> Function:
+    """Like `compiled`, but free to reorder and fuse arithmetic, which lets sums use the processor's wide registers."""
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=_REORDER)(function))
+
+
 def in_parallel(work: Callable[[slice], object], count: int, *, least: int = 2048) -> None:
     """Call `work` on slices of `range(count)`, each at least `least` long, one for each core.
 
     Plain threads, because Numba's own pool needs OpenMP or TBB to be safe inside a threaded server.
     """
-    parts = max(1, min(CORES, count // least))
+    if (parts := min(CORES, count // least)) <= 1:
+        work(slice(0, count))
+        return
     slices = [slice(*ends) for ends in pairwise(count * part // parts for part in range(parts + 1))]
     with ThreadPoolExecutor(parts) as pool:
         list(pool.map(work, slices))

@@ -1,15 +1,15 @@
 """The catch memory at work on a logbook: what it believes on each issue date, and checkpoints that save replaying."""
 
 import hashlib
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Protocol
 
 import numpy as np
 
 from shoalcast.core.arrays import Bools, Floats, Ints
+from shoalcast.core.compiled import in_parallel
 from shoalcast.core.field import Period
 from shoalcast.core.ocean import Ocean, Rows
 from shoalcast.core.records import Records
@@ -27,7 +27,7 @@ from shoalcast.models.memory_replay import Evidence, Replay, first_changed
 
 _CHECKPOINT_DAYS = 16
 _CHECKPOINTS_AT_ONCE = 3
-_POINTS_AT_ONCE = 1024
+_ROWS_AT_ONCE = 256
 
 
 class Checkpoints(Protocol):
@@ -114,17 +114,24 @@ class Recall:
         """The belief and, to explain it, each variable's effect. No row may be issued before an earlier call's."""
         memory, count = self._catches.memory, len(rows)
         belief = Belief(np.empty((count, len(memory.scales.variance))), np.empty(count), np.empty(count))
-        effects: Table = defaultdict(lambda: np.empty(count))
-        for state, chosen in self._batches(rows.issue, _POINTS_AT_ONCE // areas.shares.shape[1]):
-            days = rows.valid[chosen]
-            part = memory.believe(state, days, areas.points(chosen), areas.shares[chosen])
-            for whole, values in zip(belief, part, strict=True):
-                whole[chosen] = values
-            if explain:
-                for name, values in water_effects(
-                    memory, self._catches.space, state, days, areas.centres[chosen]
-                ).items():
-                    effects[name][chosen] = values
+        effects: Table = {}
+
+        def fill(state: State, batches: list[Ints], share: slice) -> None:
+            for chosen in batches[share]:
+                days = rows.valid[chosen]
+                part = memory.believe(state, days, *(each[chosen] for each in areas))
+                for whole, values in zip(belief, part, strict=True):
+                    whole[chosen] = values
+                if explain:
+                    pushes = water_effects(memory, self._catches.space, state, days, areas.centres[chosen])
+                    for name, values in pushes.items():
+                        effects.setdefault(name, np.empty(count))[chosen] = values
+
+        order = np.argsort(rows.issue, kind="stable")
+        dates, starts = np.unique(rows.issue[order], return_index=True)
+        for issue, group in zip(dates, np.split(order, starts)[1:], strict=True):
+            batches = np.split(group, range(_ROWS_AT_ONCE, len(group), _ROWS_AT_ONCE))
+            in_parallel(partial(fill, self._replay.on(issue), batches), len(batches), least=2)
         return belief, effects
 
     def newest_checkpoint(self) -> Checkpoint | None:
@@ -134,15 +141,6 @@ class Recall:
         for stop in self._stops.tolist():
             checkpoint = self._checkpoint(stop)
             checkpoints.put(checkpoint.key, pack(checkpoint.state, "state"))
-
-    def _batches(self, issues: Ints, size: int) -> Iterator[tuple[State, Ints]]:
-        """Small groups of rows that share an issue date, each with the state on that date."""
-        order = np.argsort(issues, kind="stable")
-        dates, starts = np.unique(issues[order], return_index=True)
-        for issue, group in zip(dates, np.split(order, starts)[1:], strict=True):
-            state = self._replay.on(issue)
-            for first in range(0, len(group), size):
-                yield state, group[first : first + size]
 
     def _checkpoint(self, stop: int) -> Checkpoint:
         self._replay.on(self._issues[-1])

@@ -55,11 +55,6 @@ class Areas(NamedTuple):
     """The coordinates that differ inside a cell, shaped (rows, spots, 3)."""
     shares: Floats
 
-    def points(self, chosen: Ints) -> Floats:
-        points = np.repeat(self.centres[chosen, None], self.shares.shape[1], axis=1)
-        points[:, :, :_WITHIN_CELL] = self.spots[chosen]
-        return points
-
 
 @dataclass(frozen=True)
 class Space:

@@ -15,9 +15,8 @@ import numpy as np
 from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.compiled import compiled
 from shoalcast.core.times import NEVER
+from shoalcast.models.memory_kernel import matern, over_spots, squared_distances
 
-_ROUNDING = 1e-8
-"""Keeps a rounding error from making a squared distance negative."""
 _BATCH = 128
 
 
@@ -71,13 +70,17 @@ class Memory:
             state = self._absorb(state, day, points[first : first + _BATCH], grades[first : first + _BATCH])
         return state
 
-    def believe(self, state: State, days: Ints, spots: Floats, shares: Floats) -> Belief:
-        """The forecast for areas, each given as `spots` (rows, spots, coordinates) with their shares of it."""
-        kept = self.kept(state, days)
-        near = self._near_knots(spots.reshape(-1, spots.shape[2]))
-        terms = np.column_stack([near[:, part] @ state.weights[part] for part in self._parts])
-        terms = terms.reshape(*shares.shape, -1) * kept[:, None]
-        near = np.einsum("rs,rsk->rk", shares, near.reshape(*shares.shape, -1))
+    def believe(self, state: State, days: Ints, centres: Floats, spots: Floats, shares: Floats) -> Belief:
+        """The forecast for areas. Each has `spots` (rows, spots, some), in place of its centre's first axes."""
+        kept, varying = self.kept(state, days), spots.shape[2]
+        near, terms = np.zeros((len(days), len(self.knots))), np.empty((*shares.shape, len(self._parts)))
+        for term, part in enumerate(self._parts):
+            sharpness, variance = self.scales.sharpness[term], self.scales.variance[term]
+            knots = self.knots[part] * sharpness
+            shared = squared_distances((centres * sharpness)[:, varying:], knots[:, varying:])
+            own, own_knots = spots * sharpness[:varying], knots[:, :varying].T.copy()
+            means = over_spots(shared, own, own_knots, shares * variance, state.weights[part], near, int(part.start))
+            terms[:, :, term] = means * variance * kept[:, term, None]
         near *= np.repeat(kept, np.diff(self.starts), axis=1)
         variance = self.scales.variance.sum() - np.einsum("rk,rk->r", near @ state.explained, near)
         variance = variance.clip(0)
@@ -114,11 +117,7 @@ class Memory:
 
     def _covariance(self, term: int, points: Floats, others: Floats) -> Floats:
         sharpness = self.scales.sharpness[term]
-        apart = distances(points * sharpness, others * sharpness)
-        values = np.subtract(math.log(self.scales.variance[term]), apart)
-        np.exp(values, out=values)
-        values *= np.add(apart, 1, out=apart)
-        return values
+        return matern(squared_distances(points * sharpness, others * sharpness), self.scales.variance[term])
 
     @cached_property
     def _parts(self) -> list[slice]:
@@ -129,14 +128,6 @@ class Memory:
         knots = [self.knots[part] for part in self._parts]
         grams = [self._covariance(term, points, points) for term, points in enumerate(knots)]
         return [np.linalg.inv(gram + 1e-4 * gram[0, 0] * np.eye(len(gram))) for gram in grams]
-
-
-def distances(points: Floats, others: Floats) -> Floats:
-    """Between every pair, by one matrix product."""
-    ours = np.column_stack([points, (points**2).sum(axis=1) + _ROUNDING, np.ones(len(points))])
-    theirs = np.column_stack([-2 * others, np.ones(len(others)), (others**2).sum(axis=1)])
-    squares = ours @ theirs.T
-    return np.sqrt(squares, out=squares)
 
 
 @compiled

@@ -6,7 +6,8 @@ from statistics import NormalDist
 import numpy as np
 
 from shoalcast.core.arrays import Floats, Ints
-from shoalcast.models.memory import Memory, Scales, distances, match_moments
+from shoalcast.models.memory import Memory, Scales, match_moments
+from shoalcast.models.memory_kernel import distances
 
 _BLOCK = 384
 _MOST_STEPS, _FEWEST_STEPS = 200, 30
