@@ -82,8 +82,7 @@ class Memory:
             means = over_spots(shared, own, own_knots, shares * variance, state.weights[part], near, int(part.start))
             terms[:, :, term] = means * variance * kept[:, term, None]
         near *= np.repeat(kept, np.diff(self.starts), axis=1)
-        variance = self.scales.variance.sum() - np.einsum("rk,rk->r", near @ state.explained, near)
-        variance = variance.clip(0)
+        variance = (self.scales.variance.sum() - _quadratic(near, state.explained)).clip(0)
         above = (terms.sum(axis=2) - self.edges[self.high_grade]) / np.sqrt(variance + self.scales.noise)[:, None]
         chance = (shares * _normal_cdf(above.ravel()).reshape(above.shape)).sum(axis=1).clip(1e-4, 1 - 1e-4)
         return Belief(np.einsum("rs,rst->rt", shares, terms), variance, np.log(chance / (1 - chance)))
@@ -128,6 +127,16 @@ class Memory:
         knots = [self.knots[part] for part in self._parts]
         grams = [self._covariance(term, points, points) for term, points in enumerate(knots)]
         return [np.linalg.inv(gram + 1e-4 * gram[0, 0] * np.eye(len(gram))) for gram in grams]
+
+
+def _quadratic(rows: Floats, symmetric: Floats) -> Floats:
+    """Each row's quadratic form, from the matrix's upper half in strips."""
+    total = np.zeros(len(rows))
+    for first in range(0, len(symmetric), _BATCH):
+        product = rows[:, first : first + _BATCH] @ symmetric[first : first + _BATCH, first:]
+        product[:, :_BATCH] /= 2
+        total += 2 * np.einsum("rk,rk->r", product, rows[:, first:])
+    return total
 
 
 @compiled
