@@ -129,18 +129,18 @@ def test_a_retrain_keeps_the_threshold_and_a_rollback_pauses_promotion(project):
         return train_version(project, "fish", at(TODAY), "test", learner="lightgbm")
 
     assert retrain()["threshold"] == describe_version(project, "fish", 1)["threshold"]
-    promote_version(project, "fish", 2, "newer", "ann", at(TODAY))
-    assert roll_back(project, "fish", "odd maps", "ann", at(TODAY)) == 1
+    promote_version(project, "fish", 2, "newer", "admin", at(TODAY))
+    assert roll_back(project, "fish", "odd maps", "admin", at(TODAY)) == 1
     third = retrain()
     assert (third["live"], "paused" in third["reason"]) == (False, True)
     live = describe_version(project, "fish", None)
     assert (live["version"], live["promotions"][-1]["reason"], live["promotions"][-1]["author"]) == (
         1,
         "odd maps",
-        "ann",
+        "admin",
     )
     with pytest.raises(ShoalcastError, match="no earlier live model"):
-        roll_back(project, "fish", "", "ann", at(TODAY))
+        roll_back(project, "fish", "", "admin", at(TODAY))
 
 
 def test_a_model_does_not_serve_on_fields_that_replaced_its_own(project):
