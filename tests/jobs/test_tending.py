@@ -64,6 +64,22 @@ def test_after_downtime_today_comes_first_and_the_gap_is_marked_late(project):
     assert [run[::2] for run in runs(project)] == [(0, "issued"), (3, "issued"), (1, "late"), (2, "late")]
 
 
+def test_a_day_that_was_still_waiting_when_the_daemon_stopped_is_filled_in_and_shown_as_late(project):
+    wake(project, 0)
+    wake(project, 1, source_day=0)
+    wake(project, 2)
+    days = project_status(project, at(after(2)), 3)["fisheries"]["fish"]["days"]
+    assert [day["on_time"] for day in days] == [True, False, True]
+    assert runs(project)[-1] == (1, 1, "late", True)
+
+
+def test_a_missed_day_that_the_sources_have_not_reached_is_not_filled_in(project):
+    project = with_settings(project, "season = [9]\n")
+    wake(project, 0)
+    wake(project, 21, source_day=0)
+    assert (len(runs(project)), states(project)[1], states(project)[21]) == (1, "withheld", "out of season")
+
+
 @pytest.mark.parametrize("jump", [3, 400])
 def test_a_clock_that_jumps_ahead_publishes_nothing_and_does_no_lasting_harm(project, jump):
     wake(project, 0)

@@ -51,7 +51,13 @@ def _fishery(connection: Connection, project: Project, fishery: str, today: date
         "live_model": champion and champion.version,
         "newest_run": run and run.summary(),
         "days": [
-            {key: getattr(entry, key) for key in ("issue_date", "state", "on_time", "detail")}
+            {
+                "issue_date": entry.issue_date,
+                "state": entry.state,
+                # A day that was looked at in time may still have been filled in later.
+                "on_time": entry.updated_at.date() == entry.issue_date,
+                "detail": entry.detail,
+            }
             for entry in ledger.entries(connection, fishery, today - timedelta(days - 1), today)
         ],
         "held_logbooks": held_logbooks(project, fishery),

@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 from shoalcast import registry
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.db.database import DatabaseError
+from shoalcast.grids.reading import summarise
 from shoalcast.grids.series import series_in_use
 from shoalcast.jobs.alerts import queue_bulletins
 from shoalcast.jobs.alerts_delivery import deliver, drop_unaddressed
@@ -85,7 +86,7 @@ def tend_fishery(project: Project, fishery: str, now: datetime) -> Errors:
     with turn.step("run"):
         if _tend_today(project, fishery, now) in (*ledger.ISSUED, State.OUT_OF_SEASON):
             for day in _missed_days(project, fishery, now.date()):
-                _attempt(project, fishery, day, now, _once_reached)
+                _attempt(project, fishery, day, now, partial(_once_reached, project, fishery, day))
     with turn.step("folder"):
         keep_current(project, fishery, now, send=False)
     with turn.step("watch"):
@@ -186,8 +187,19 @@ def _at_the_deadline(
     return None
 
 
-def _once_reached(connection: Connection, inputs: Mapping[str, Input]) -> Outcome | None:
-    return Outcome(State.WITHHELD, f"Not filled in: {faults(inputs)}.") if _days_behind(inputs) else None
+def _once_reached(
+    project: Project, fishery: str, day: date, connection: Connection, inputs: Mapping[str, Input]
+) -> Outcome | None:
+    """A missed day passes if its fields had come, or have come since. In the second case its run is degraded."""
+    if not _days_behind(inputs):
+        return None
+    variables = project.settings.region_of(fishery).variables
+    stored = series_in_use(connection, project.settings.fishery_named(fishery).region)
+    for name in inputs.keys() & variables.keys() & stored.keys():
+        last = summarise(connection, stored[name])["last"]
+        if last and last + timedelta(variables[name].latency_days) >= day:
+            return None
+    return Outcome(State.WITHHELD, f"Not filled in: {faults(inputs)}.")
 
 
 def _days_behind(inputs: Mapping[str, Input]) -> int:
