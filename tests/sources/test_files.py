@@ -218,3 +218,13 @@ def test_patterns_may_be_recursive_absolute_or_a_name_with_brackets(tmp_path):
 def test_building_the_source_imports_no_file_library():
     code = "import sys, shoalcast.sources.files; sys.exit(bool({'xarray', 'netCDF4', 'pandas'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_file_that_covers_only_part_of_the_region_says_so_once(tmp_path):
+    save(ocean(), tmp_path / "whole.nc")
+    save(ocean("2024-06-02").isel(lon=slice(3), lat=slice(2)), tmp_path / "corner.nc")
+    store = Store(tmp_path)
+    assert len(store.ingest()) == 2
+    (notice,) = store.notices
+    assert "covered by corner.nc (25%)." in notice
+    assert (store.ingest(), store.notices) == ([], [])

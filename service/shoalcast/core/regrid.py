@@ -35,6 +35,11 @@ class Regridder:
     def overlaps(self) -> bool:
         return bool(self.rows.size and self.columns.size)
 
+    @property
+    def reach(self) -> float:
+        """The share of the grid's cells that lie within the source's extent."""
+        return float(self._y.weights.any(axis=0).mean() * self._x.weights.any(axis=0).mean())
+
     def __call__(self, values: ArrayLike) -> Floats:
         """From (..., lat, lon), whole or already cut to `rows` and `columns`, to float32 on the grid."""
         source = np.asarray(values, dtype=np.float32)

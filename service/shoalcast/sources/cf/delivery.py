@@ -18,6 +18,7 @@ from shoalcast.sources.files import FileSource
 
 _VALUES_PER_BATCH = 8_000_000
 _EXAMPLES = 3
+_LEAST_REACH = 0.9
 _EVENING = timedelta(hours=6)
 """A forecast that is delivered this close to midnight is also the next day's."""
 
@@ -102,6 +103,9 @@ class Delivery:
         known, used = self.memo.get("files", {}), set(chosen)
         if passed := [file.origin for file in files if file not in used and file.version not in known]:
             self.notices.append(f"Passed over files with no '{sought}': {_some(passed, ', ')}.")
+        if short := [file for file in chosen if file.contents.reach < _LEAST_REACH and file.version not in known]:
+            shares = _some([f"{file.origin} ({file.contents.reach:.0%})" for file in short], ", ")
+            self.notices.append(f"Only part of the region is covered by {shares}. Check `bbox` and `files`.")
         return chosen
 
     def _holdings(self, files: Sequence[File]) -> list[Holding]:

@@ -30,6 +30,8 @@ class Contents:
     period: str | None = None
     others: Sequence[str] = ()
     """Its fields, if none is the variable."""
+    reach: float = 1
+    """The share of the region that its extent takes in."""
 
 
 @dataclass(frozen=True, eq=False)

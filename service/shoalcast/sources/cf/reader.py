@@ -48,11 +48,11 @@ class Reader:
             if variable.name != "depth":
                 may_be_static = self.lone_file and not variable.units
                 steps = steps_of(dataset, field, climatology=self.climatology, may_be_static=may_be_static)
-            self._layout(dataset, field, steps.dim)
+            reach = self._layout(dataset, field, steps.dim).regrid.reach
             convert(np.zeros(0), self.units or field.text("units"), variable)
             if not steps.stamps:
                 raise ShoalcastError("It has no time steps. Download it again.")
-            return Contents(field.name, guessed, steps.dim, steps.stamps, steps.period)
+            return Contents(field.name, guessed, steps.dim, steps.stamps, steps.period, reach=reach)
 
     def read(self, path: Path, contents: Contents, steps: Sequence[int]) -> tuple[Floats, str]:
         """The rising `steps` as (step, row, column), and a note on what was done to them."""
