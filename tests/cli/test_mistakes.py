@@ -2,7 +2,8 @@ import subprocess
 import sys
 
 import pytest
-from cases import SIMULATED, project_with, shoalcast
+
+from cases import SIMULATED, TODAY, add_hauls, after, at, hauls_of, project_with, shoalcast
 
 
 @pytest.fixture(scope="module")
@@ -19,6 +20,9 @@ def folder(tmp_path_factory):
         ("grid sea sst --date 2020-01-01 --lat 10 --lon 10", "outside 'sea'"),
         ("catch import fish nowhere.csv", "nowhere.csv"),
         ("train fish", "catch import"),
+        ("train fish --feature-set E1", "--recipe paper"),
+        ("ingest sea --replace --same-data", "not both"),
+        ("status --config .", "is a folder"),
         ("run", "shoalcast train"),
         ("model rollback fish", "no earlier live model"),
         ("init", "already exists"),
@@ -35,3 +39,9 @@ def test_the_command_line_loads_no_heavy_library_before_it_must():
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "typer" in loaded
     assert not {"numpy", "sqlalchemy", "pydantic"}.intersection(loaded)
+
+
+def test_training_says_which_variables_it_used_and_how_many_records_it_could_not(project):
+    add_hauls(project, hauls_of((after(-30), -41.5, 149, 5, "far away")), at(TODAY))
+    said = shoalcast(project.folder, "train", "fish", "--recipe", "paper", "--learner", "lightgbm")
+    assert {"variables: chl, sst", "records_left_out: 1"} <= set(said.splitlines())

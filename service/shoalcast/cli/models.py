@@ -9,13 +9,17 @@ import typer
 
 from shoalcast.cli.options import Config, Fishery, Json, ModelVersion, author, date_option, new_app, now, open_project
 from shoalcast.cli.output import report
+from shoalcast.core.errors import ShoalcastError
 
 app = new_app()
 model = new_app("List, inspect and switch model versions.")
 app.add_typer(model, name="model")
 
 Reason = Annotated[str, typer.Option(help="Why, for the log.")]
-_CARD_IN_BRIEF = ("recipe", "learner", "records", "trained_from", "until", "threshold", "threshold_unit", "simulated")
+_CARD_IN_BRIEF = (
+    *("recipe", "learner", "variables", "records", "records_left_out"),
+    *("trained_from", "until", "threshold", "threshold_unit", "simulated"),
+)
 
 
 @app.command()
@@ -33,6 +37,8 @@ def train(
     """Register a new model version. It goes live if it is the first, or passes the gate."""
     from shoalcast.jobs.training import train_version
 
+    if feature_set and recipe != "paper":
+        raise ShoalcastError("--feature-set applies only to the paper's recipe. Add --recipe paper, or leave it out.")
     choices = {"recipe": recipe, "learner": learner, "feature_set": feature_set}
     result = train_version(
         open_project(config), fishery, now(), author(), until=until, quantile=quantile, threshold=threshold, **choices

@@ -33,6 +33,8 @@ def ingest(
     from shoalcast.jobs import ingest as job
     from shoalcast.jobs.status import region_status
 
+    if replace and same_data:
+        raise ShoalcastError("Give --replace or --same-data, not both.")
     project = open_project(config)
     on_change: job.OnChange = "replace" if replace else "same data" if same_data else "refuse"
     with progress_bars() as advance:
