@@ -10,12 +10,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 import xarray as xr
-from cases import fleet_of, project_with, shoalcast
-from standin.service import PASSWORD, USERNAME, StandIn
 
+from cases import fleet_of, project_with, shoalcast
 from shoalcast.jobs.project import Project
 from shoalcast.products.runs import find_runs
 from shoalcast.products.tables import haul_columns, write_csv
+from standin.service import PASSWORD, USERNAME, StandIn
 
 
 @contextmanager

@@ -6,10 +6,10 @@ from datetime import date
 
 import pytest
 from alembic import command
-from cases import TODAY, at
-from conftest import new_postgis
 from sqlalchemy import func, select
 
+from cases import TODAY, at
+from conftest import new_postgis
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.db.database import open_database
 from shoalcast.db.schema import alembic_config

@@ -4,9 +4,9 @@ from datetime import date, timedelta
 import numpy as np
 import pytest
 import xarray as xr
-from cases import TODAY, at, project_with, write_fields
 from sqlalchemy import select, text
 
+from cases import TODAY, at, project_with, write_fields
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.db.rasters import read_rasters
 from shoalcast.db.tables.ocean import fields, rolling_tiles

@@ -9,8 +9,6 @@ from datetime import timedelta
 from pathlib import Path
 
 from cases import TODAY, add_hauls, after, at, fleet_of, project_with
-from standin.service import Faults, StandIn
-
 from shoalcast.core.times import day_number
 from shoalcast.jobs.ingest import ingest
 from shoalcast.jobs.tending import tend_fishery, tend_region
@@ -18,6 +16,7 @@ from shoalcast.jobs.training import train_version
 from shoalcast.products import ledger
 from shoalcast.products.runs import find_runs
 from shoalcast.sources.copernicus.source import stop_client
+from standin.service import Faults, StandIn
 
 CONFIG = """
 [region.sea]

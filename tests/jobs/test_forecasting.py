@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from cases import TODAY, add_hauls, after, at, copy_of, fleet_of, project_with, trained_project
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlalchemy import select
 
+from cases import TODAY, add_hauls, after, at, copy_of, fleet_of, project_with, trained_project
 from shoalcast import registry
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.times import day_number

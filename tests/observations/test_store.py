@@ -2,10 +2,10 @@ from datetime import timedelta
 
 import numpy as np
 import pytest
-from cases import SIMULATED, TODAY, add_hauls, at, hauls_of, project_with
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cases import SIMULATED, TODAY, add_hauls, at, hauls_of, project_with
 from shoalcast.core.times import day_number
 from shoalcast.jobs.catches import current_records, import_logbook
 from shoalcast.observations.options import ImportOptions
