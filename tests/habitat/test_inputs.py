@@ -17,6 +17,7 @@ from shoalcast.core.ocean import Ocean
 from shoalcast.core.timeline import Timeline
 from shoalcast.core.times import day_number, month_of, year_of
 from shoalcast.habitat.labels import label_cells
+from shoalcast.habitat.mapping import Nesting, reconciled
 from shoalcast.habitat.mediterranean import RIVERS
 from shoalcast.habitat.months import monthly_means
 from shoalcast.habitat.waters import MEDITERRANEAN, Survey, gather
@@ -116,9 +117,31 @@ def test_unknown_absences_land_and_scattered_points_are_never_zero():
         assert scattered.grid.resolution == 0.5 and scattered.listed.all()
 
 
+@pytest.mark.parametrize(("digits", "count", "corner"), [(1, 400, (5, 176)), (0, 36, (10, 184))])
+def test_rounded_positions_are_not_taken_for_a_lattice_with_zeros_between(digits, count, corner):
+    random, grid = np.random.default_rng(0), Grid.covering((170, -10, -175, 10), 0.0625)
+    lat, lon = random.uniform((1 if digits else -9, 171), corner, (count, 2)).round(digits).T
+    assert label_cells(lat, lon, random.random(count), grid, np.ones(grid.shape, bool), None, None).listed.all()
+
+
+def test_half_degree_cells_that_stand_apart_are_still_a_lattice():
+    lat, lon = Grid(170, 0, 0.5, 20, 30).centres(np.random.default_rng(0).permutation(600)[:40])
+    assert len(label_cells(lat, lon, np.ones(40), GRID, SEA, None, None).cells) == 600
+
+
+@pytest.mark.parametrize("resolution", [0.125, 0.25, 0.3, 0.4, 0.5])
+def test_nudging_brings_a_map_of_any_resolution_nearer_to_its_labels(resolution):
+    grid, chance = Grid.covering((0, 0, 6, 6), resolution), np.random.default_rng(0).uniform(0.2, 0.8, 144)
+    lat, lon = Grid(0, 0, 0.5, 12, 12).centres(np.arange(144))
+    labels, cells = label_cells(lat, lon, chance, grid, np.ones(grid.shape, bool), None, None), np.arange(grid.size)
+    nesting = Nesting(grid, cells, labels, labels.holding(grid, cells))
+    nudged = reconciled(np.full(grid.size, 0.5), labels.value, nesting, (0.04, 0.04))
+    assert max(nesting.errors(nudged, labels.value)) <= 0.04
+
+
 def test_labels_that_cannot_teach_are_refused():
     lat, lon = Grid(175, 2, 0.5, 8, 8).centres(np.arange(64))
-    with pytest.raises(ShoalcastError, match="only 0 cells of the basin"):
+    with pytest.raises(ShoalcastError, match="in 0 cells of the basin"):
         label_cells(lat + 40, lon, np.ones(64), GRID, SEA, None, None)
     with pytest.raises(ShoalcastError, match="nothing to learn"):
         label_cells(lat, lon, np.ones(64), GRID, SEA, None, "unknown")

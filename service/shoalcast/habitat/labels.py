@@ -57,9 +57,10 @@ def label_cells(
 
 def _lattice(lat: Floats, lon: Floats, grid: Grid, size: float | None) -> tuple[Grid, bool]:
     """The labels' grid, and whether the positions are the centres of a lattice."""
-    step = _spacing(lat, lon) or size or USUAL_SIZE
+    spacing = _spacing(lat, lon, size or USUAL_SIZE)
+    step = spacing or size or USUAL_SIZE
     south, west = _first_edge(lat, step), _first_edge(lon, step)
-    regular = south is not None and west is not None
+    regular = None not in (spacing, south, west)
     if regular and size and size < 0.99 * step:
         raise ShoalcastError(f"Its cells are {step:.3g}° wide. Leave out `cell_size`, or make it at least that.")
     size = size or (step if regular else USUAL_SIZE)
@@ -73,8 +74,8 @@ def _lattice(lat: Floats, lon: Floats, grid: Grid, size: float | None) -> tuple[
     return Grid(west, south, size, rows, columns), regular
 
 
-def _spacing(lat: Floats, lon: Floats) -> float | None:
-    """The step of the positions' lattice. Where most steps are longer, they were only rounded."""
+def _spacing(lat: Floats, lon: Floats, expected: float) -> float | None:
+    """The step of the positions' lattice. If it is unexpected and most cells stand apart, they were only rounded."""
     steps = np.concatenate([np.diff(np.unique(np.round(axis, 4))) for axis in (lat, lon)])
     if not len(steps):
         return None
@@ -84,7 +85,7 @@ def _spacing(lat: Floats, lon: Floats) -> float | None:
     row, column = (np.round((axis - axis[0]) / step) for axis in (lat, lon))
     taken = np.unique(row + 1j * column)
     touching = np.isin(taken + 1, taken) | np.isin(taken + 1j, taken)
-    return step if touching.mean() > 0.25 else None
+    return step if touching.mean() > 0.5 or math.isclose(step, expected, rel_tol=0.02) else None
 
 
 def _first_edge(centres: Floats, size: float) -> float | None:
@@ -98,8 +99,8 @@ def _first_edge(centres: Floats, size: float) -> float | None:
 def _refuse_unusable(labels: Labels, rows: int) -> None:
     if (listed := int(labels.listed.sum())) < FEWEST:
         raise ShoalcastError(
-            f"Its {rows:,} rows fall in only {listed} cells of the basin, and a model needs {FEWEST}. Check that the "
-            "species lives there, and that latitude and longitude are not swapped."
+            f"Its {rows:,} rows fall in {listed} cells of the basin, and a model needs {FEWEST}. Check that the "
+            "species lives there under this name, and that latitude and longitude are not swapped."
         )
     if len(labels.cells) > MOST:
         raise ShoalcastError(

@@ -46,8 +46,8 @@ class Nesting:
         return spread.reshape(self.grid.shape)
 
     def smoothed(self, coarse: Floats) -> Floats:
-        """The labels' values on the fine cells, without their edges."""
-        width = 2 * round(self.labels.grid.resolution / self.grid.resolution / 2.01) + 1
+        """The labels' values on the fine cells, without their edges. Any wider, a nudge would miss its own cell."""
+        width = 2 * int(self.labels.grid.resolution / self.grid.resolution / 1.99) + 1
         total, weight = (
             ndimage.uniform_filter(self.on_grid(values, elsewhere=0), width, mode="constant").ravel()[self.cells]
             for values in (np.append(coarse, 0)[self.holder], self.holder >= 0)
