@@ -118,9 +118,12 @@ def test_several_names_are_compared_and_a_users_text_stays_text(mapped):
     for page in ("out/report.html", "out/inshore/report.html"):
         html = (project.folder / page).read_text()
         assert "&lt;b&gt;Sole" in html and "<b>Sole" not in html and "optimistic" in html
+    assert "selection keeps them all" in html
 
 
-def test_a_repeat_adds_no_version_and_a_change_goes_live(mapped, tmp_path, database_url):
+def test_a_repeat_adds_no_version_and_a_change_goes_live(mapped, tmp_path, database_url, monkeypatch):
+    if database_url:
+        monkeypatch.setenv("SHOALCAST_DATABASE_URL", database_url)
     project, first = project_with(tmp_path, CONFIG.format(more=""), database_url), live_map(mapped[0], "inshore")
     assert [row["version"] for row in list_habitats(project)] == [None, None]
     with pytest.raises(NotFoundError, match="no map yet"):

@@ -73,11 +73,9 @@ def comparison_page(habitats: Sequence[Habitat], friedman: Mapping[str, Any]) ->
 
 def _findings(habitat: Habitat) -> list[str]:
     metrics = habitat.metrics
-    selection, methods = metrics["selection"], metrics["methods"]
+    methods = metrics["methods"]
     rival = min(("mean", "coordinates", "interpolation"), key=lambda name: methods[name]["rmse_blocks"])
     verdict = "beats" if metrics["rmse_blocks"] < methods[rival]["rmse_blocks"] else "does NOT beat"
-    gain, noise = selection["gain"], 2 * selection["gain_standard_error"]
-    effect = "brings no gain" if gain <= noise else "brings a gain"
     agrees = "within" if metrics["rmse_averaged_back"] <= metrics["rmse_random"] else "ABOVE"
     return [
         f"{metrics['share_high']:.1%} of {habitat.basin}, by area, has a probability of {HIGH} or more, and "
@@ -85,12 +83,22 @@ def _findings(habitat: Habitat) -> list[str]:
         f"On the {metrics['listed_cells']:,} listed cells, the RMSE is {metrics['rmse_random']:.3f} in random folds "
         f"and {metrics['rmse_blocks']:.3f} in spatial blocks. In blocks the model {verdict} the best baseline "
         f"({rival}, {methods[rival]['rmse_blocks']:.3f}).",
-        f"Keeping {selection['kept']:,} of {selection['features']:,} features {effect}: the error changes by "
-        f"{-gain:+.1%} ± {noise:.1%}. Ranking on all rows (optimistic) gives {-selection['gain_optimistic']:+.1%}.",
+        _effect_of(metrics["selection"]),
         f"Averaged back to {metrics['cell_size']:.3g}°, the map differs from its labels by "
         f"{metrics['rmse_averaged_back']:.3f}, {agrees} the error in random folds. No label tests the finer detail.",
         f"The strongest predictors are {', '.join(list(metrics['predictors'])[:3])}.",
     ]
+
+
+def _effect_of(selection: Mapping[str, Any]) -> str:
+    if selection["kept"] == selection["features"]:
+        return f"The layers give only {selection['features']:,} features, so selection keeps them all."
+    gain, noise = selection["gain"], 2 * selection["gain_standard_error"]
+    effect = "brings no gain" if gain <= noise else "brings a gain"
+    return (
+        f"Keeping {selection['kept']:,} of {selection['features']:,} features {effect}: the error changes by "
+        f"{-gain:+.1%} ± {noise:.1%}. Ranking on all rows (optimistic) gives {-selection['gain_optimistic']:+.1%}."
+    )
 
 
 def _circularity(habitats: Sequence[Habitat]) -> str:
