@@ -145,7 +145,7 @@ def test_further_sets_have_other_windows_subsurface_fields_or_a_variable_less():
 
 
 def test_leaving_out_the_only_variable_that_matters_hurts():
-    data = dataset(fleet(1500), ("useless",))
+    data = dataset(fleet(600), ("useless",))
     catch = np.exp(np.random.default_rng(0).normal(at_records(data, field("useless"), 2)))
     data = dataset(replace(data.examples.records, catch=catch), ("useless",), leave_one_out=True, yearly_threshold=True)
     *_, variable, season = findings(run_study(data, Serial()))
@@ -184,6 +184,11 @@ def test_what_cannot_be_studied_is_refused_with_the_reason(change, choices, mess
     records = replace(fleet(), **{name: np.full(len(fleet()), value) for name, value in change.items()})
     with pytest.raises(ShoalcastError, match=message):
         Splits.of(dataset(records, **choices))
+
+
+def test_a_region_of_static_fields_is_told_to_add_one_that_changes():
+    with pytest.raises(ShoalcastError, match="a variable that changes"):
+        Dataset.of(Ocean(GRID, {}, {"depth": np.ones(GRID.shape)}), fleet(), Design(TINY))
 
 
 @pytest.mark.parametrize(

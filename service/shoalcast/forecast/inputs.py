@@ -28,6 +28,11 @@ class Inputs:
     @classmethod
     def available(cls, ocean: Ocean, rows: Rows, feature_set: str = "") -> Self:
         """The region's variables that cover enough of these rows."""
+        if feature_set and ocean.static and not ocean.timelines:
+            raise ShoalcastError(
+                "The paper's features need a variable that changes, such as sst, and the region's are all static. "
+                "Add one, and ingest the region for the records' dates."
+            )
         probes = rows[:: max(1, len(rows) // _PROBES)]
         changing = [
             name
@@ -42,7 +47,7 @@ class Inputs:
         if not changing and (ocean.timelines or not static):
             raise ShoalcastError(
                 f"There are too few ocean fields for the records, which run from {to_date(rows.valid.min())} to "
-                f"{to_date(rows.valid.max())}. Ingest the region for those dates, then train again."
+                f"{to_date(rows.valid.max())}. Ingest the region for those dates, then try again."
             )
         return cls(tuple(changing), tuple(static), feature_set)
 

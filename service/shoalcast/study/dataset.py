@@ -111,10 +111,6 @@ def _in_hindsight(examples: Examples) -> Rows:
 
 def _split_by_depth(variables: tuple[str, ...], design: Design) -> tuple[list[str], list[str]]:
     """The paper's sets are of the surface, unless the region has nothing else."""
-    if not variables:
-        raise ShoalcastError(
-            "The study needs a variable that changes, such as sst. Add one to the region and ingest it."
-        )
     surface = [name for name in variables if name not in design.deep_variables] or list(variables)
     deep = [name for name in variables if name not in surface]
     if design.subsurface and not deep:
