@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 from shoalcast.core.errors import NotFoundError, ShoalcastError
+from shoalcast.habitat.validation import rmse
 from shoalcast.models.learners import fit_candidates, fit_learner, fit_trees, library_versions, restore
 from shoalcast.models.rows import Training
-from shoalcast.models.scores import auc, rmse
+from shoalcast.models.scores import auc
 
 every_learner = pytest.mark.parametrize("name", ["lightgbm", "xgboost", "random_forest"])
 FIVE = ["deep_forest", "random_forest", "xgboost", "lightgbm", "catboost"]

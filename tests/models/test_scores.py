@@ -35,19 +35,19 @@ def test_scores_agree_with_scikit_learn(rows):
     assert found["auc"] == scores.auc(high, probability) == pytest.approx(metrics.roc_auc_score(high, probability))
     assert found["pr_auc"] == scores.pr_auc(high, probability)
     assert found["pr_auc"] == pytest.approx(metrics.average_precision_score(high, probability))
-    assert found["brier"] == scores.brier(high, probability) == pytest.approx(brier)
+    assert found["brier"] == pytest.approx(brier)
     assert found["brier_skill"] == scores.brier_skill(high, probability, np.full(len(high), 0.3))
     assert found["brier_skill"] == pytest.approx(1 - brier / np.mean((high - 0.3) ** 2))
     assert scores.f1(high, probability) == pytest.approx(metrics.f1_score(high, called))
     assert scores.recall(high, probability) == pytest.approx(metrics.recall_score(high, called))
     assert scores.precision(high, probability) == (metrics.precision_score(high, called) if called.any() else None)
-    assert scores.rmse(days, probability) == pytest.approx(metrics.root_mean_squared_error(days, probability))
 
 
 @given(records)
 def test_auc_within_a_day_counts_only_that_days_pairs(rows):
     pairs = [(p > q) + (p == q) / 2 for a, p, day in rows for b, q, other in rows if a > b and day == other]
-    assert scores.auc_within_day(*zip(*rows, strict=True)) == (pytest.approx(np.mean(pairs)) if pairs else None)
+    found = scores.summary(*zip(*rows, strict=True), 0.5)["auc_within_day"]
+    assert found == (pytest.approx(np.mean(pairs)) if pairs else None)
 
 
 def test_reliability_agrees_with_scikit_learn():
@@ -63,12 +63,13 @@ def test_reliability_agrees_with_scikit_learn():
 
 
 def test_ties_share_the_top_tenth():
+    def lift(high, probability):
+        return scores.summary(high, probability, 0, 0.5)["lift"]
+
     high = np.array([1, 1, 0, 0, 0] + [1] * 3 + [0] * 12)
     probability = np.array([0.9] + [0.8] * 4 + [0.1] * 15)
-    assert (
-        scores.lift(high, probability) == scores.lift(high[::-1], probability[::-1]) == pytest.approx(1.25 / 2 / 0.25)
-    )
-    assert scores.lift(high, np.full(20, 0.4)) == pytest.approx(1)
+    assert lift(high, probability) == lift(high[::-1], probability[::-1]) == pytest.approx(1.25 / 2 / 0.25)
+    assert lift(high, np.full(20, 0.4)) == pytest.approx(1)
 
 
 @pytest.mark.parametrize("high", [[], [0], [0] * 50, [1] * 50])
@@ -78,7 +79,7 @@ def test_undefined_scores_are_none_and_go_into_json(high):
 
     assert found["auc"] is found["brier_skill"] is found["auc_within_day"] is spread["auc"] is None
     assert list(found) == list(spread) == list(scores.SUMMARY)
-    json.dumps([found, spread, scores.reliability(*arguments[:2]), scores.rmse(*arguments[:2])], allow_nan=False)
+    json.dumps([found, spread, scores.reliability(*arguments[:2])], allow_nan=False)
 
 
 @pytest.mark.parametrize(
@@ -119,13 +120,3 @@ def test_repeating_records_does_not_narrow_an_interval():
 
 def test_too_few_weeks_give_no_interval():
     assert set(scores.intervals(*season(3, days=21), 0.5).values()) == {None}
-
-
-def test_pairing_shows_a_gain_that_separate_intervals_hide():
-    high, probability, days = season(4, days=280)
-    worse = np.clip(probability + np.random.default_rng(0).normal(0, 0.1, len(high)), 0, 1)
-
-    assert scores.intervals(high, probability, days, 0.5)["auc"][0] < scores.intervals(high, worse, days, 0.5)["auc"][1]
-    gain = scores.difference_intervals(high, probability, worse, days, 0.5)
-    assert gain["auc"][0] > 0 > gain["brier"][1]
-    assert set(scores.difference_intervals(high, worse, worse, days, 0.5).values()) == {(0, 0)}

@@ -5,7 +5,7 @@ from sklearn.model_selection import GridSearchCV, GroupKFold
 from shoalcast.models.comparisons import Resampler, estimate
 from shoalcast.models.folds import grouped_folds
 from shoalcast.models.openmp import import_lightgbm
-from shoalcast.models.scores import auc, auc_within_day, intervals
+from shoalcast.models.scores import auc, intervals, summary
 from shoalcast.models.search import draw_candidates, tune
 
 random = np.random.default_rng(0)
@@ -38,7 +38,9 @@ def test_draws_begin_with_the_mean_of_the_folds_scores_and_count_ties_as_half():
     assert resampler.auc(chance)[0] == pytest.approx(
         np.mean([auc(HIGH[fold == k], chance[fold == k]) for k in range(3)])
     )
-    assert resampler.auc_within_day(chance)[0] == pytest.approx(auc_within_day(HIGH, chance, 3 * DAYS + fold))
+    assert resampler.auc_within_day(chance)[0] == pytest.approx(
+        summary(HIGH, chance, 3 * DAYS + fold, 0.5)["auc_within_day"]
+    )
     assert resampler.auc(fold * 1.0) == pytest.approx(0.5)
 
 

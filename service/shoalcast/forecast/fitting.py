@@ -13,14 +13,12 @@ from shoalcast.core.errors import ShoalcastError
 from shoalcast.features.table import matrix
 from shoalcast.forecast.blend import Blend, log_odds
 from shoalcast.forecast.trials import Trial
-from shoalcast.models.folds import forward_folds
+from shoalcast.models.folds import Fold, forward_folds
 from shoalcast.models.learners import Predictor, fit_learner
 
 BOOSTERS = ("lightgbm", "xgboost")
 FOREST = "random_forest"
 _FOLDS, _GAP_DAYS = 3, 10
-
-Fold = tuple[Ints, Ints]
 
 
 def usable_folds(days: Ints, high: Bools) -> list[Fold]:
@@ -59,7 +57,6 @@ def best_params(learner: str, records: int) -> dict[str, Any]:
 class Fitted:
     trees: Predictor
     blend: Blend | None
-    base_rate: float
 
     def predict(self, trial: Trial, chosen: Ints | Bools) -> Floats:
         chance = self.trees.predict(matrix(trial.table)[chosen])
@@ -113,7 +110,7 @@ class Lesson:
     def _forward(self, learner: str, folds: list[Fold], grown: list[Predictor]) -> Forward:
         features, odds, fits = matrix(self.trial.table), np.full(len(self.high), np.nan), []
         for (past, test), trees in zip(folds, grown, strict=True):
-            fits.append(Fitted(trees, self._blend(odds, past), float(self.high[past].mean())))
+            fits.append(Fitted(trees, self._blend(odds, past)))
             odds[test] = log_odds(trees.predict(features[test]))
         return Forward(learner, folds, fits, self._blend(odds, np.arange(len(odds))))
 

@@ -11,7 +11,7 @@ from shoalcast.core.tasks import Arrays, Executor
 from shoalcast.habitat.labels import Labels
 from shoalcast.habitat.ranking import best_first, kept_count, rank_features
 from shoalcast.habitat.regressors import REGRESSORS, fit_final, fit_quick, interpolate, predict_with, probability
-from shoalcast.models.folds import grouped_folds, positions_km, spatial_groups
+from shoalcast.models.folds import Fold, grouped_folds, positions_km, spatial_groups
 from shoalcast.models.trees import Trees
 
 FOLDS = 10
@@ -115,7 +115,7 @@ def _baselines(problem: Problem, train: Ints, test: Ints) -> Arrays:
     }
 
 
-def _joined(results: list[Arrays], folds: list[tuple[Ints, Ints]]) -> Arrays:
+def _joined(results: list[Arrays], folds: list[Fold]) -> Arrays:
     order = np.argsort(np.concatenate([test for _, test in folds]))
     return {name: np.concatenate([one[name] for one in results])[order] for name in results[0] if name != "kept"}
 

@@ -1,6 +1,6 @@
 """How good a forecast was. A score that the records leave undefined is None."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TypedDict
 
@@ -38,10 +38,6 @@ def pr_auc(high: ArrayLike, probability: ArrayLike) -> float | None:
     return _Forecast(high, probability).whole().pr_auc()
 
 
-def brier(high: ArrayLike, probability: ArrayLike) -> float | None:
-    return _Forecast(high, probability).whole().brier()
-
-
 def brier_skill(high: ArrayLike, probability: ArrayLike, base_rate: ArrayLike) -> float | None:
     """The share of the base rate's Brier score that the forecast removes. Take that rate from the training data."""
     return _Forecast(high, probability, base_rate=base_rate).whole().brier_skill()
@@ -50,16 +46,6 @@ def brier_skill(high: ArrayLike, probability: ArrayLike, base_rate: ArrayLike) -
 def ece(high: ArrayLike, probability: ArrayLike) -> float | None:
     """Expected calibration error, over the bins of `reliability`."""
     return _Forecast(high, probability).whole().ece()
-
-
-def lift(high: ArrayLike, probability: ArrayLike) -> float | None:
-    """The rate of high catches in the best-ranked tenth, over the rate in all. Ties at its edge share the room left."""
-    return _Forecast(high, probability).whole().lift()
-
-
-def auc_within_day(high: ArrayLike, probability: ArrayLike, days: ArrayLike) -> float | None:
-    """AUC over pairs from the same day, so knowing the good days earns nothing."""
-    return _Forecast(high, probability, days).whole().auc_within_day()
 
 
 def reliability(high: ArrayLike, probability: ArrayLike) -> list[Bin]:
@@ -94,11 +80,6 @@ def f1(high: ArrayLike, probability: ArrayLike, cut: float = 0.5) -> float | Non
     return _ratio(2 * hits, called + highs)
 
 
-def rmse(observed: ArrayLike, predicted: ArrayLike) -> float | None:
-    observed, predicted = _paired(observed, predicted)
-    return float(np.sqrt(np.mean((observed - predicted) ** 2))) if len(observed) else None
-
-
 def summary(high: ArrayLike, probability: ArrayLike, days: ArrayLike, base_rate: ArrayLike) -> Scores:
     """Each score named in `SUMMARY`."""
     return _Forecast(high, probability, days, base_rate).whole().summary()
@@ -116,30 +97,9 @@ def intervals(
 ) -> dict[str, Interval | None]:
     """95% intervals for `summary`. Catches on nearby days are alike, so whole blocks of days are resampled."""
     forecast = _Forecast(high, probability, days, base_rate)
-    return _bootstrap(lambda weight: _Sample(forecast, weight).summary(), _resample(days, block_days, resamples, seed))
-
-
-def difference_intervals(
-    high: ArrayLike,
-    probability: ArrayLike,
-    rival: ArrayLike,
-    days: ArrayLike,
-    base_rate: ArrayLike,
-    *,
-    block_days: int = 7,
-    resamples: int = 500,
-    seed: int = 0,
-) -> dict[str, Interval | None]:
-    """95% intervals for each score of `probability` minus that of `rival`, with both on the same resamples."""
-    forecasts = [_Forecast(high, values, days, base_rate) for values in (probability, rival)]
-
-    def differences(weight: Floats) -> Scores:
-        ours, theirs = (_Sample(forecast, weight).summary().values() for forecast in forecasts)
-        return {
-            name: None if a is None or b is None else a - b for name, a, b in zip(SUMMARY, ours, theirs, strict=True)
-        }
-
-    return _bootstrap(differences, _resample(days, block_days, resamples, seed))
+    block, counts = resample_blocks(days, block_days, resamples, seed)
+    draws = [_Sample(forecast, row[block]).summary() for row in counts]
+    return {name: middle([draw[name] for draw in draws]) for name in SUMMARY}
 
 
 class _Forecast:
@@ -204,6 +164,7 @@ class _Sample:
         return _ratio(_dot(highs, highs_so_far / np.maximum(records_so_far, 1)), highs_so_far[-1])
 
     def lift(self) -> float | None:
+        """The rate of high catches in the best tenth, over the rate in all. Ties at its edge share the room left."""
         highs, records, highs_so_far, records_so_far = self.ranked
         if not highs_so_far[-1]:
             return None
@@ -222,6 +183,7 @@ class _Sample:
         return _ratio(np.abs(np.bincount(self.forecast.bin, self.weight * self.forecast.error)).sum(), self.count)
 
     def auc_within_day(self) -> float | None:
+        """Over pairs from the same day, so knowing the good days earns nothing."""
         wins, pairs = self.forecast.same_day_pairs
         return _ratio(_dot(self.weight, wins), _dot(self.weight, pairs))
 
@@ -239,16 +201,6 @@ def resample_blocks(days: ArrayLike, block_days: int, resamples: int, seed: int)
 
 def same_day_pairs(high: ArrayLike, probability: ArrayLike, days: ArrayLike) -> tuple[Floats, Floats]:
     return _Forecast(high, probability, days).same_day_pairs
-
-
-def _resample(days: ArrayLike, block_days: int, resamples: int, seed: int) -> Iterator[Floats]:
-    block, counts = resample_blocks(days, block_days, resamples, seed)
-    return (row[block] for row in counts)
-
-
-def _bootstrap(score: Callable[[Floats], Scores], weights: Iterator[Floats]) -> dict[str, Interval | None]:
-    draws = [score(weight) for weight in weights]
-    return {name: middle([draw[name] for draw in draws]) for name in SUMMARY}
 
 
 def middle(draws: Sequence[float | None]) -> Interval | None:
