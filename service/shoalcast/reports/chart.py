@@ -45,7 +45,7 @@ class Chart:
 
 def draw_chart(chart: Chart) -> bytes:
     grid = chart.grid
-    stretch = 1 / math.cos(math.radians((grid.south + grid.north) / 2))
+    stretch = stretch_of(grid)
     notes = [line for note in chart.notes for line in textwrap.wrap(note, 150)]
     map_height = min(7.0, max(3.8, _MAP_WIDTH * stretch * grid.rows / grid.columns))
     foot = 0.55 + _LINE * len(notes)
@@ -90,6 +90,11 @@ def _draw_sea(axes: Axes, chart: Chart, stretch: float) -> None:
         axes.contourf(x, y, cells, [0.5, 1.5], colors="none", hatches=["//"], zorder=1).set_edgecolor("#777777")
     axes.set(xlim=extent[:2], ylim=extent[2:], aspect=stretch, anchor="N")
     label_degrees(axes)
+
+
+def stretch_of(grid: Grid) -> float:
+    """How much longer a degree of latitude is than one of longitude, in the middle of the grid."""
+    return 1 / math.cos(math.radians((grid.south + grid.north) / 2))
 
 
 def label_degrees(axes: Axes) -> None:

@@ -13,7 +13,7 @@ from matplotlib.patches import Patch
 from shoalcast.core.arrays import Floats
 from shoalcast.core.grid import Grid
 from shoalcast.habitat.result import MEANING, Habitat
-from shoalcast.reports.chart import label_degrees
+from shoalcast.reports.chart import label_degrees, stretch_of
 from shoalcast.reports.figures import COLOURS, GREY, SEQUENTIAL, heat_map, new_figure, plain
 
 _LAND, _UNFAMILIAR = "#e4e0d5", "#ff2d95"
@@ -65,7 +65,7 @@ def label_map(habitat: Habitat, values: Floats, label: str, colours: str = SEQUE
 
 def _map_panels(habitat: Habitat, count: int) -> tuple[Figure, list[Axes]]:
     grid, columns = habitat.analysis.grid, 1 + (count > 2)
-    height = min(6.0, max(1.5, 8.3 / columns * _stretch(grid) * grid.rows / grid.columns)) + 0.65
+    height = min(6.0, max(1.5, 8.3 / columns * stretch_of(grid) * grid.rows / grid.columns)) + 0.65
     return _panels(count, columns, height)
 
 
@@ -77,10 +77,6 @@ def _panels(count: int, columns: int, height: float, **subplots: Any) -> tuple[F
     return figure, panels[:count]
 
 
-def _stretch(grid: Grid) -> float:
-    return 1 / math.cos(math.radians((grid.south + grid.north) / 2))
-
-
 def _paint(axes: Axes, habitat: Habitat, values: Floats, grid: Grid, colours: Any = SEQUENTIAL, **limits: float) -> Any:
     def show(layer: Floats, on: Grid, shades: Any, **style: Any) -> Any:
         extent = (on.west, on.east, on.south, on.north)
@@ -89,7 +85,7 @@ def _paint(axes: Axes, habitat: Habitat, values: Floats, grid: Grid, colours: An
     region = habitat.analysis.grid
     image = show(values, grid, colours, **({"vmin": 0, "vmax": 1} | limits))
     show(np.where(habitat.land, 1, np.nan), region, ListedColormap([_LAND]))
-    axes.set(xlim=(region.west, region.east), ylim=(region.south, region.north), aspect=_stretch(region))
+    axes.set(xlim=(region.west, region.east), ylim=(region.south, region.north), aspect=stretch_of(region))
     label_degrees(axes)
     return image
 

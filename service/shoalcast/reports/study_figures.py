@@ -10,8 +10,8 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from shoalcast.core.grid import wrap_longitude
 from shoalcast.features.paper import FEATURE_SETS
+from shoalcast.reports.chart import label_degrees, stretch_of
 from shoalcast.reports.figures import COLOURS, DIVERGING, GREY, MARKERS, SEQUENTIAL, heat_map, new_figure
 from shoalcast.reports.study_words import BASELINES, LEARNERS, PROTOCOLS, feature_label, variable_label
 from shoalcast.study.design import PAPER_LEARNER, PAPER_SET, PUBLISHED, Row
@@ -36,7 +36,7 @@ def study_area(study: Study) -> Figure:
     splits = study.splits.of_protocol(PUBLISHED)
     for number, split in enumerate(splits.values(), 1):
         folds[cells[split.test]] = number
-    stretch = 1 / np.cos(np.radians((grid.south + grid.north) / 2))
+    stretch = stretch_of(grid)
     figure, panels = new_figure(1, 2, height=float(np.clip(4 * stretch * grid.rows / grid.columns + 0.8, 2.5, 6)))
     layers: tuple[tuple[np.ndarray, str, dict[str, Any]], ...] = (
         (np.where(counts > 0, counts, np.nan), "Records in the cell", {"cmap": SEQUENTIAL}),
@@ -47,8 +47,7 @@ def study_area(study: Study) -> Figure:
         axes.imshow(study.data.sea, cmap=ListedColormap(["#d4d4d4", "white"]), vmin=0, vmax=1, **place)
         image = axes.imshow(values.reshape(grid.shape), aspect=stretch, interpolation="nearest", **place, **style)
         figure.colorbar(image, ax=axes, label=label, shrink=0.8, ticks=MaxNLocator(integer=True))
-        axes.xaxis.set_major_formatter(lambda lon, _: f"{float(wrap_longitude(lon)):g}")
-        axes.set(xlabel="Longitude (°E)", ylabel="Latitude (°N)")
+        label_degrees(axes)
     return figure
 
 
