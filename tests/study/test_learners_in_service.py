@@ -3,18 +3,13 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
-from cases import TODAY, at, trained_project
+from cases import TODAY, at
 from shoalcast import registry
 from shoalcast.jobs.cycle import run_cycle
 from shoalcast.jobs.forecaster import Forecaster
 from shoalcast.jobs.project import fishery_lock
 from shoalcast.jobs.training import train_version
 from shoalcast.jobs.versions import promote_version
-
-
-@pytest.fixture(scope="module")
-def project(tmp_path_factory):
-    return trained_project(tmp_path_factory.mktemp("learners"), bbox=(148, 40, 152, 43))
 
 
 @pytest.mark.parametrize("learner", ["deep_forest", "catboost"])
