@@ -6,7 +6,10 @@ import pyogrio
 import pytest
 import shapely
 
+from advised import NOW, SIGNED, bare_project, issue
 from shoalcast.core.errors import ShoalcastError
+from shoalcast.jobs.advice import Asked, point_outlook
+from shoalcast.jobs.rules import import_areas
 from shoalcast.products.areas.polygons import read_areas
 
 
@@ -57,6 +60,28 @@ def test_real_shapefiles_are_read_zipped_or_not(tmp_path, real_data):
     protected, sub_areas = (read_areas(real_data / f"areas/{name}.shp") for name in ("wc_mpas", "GSAs_simplified"))
     assert shapely.box(-132, 28, -115, 50).contains([area.outline for area in protected]).all()
     assert len(read_areas(tmp_path / "both.zip")) == len(protected) + len(sub_areas)
+
+
+@pytest.mark.parametrize(
+    ("file", "bbox", "terms", "name", "closed", "open_"),
+    [
+        ("wc_mpas", (-126, 35, -121, 40), {}, "Farallon Islands Game Refuge", (37.7, -123.01), (36.2, -124.7)),
+        (
+            "GSAs_simplified",
+            (11, 34, 19, 44),
+            {"licence": True, "where": ["SECT_COD=GSA10"]},
+            "South Tirrenian Sea",
+            (35.2, 18.2),
+            (39.7, 13.7),
+        ),
+    ],
+)
+def test_real_areas_close_the_right_water(tmp_path, real_data, file, bbox, terms, name, closed, open_):
+    issue(project := bare_project(tmp_path, bbox=bbox))
+    added = import_areas(project, "fish", real_data / f"areas/{file}.shp", SIGNED, **terms)
+    assert added["rules"][0]["name"] == name
+    states = [point_outlook(project, "fish", *place, NOW, Asked())["days"][1]["state"] for place in (closed, open_)]
+    assert states == ["closed", "open"]
 
 
 def test_where_chooses_features_and_refuses_a_mistyped_value(tmp_path):

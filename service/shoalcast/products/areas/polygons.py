@@ -20,6 +20,7 @@ MAX_POINTS = 3_000_000
 MAX_NAME = 200
 _STEP_METRES = 2000
 _LONGEST_RING_STEPS = 20_000
+_NAMING = re.compile(r"name|_nm$", re.I)  # Shapefiles allow ten letters, so writers abbreviate.
 _NAMES_A_FILE = re.compile(r"PARAMETERFILE|init=|grids=(?!@null\b)", re.I)
 
 
@@ -34,7 +35,7 @@ def read_areas(path: Path, where: Sequence[str] = (), name_from: str | None = No
     if not (features := read_features(path)):
         raise ShoalcastError(f"{path.name} holds no features.")
     attributes = list(dict.fromkeys(key for feature in features for key in feature.attributes))
-    names = [_attribute(name_from, attributes)] if name_from else [key for key in attributes if "name" in key.lower()]
+    names = [_attribute(name_from, attributes)] if name_from else list(filter(_NAMING.search, attributes))
     names.sort(key=lambda key: key.lower() != "name")
     chosen, areas, points = _select(features, where, attributes), [], 0
     for place, feature in enumerate(chosen, 1):
