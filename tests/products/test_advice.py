@@ -5,11 +5,15 @@ import pytest
 import shapely
 
 from advised import NOW, SIGNED, TOMORROW, add_area, bare_project, issue
-from cases import TODAY, add_hauls, at, fleet_of, hauls_of, shoalcast, trained_project
+from cases import TODAY, add_hauls, at, fleet_of, hauls_of, shoalcast
+from shoalcast.core.arrivals import Arrivals
 from shoalcast.core.errors import NotFoundError
+from shoalcast.core.field import Field, Period
 from shoalcast.core.grid import Grid
 from shoalcast.core.records import Records
 from shoalcast.core.times import day_number
+from shoalcast.grids.series import series_in_use
+from shoalcast.grids.store import store_fields
 from shoalcast.jobs import archive
 from shoalcast.jobs.advice import Asked, grounds
 from shoalcast.jobs.cycle import run_cycle
@@ -50,6 +54,14 @@ def test_a_closure_revises_unexpired_runs_for_its_days_and_the_past_stays(tmp_pa
         3,
     ]
     assert [layer[6][8] for layer in archive.layers(project, "fish", NOW, Asked())["layers"].values()] == [None] * 4
+
+
+def test_a_closure_of_another_sea_does_not_count_as_checking_the_limits(tmp_path):
+    issue(project := bare_project(tmp_path))
+    assert add_area(project, shapely.box(-125, 35, -124, 36))["outside_region"] == 1
+    assert "limits_not_checked" in found(project)["flags"]
+    add_area(project, AT_PEAK, last_day=TODAY - timedelta(1))
+    assert "limits_not_checked" not in found(project)["flags"]
 
 
 def test_expired_licences_and_suspensions_close_everything(tmp_path):
@@ -133,12 +145,18 @@ def test_sql_views_show_the_standing_advice(tmp_path, postgis_url):
         assert sorted(days.scalars()) == [today, today + timedelta(1)]
 
 
-def test_replay_survives_later_data_and_settings_and_notices_tampering(tmp_path):
-    project = trained_project(tmp_path)
+def test_replay_survives_revised_fields_later_records_and_settings_and_notices_tampering(project):
     run_cycle(project, "fish", TODAY, NOW)
+    with project.db.write("test") as connection:
+        series = series_in_use(connection, "sea")
+        values = np.full(series["sst"].grid.shape, 12, np.float32)
+        revisions = {"sst": Field(values, "a", "2", Period.DAY, TODAY - timedelta(2)), "depth": Field(values, "b", "2")}
+        for name, field in revisions.items():
+            assert store_fields(connection, series[name], [field], 1, Arrivals(TODAY), NOW)["revised"]
+    assert run_cycle(project, "fish", TODAY, NOW).is_new
     add_hauls(project, fleet_of(project, TODAY - timedelta(9), TODAY - timedelta(2), records=50), NOW)
-    project = bare_project(tmp_path, bbox=(0, 0, 5, 5))
-    assert replay_run(project, "fish", None, None, NOW)["matches"]
+    project = bare_project(project.folder, bbox=(0, 0, 5, 5))
+    assert all(replay_run(project, "fish", None, revision, NOW)["matches"] for revision in (1, 2))
     with project.db.write("test") as connection:
         connection.exec_driver_sql("DELETE FROM run_tiles WHERE lead = 3")
-    assert "differs" in shoalcast(tmp_path, "replay", "fish", fails=True)
+    assert "differs" in shoalcast(project.folder, "replay", "fish", fails=True)

@@ -81,7 +81,7 @@ def _release(connection: Connection, row: dict[str, Any], forecast: Forecast, se
         grounds, *_forerunners(connection, fishery, issue_date, earlier, forecast.grid), forecast.grid.columns, unused
     )
     flags = forecast.flags | ({str(kind): _KIND_FLAGS[kind]} if kind in _KIND_FLAGS else {})
-    row = row | {"revision": len(earlier) + 1, "flags": flags | rulebook.flags(issue_date, leads)}
+    row = row | {"revision": len(earlier) + 1, "flags": flags | rulebook.flags(forecast.grid, issue_date, leads)}
     row |= {"rules_through": rulebook.through, "open_leads": leads, "last_ground": next(unused) - 1}
     run_id = connection.execute(runs.insert().values(row).returning(runs.c.id)).scalar_one()
     keys = {"run_id": [run_id] * len(LEADS), "lead": LEADS}

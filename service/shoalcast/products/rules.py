@@ -58,7 +58,7 @@ class Rulebook:
                     is_open[lead] &= _cells(grid, _outlines(areas, Action.LICENCE, day), wholly=True)
         return is_open
 
-    def flags(self, issue_date: date, leads: Collection[int]) -> dict[str, str]:
+    def flags(self, grid: Grid, issue_date: date, leads: Collection[int]) -> dict[str, str]:
         days, flags = [issue_date + timedelta(lead) for lead in LEADS], {}
         if suspended := [(day, rule) for day in days if (rule := self.suspension(day))]:
             span = _spans([day for day, _ in suspended])
@@ -68,8 +68,8 @@ class Rulebook:
         licences = [area for area in self.areas if area.action == Action.LICENCE]
         if licences and (lapsed := [day for day in days if not _outlines(licences, Action.LICENCE, day)]):
             flags["no_licence"] = f"No licence area is in force {_spans(lapsed)}, so all water is closed."
-        if not self.areas:
-            flags["limits_not_checked"] = "Legal limits were not checked: no closed or licence areas are loaded."
+        if not licences and not _cells(grid, tuple(area.outline for area in self.areas), wholly=False).any():
+            flags["limits_not_checked"] = "Legal limits were not checked: no closed or licence area is loaded here."
         return flags
 
 
