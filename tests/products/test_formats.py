@@ -14,9 +14,11 @@ from compliance_checker.runner import CheckSuite, ComplianceChecker
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rio_cogeo.cogeo import cog_validate
+from typer.testing import CliRunner
 
 from advised import DATE_LINE, NOW, PACIFIC, SIGNED, TOMORROW, add_area, bare_project, issue
 from cases import TODAY
+from shoalcast.cli.advice import app
 from shoalcast.jobs.advice import Asked, export, point_outlook
 from shoalcast.jobs.rules import remove_areas
 from shoalcast.products.formats import FORMATS
@@ -83,6 +85,15 @@ def test_every_file_carries_its_dates_flags_and_credit(tmp_path):
         for words in (str(TODAY), "model", "SIMULATED", "Legal limits were not checked", "Our buoys"):
             assert words.encode() in content, (form, words)
         assert form == "netcdf" or str(TOMORROW).encode() in content
+
+
+@pytest.mark.parametrize(("age", "warning"), [(20, "does not reach it."), (3, "add --lead 4."), (0, "")])
+def test_export_warns_when_its_default_day_is_not_tomorrow(tmp_path, monkeypatch, age, warning):
+    monkeypatch.setattr("shoalcast.cli.advice.now", lambda: NOW)
+    monkeypatch.chdir(tmp_path)
+    issue(bare_project(tmp_path), TODAY - timedelta(age))
+    done = CliRunner().invoke(app, ["export", "fish", "--format", "gpx", "--output", "marks.gpx"])
+    assert done.exit_code == 0 and done.stderr.strip().endswith(warning) and bool(done.stderr) == bool(warning)
 
 
 def test_markup_and_formulas_stay_text(tmp_path):

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from shoalcast.cli.options import Config, Fishery, Json, date_option, new_app, now, open_project
-from shoalcast.cli.output import report
+from shoalcast.cli.output import remark, report
 from shoalcast.core.errors import ShoalcastError
 
 app = new_app()
@@ -79,16 +79,19 @@ def export(
     output: Annotated[Path, typer.Option(help="The file to write.")],
     issued: Issued = None,
     revision: Revision = None,
-    lead: Lead = 1,
+    lead: Lead = None,
     config: Config = None,
     as_json: Json = False,
 ) -> None:
-    """Write a run to a file: the newest, unless told. NetCDF holds every lead."""
+    """Write a run to a file: the newest at lead 1, unless told. NetCDF holds every lead."""
     from shoalcast.jobs import advice
     from shoalcast.products.saving import save
 
-    file = advice.export(open_project(config), fishery, form, now(), advice.Asked(issued, lead, revision))
+    project, moment = open_project(config), now()
+    file = advice.export(project, fishery, form, moment, advice.Asked(issued, 1 if lead is None else lead, revision))
     save(output, file.content)
+    if issued is None and lead is None and (warning := advice.not_tomorrows(project, fishery, file, moment)):
+        remark(warning)
     if output.is_file():
         report({"output": str(output), "bytes": len(file.content), **file.about}, as_json)
 

@@ -100,6 +100,16 @@ def heading(run: Run, now: datetime) -> dict[str, Any]:
     return run.summary() | {"age_days": max(0, (now - datetime.combine(run.issue_date, time(), UTC)).days)}
 
 
+def not_tomorrows(project: Project, fishery: str, file: File, now: datetime) -> str:
+    """A warning, if the file has no advice for tomorrow."""
+    day, dates = tomorrow(project, fishery, now), file.about["valid_dates"]
+    if day in dates:
+        return ""
+    lead = (day - file.about["issue_date"]).days
+    remedy = f"For that, add --lead {lead}." if lead in LEADS else "This run does not reach it."
+    return f"The file is for {dates[0]}, but tomorrow is {day}. {remedy}"
+
+
 def export(project: Project, fishery: str, form: str, now: datetime, asked: Asked) -> File:
     with project.db.read() as connection:
         return render(Sheet(connection, *choose(connection, project, fishery, asked, now)), form)
