@@ -9,11 +9,13 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from cases import TODAY, add_hauls, after, at, copy_of, shoalcast, trained_project
 from shoalcast import registry
+from shoalcast.config.settings import RetentionSettings
 from shoalcast.core.times import day_number, to_date
 from shoalcast.jobs.catches import current_records
 from shoalcast.jobs.cycle import run_cycle
 from shoalcast.jobs.forecaster import load_model
 from shoalcast.jobs.hindcast import hindcast
+from shoalcast.jobs.retention import prune
 from shoalcast.jobs.retraining import retrain_if_due
 from shoalcast.jobs.watching import current_track_record, watch
 from shoalcast.monitoring.findings import concerns, read_drift, read_track_record
@@ -112,6 +114,15 @@ def test_a_run_that_came_after_the_day_was_over_is_not_scored_for_it(archive):
             for h in (14, 8)
         ]
     assert leads == [set(range(10)), set(range(1, 10))]
+
+
+def test_hindcasts_that_retention_deletes_leave_the_record(archive, tmp_path):
+    project = copy_of(archive, tmp_path)
+    list(hindcast(project, "fish", [after(-16)], at(after(50))))
+    assert current_track_record(project, "fish")["hindcasts"]["from"] < str(after(-16))
+    settings = project.settings.model_copy(update={"retention": RetentionSettings(hindcast_days=40)})
+    assert prune(replace(project, settings=settings), at(after(50)))["runs"] == 2
+    assert current_track_record(project, "fish")["hindcasts"]["from"] >= str(after(-16))
 
 
 def test_it_all_works_on_postgis(tmp_path, postgis_url):

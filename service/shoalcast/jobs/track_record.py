@@ -76,8 +76,9 @@ def _update(project: Project, fishery: str, hindcast: bool) -> None:
 def _mark(connection: Connection, champion: registry.Version, hindcast: bool) -> dict[str, Any]:
     mine = (runs.c.fishery == champion.fishery, runs.c.kind == (Kind.HINDCAST if hindcast else Kind.ISSUED))
     newest = newest_import(connection, champion.fishery)
-    run = connection.scalar(select(func.max(runs.c.id)).where(*mine))
-    return {"model": champion.id, "run": run, "import": newest.id if newest and run else None}
+    # The count changes when retention deletes older runs.
+    run, count = connection.execute(select(func.max(runs.c.id), func.count()).where(*mine)).one()
+    return {"model": champion.id, "run": run, "runs": count, "import": newest.id if newest and run else None}
 
 
 def _promised(version: registry.Version) -> float | None:
