@@ -4,10 +4,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from cases import copy_of, trained_project
 from hypothesis import HealthCheck, settings
 from sqlalchemy import create_engine, make_url
 
+from cases import copy_of, trained_project
 from shoalcast.db.database import open_database
 
 settings.register_profile(

@@ -21,6 +21,7 @@ from shoalcast.jobs.catches import current_records
 from shoalcast.jobs.cycle import run_cycle
 from shoalcast.jobs.forecaster import Forecaster
 from shoalcast.jobs.ingest import ingest
+from shoalcast.jobs.replay import replay_run
 from shoalcast.jobs.training import train_version
 from shoalcast.jobs.versions import describe_version, promote_version, roll_back
 from shoalcast.products import publishing
@@ -151,3 +152,26 @@ def test_a_model_does_not_serve_on_fields_that_replaced_its_own(project):
         run_cycle(coarser, "fish", TODAY, at(TODAY))
     assert train_version(coarser, "fish", at(TODAY), "test", learner="lightgbm")["live"]
     assert run_cycle(coarser, "fish", TODAY, at(TODAY)).run.grid.resolution == 1
+
+
+def test_a_raised_latency_holds_for_stored_history_and_earlier_runs_still_replay(project):
+    config = (project.folder / "shoalcast.toml").read_text().replace("true", "true, latency_days = 3")
+    run_cycle(project, "fish", after(-5), at(TODAY))
+    slower = project_with(project.folder, config)
+    run_cycle(slower, "fish", after(-5), at(TODAY))
+    with slower.db.read() as connection:
+        assert forecast_on(connection, slower, after(-5)).inputs["variables"]["sst"]["age_days"] == 3
+    assert all(replay_run(slower, "fish", after(-5), revision, at(TODAY))["matches"] for revision in (1, 2))
+
+
+def test_a_backtest_waits_for_logbooks_as_long_as_the_model_was_trained_to(project):
+    slow = project_with(project.folder, (project.folder / "shoalcast.toml").read_text() + "reporting_delay_days = 9")
+    train_version(slow, "fish", at(TODAY), "test", until=after(-20), learner="lightgbm")
+
+    def scores():
+        return backtest_version(slow, "fish", after(-5), after(-1), 1, None)[1].probability.tolist()
+
+    before = scores()
+    unreported = fleet_of(project, after(-10), after(-6), records=40)
+    add_hauls(slow, replace(unreported, catch=unreported.catch + 1e6), at(TODAY))
+    assert scores() == before

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cases import SIMULATED, TODAY, add_hauls, at, hauls_of, project_with
+from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.times import day_number
 from shoalcast.jobs.catches import current_records, import_logbook
 from shoalcast.observations.options import ImportOptions
@@ -80,3 +81,14 @@ def test_after_an_import_every_row_of_the_file_is_held_and_no_place_loses_a_haul
     for place in {(row[1], row[4]) for row in held + sent}:
         before, in_file, now = (sum((row[1], row[4]) == place for row in rows) for rows in (held, sent, after))
         assert now == max(before, in_file)
+
+
+def test_a_changed_fishing_day_cannot_double_hauls(project):
+    content = f"date,lat,lon,catch\n{DAY} 03:00,41.5,150.25,5\n".encode()
+    import_logbook(project, "fish", "log.csv", content, ImportOptions(), at(TODAY))
+    config = (project.folder / "shoalcast.toml").read_text() + "day_starts = 12"
+    nightly = project_with(project.folder, config, project.database_url)
+    with pytest.raises(ShoalcastError, match="day_starts"):
+        import_logbook(nightly, "fish", "log.csv", content, ImportOptions(), at(TODAY))
+    later = content.replace(b"41.5", b"41.6")
+    assert import_logbook(nightly, "fish", "new.csv", later, ImportOptions(), at(TODAY))["imported"] == 1

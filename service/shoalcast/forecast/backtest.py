@@ -13,7 +13,7 @@ from shoalcast.core.times import LEADS, to_date
 from shoalcast.features.normals import Normals
 from shoalcast.features.table import matrix
 from shoalcast.forecast.baselines import recent_catches
-from shoalcast.forecast.examples import Examples
+from shoalcast.forecast.examples import Examples, delayed
 from shoalcast.forecast.fitting import FOREST, paper_params
 from shoalcast.forecast.inputs import Inputs
 from shoalcast.forecast.model import Model
@@ -34,6 +34,7 @@ class Backtest:
 def backtest(model: Model, ocean: Ocean, records: Records, start: int, end: int, lead: int) -> Backtest:
     """Each record from `start` to `end` gets its cell's probability on the map issued `lead` days before."""
     _check_period(model, start, lead)
+    records = delayed(records, model.card["reporting_delay"])
     tested = records[(start <= records.day) & (records.day <= end)].current()
     cells = model.grid.locate_at_sea(tested.lat, tested.lon, model.sea)
     scored = (cells >= 0) & (tested.day - lead >= model.until)

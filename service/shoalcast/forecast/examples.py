@@ -72,9 +72,8 @@ class Delay:
         usual, slow = map(math.ceil, np.quantile(delays, [0.5, 0.95]))
         return cls(usual, slow, measured=True)
 
-    def applied(self, records: Records) -> Records:
-        """History that was loaded in bulk, as if it had been reported like the fleet's own days."""
-        known_from = np.where(
-            records.live, records.known_from, np.maximum(records.known_from, records.day + self.usual)
-        )
-        return replace(records, known_from=known_from)[known_from < records.known_until]
+
+def delayed(records: Records, days: int) -> Records:
+    """History that was loaded in bulk, as if it had been reported like the fleet's own days."""
+    known_from = np.where(records.live, records.known_from, np.maximum(records.known_from, records.day + days))
+    return replace(records, known_from=known_from)[known_from < records.known_until]

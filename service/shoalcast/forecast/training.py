@@ -14,7 +14,7 @@ from shoalcast.features.normals import Normals
 from shoalcast.features.table import Table
 from shoalcast.forecast.baselines import Climatology
 from shoalcast.forecast.card import ForwardScores, memory_card, threshold_card
-from shoalcast.forecast.examples import Delay, Examples
+from shoalcast.forecast.examples import Delay, Examples, delayed
 from shoalcast.forecast.familiarity import Familiarity
 from shoalcast.forecast.fitting import BOOSTERS, FOREST, Lesson, usable_folds
 from shoalcast.forecast.inputs import Inputs
@@ -70,7 +70,7 @@ def train(ocean: Ocean, records: Records, options: Options) -> Model:
         target.is_high(examples.records),
         Delay.of(records, options.reporting_delay),
     )
-    history, folds = delay.applied(records), usable_folds(days, high)
+    history, folds = delayed(records, delay.usual), usable_folds(days, high)
 
     rows = examples.at_lead(1) if paper else examples.at_mixed_leads()
     inputs = Inputs.available(ocean, rows, options.feature_set if paper else "")

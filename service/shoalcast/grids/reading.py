@@ -40,7 +40,13 @@ class _FieldLoader:
 
 
 def read_timeline(
-    connection: Connection, series: Series, *, max_age: int, has_forecast: bool, through: int | None = None
+    connection: Connection,
+    series: Series,
+    *,
+    max_age: int,
+    has_forecast: bool,
+    latency: int = 0,
+    through: int | None = None,
 ) -> Timeline | None:
     """The series up to the field with id `through`, or None while it is empty. Usable while `connection` is open."""
     mine = [fields.c.series_id == series.id, *([] if through is None else [fields.c.id <= through])]
@@ -50,6 +56,9 @@ def read_timeline(
         return None
     ids, day, last_day, known_on, forecast = (np.array(column, np.int64) for column in zip(*rows, strict=True))
     period = Period(connection.execute(select(fields.c.period).where(fields.c.id == int(ids[0]))).scalar_one())
+    if period in (Period.DAY, Period.MONTH):
+        # The latency may have been raised since these were stored.
+        known_on = np.where(forecast, known_on, np.maximum(known_on, last_day + latency))
     load = _FieldLoader(connection, series)
     return Timeline(ids, day, last_day, known_on, forecast.astype(bool), load, period, max_age, has_forecast)
 

@@ -1,10 +1,11 @@
 """A series is one variable's fields on one grid from one source."""
 
+from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from shoalcast.core.grid import Grid
 from shoalcast.db.tables.ocean import series as series_table
@@ -27,7 +28,15 @@ class Series:
 
 
 def series_in_use(connection: Connection, region: str) -> dict[str, Series]:
-    rows = connection.execute(select(series_table).where(series_table.c.region == region).order_by(series_table.c.id))
+    return _by_variable(connection, series_table.c.region == region)
+
+
+def series_with_ids(connection: Connection, ids: Collection[int]) -> dict[str, Series]:
+    return _by_variable(connection, series_table.c.id.in_(ids))
+
+
+def _by_variable(connection: Connection, chosen: ColumnElement[bool]) -> dict[str, Series]:
+    rows = connection.execute(select(series_table).where(chosen).order_by(series_table.c.id))
     return {row.variable: Series(**{**row._asdict(), "grid": Grid(**row.grid)}) for row in rows}
 
 

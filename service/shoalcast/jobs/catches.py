@@ -5,6 +5,7 @@ import json
 import os
 from dataclasses import asdict
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,12 @@ from sqlalchemy import Connection
 
 from shoalcast import registry
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.core.records import Records
+from shoalcast.core.records import Hauls, Records
 from shoalcast.jobs.project import Project, fishery_lock
 from shoalcast.observations.history import read_log, undo
 from shoalcast.observations.logbook import Logbook, read_logbook
 from shoalcast.observations.options import ImportOptions
+from shoalcast.observations.reconcile import reconcile
 from shoalcast.observations.store import Delivery, compare, read_records, store_hauls
 from shoalcast.observations.tables import MAX_BYTES
 from shoalcast.products import ledger
@@ -54,7 +56,7 @@ def saved_options(project: Project, fishery: str) -> ImportOptions:
     """Those of the fishery's last import that has not been undone."""
     with project.db.read() as connection:
         standing = read_log(connection, fishery).standing()
-    saved = standing[-1].options if standing else {}
+    saved = {key: value for key, value in standing[-1].options.items() if key != "day_starts"} if standing else {}
     return ImportOptions(**saved | {"where": tuple(saved.get("where", ()))})
 
 
@@ -70,11 +72,15 @@ def import_logbook(
 ) -> dict[str, Any]:
     """All of the file's good rows are stored, or none."""
     settings, grid = project.settings.fishery_named(fishery), project.settings.region_of(fishery).grid
-    logbook = read_logbook(content, options, today=now.date(), day_starts=settings.day_starts, grid=grid)
-    as_stored = json.loads(json.dumps(asdict(options)))
+    read = partial(read_logbook, content, options, today=now.date(), grid=grid)
+    logbook = read(day_starts=settings.day_starts)
+    as_stored = json.loads(json.dumps(asdict(options))) | {"day_starts": settings.day_starts}
     delivery = Delivery(name, hashlib.sha256(content).hexdigest(), as_stored, len(logbook.rejected))
     outside = int((grid.locate(logbook.hauls.lat, logbook.hauls.lon) < 0).sum())
     with project.db.write(fishery_lock(fishery)) as connection:
+        hours = {entry.options.get("day_starts") for entry in read_log(connection, fishery).standing()}
+        for hour in hours - {None, settings.day_starts}:
+            _refuse_shifted(read_records(connection, fishery).current(), read(day_starts=hour).hauls, logbook.hauls)
         if hold_doubtful and (doubt := _doubt(connection, fishery, logbook, delivery, outside)):
             raise DoubtfulLogbookError(f"{doubt} If it is right, import it with `shoalcast catch import`.")
         arrivals = ledger.arrivals(connection, [fishery], now.date())
@@ -88,6 +94,14 @@ def import_logbook(
         "notes": logbook.notes,
         "rejections": [asdict(rejection) for rejection in logbook.rejected],
     }
+
+
+def _refuse_shifted(held: Hauls, as_before: Hauls, as_now: Hauls) -> None:
+    if (doubled := reconcile(held, as_before).duplicates - reconcile(held, as_now).duplicates) > 0:
+        raise ShoalcastError(
+            f"`day_starts` has changed, so {doubled} hauls that are already held would be added again under another "
+            "day. Change it back, or take back the earlier imports with `shoalcast catch undo` and import them again."
+        )
 
 
 def list_imports(project: Project, fishery: str) -> list[dict[str, Any]]:

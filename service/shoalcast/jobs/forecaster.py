@@ -123,15 +123,8 @@ class Forecaster:
 
     def _series_used(self) -> dict[str, dict[str, int]]:
         """All that a replay needs to see the fields as they were."""
-        ages = {name: timeline.max_age for name, timeline in self.stored.ocean.timelines.items()}
-        forecast = {name for name, timeline in self.stored.ocean.timelines.items() if timeline.has_forecast}
         return {
-            name: {
-                "id": series.id,
-                "through": self.stored.through[name],
-                "max_age": ages.get(name, 0),
-                "has_forecast": name in forecast,
-            }
+            name: vars(self.stored.how[name]) | {"id": series.id, "through": self.stored.through[name]}
             for name, series in self.stored.series.items()
         }
 

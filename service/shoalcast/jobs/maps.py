@@ -5,16 +5,15 @@ from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from shoalcast.core.arrays import Floats
 from shoalcast.core.errors import NotFoundError, suggest
 from shoalcast.core.field import Period
 from shoalcast.core.times import day_number, to_date
 from shoalcast.core.variables import DEPTH_DETAIL, DETAIL_FACTOR, variable_named
-from shoalcast.db.tables.ocean import series as series_table
 from shoalcast.grids.reading import read_timeline
-from shoalcast.grids.series import Series, series_in_use
+from shoalcast.grids.series import series_in_use, series_with_ids
 from shoalcast.jobs.advice import Asked, choose, heading
 from shoalcast.jobs.archive import listed
 from shoalcast.jobs.habitat_maps import live_map
@@ -61,9 +60,9 @@ def ocean_layer(project: Project, fishery: str, variable: str, now: datetime, as
 
 
 def _field_seen(connection: Connection, run: Run, lead: int, how: dict[str, Any]) -> tuple[Floats, dict[str, Any]]:
-    reading = {key: how[key] for key in ("max_age", "has_forecast", "through")}
-    row = connection.execute(select(series_table).where(series_table.c.id == how["id"])).one()
-    timeline, place = read_timeline(connection, Series(**{**row._asdict(), "grid": run.grid}), **reading), -1
+    reading = {key: how[key] for key in ("max_age", "has_forecast", "latency", "through")}
+    (series,) = series_with_ids(connection, [how["id"]]).values()
+    timeline, place = read_timeline(connection, series, **reading), -1
     if timeline and timeline.period is Period.STATIC:
         place = len(timeline.ids) - 1
     elif timeline:

@@ -54,13 +54,14 @@ class StoredOcean:
     """Only those that hold a field."""
     through: dict[str, int]
     """The id of each variable's newest field. Fields are only ever added, so these name all that was there."""
+    how: Mapping[str, "Reading"]
 
 
 def open_ocean(connection: Connection, project: Project, region: str, *, stand_in: bool = False) -> StoredOcean:
     """Usable while `connection` is open."""
     settings, series = project.settings.region_named(region), configured_series(connection, project, region)
     how = {
-        name: Reading(variable.max_age_days, project.source(variable).has_forecast)
+        name: Reading(variable.max_age_days, project.source(variable).has_forecast, variable.latency_days)
         for name, variable, _ in kept_variables(settings)
     }
     stored = read_ocean(connection, settings.grid, series, how, stand_in=stand_in)
@@ -73,6 +74,7 @@ def open_ocean(connection: Connection, project: Project, region: str, *, stand_i
 class Reading:
     max_age: int
     has_forecast: bool
+    latency: int
     through: int | None = None
 
 
@@ -88,4 +90,4 @@ def read_ocean(
             static[name] = timeline.load(timeline.ids[-1:]).reshape(one.grid.shape)
         else:
             timelines[name] = timeline
-    return StoredOcean(Ocean(grid, timelines, static, stand_in), {name: series[name] for name in through}, through)
+    return StoredOcean(Ocean(grid, timelines, static, stand_in), {name: series[name] for name in through}, through, how)

@@ -4,14 +4,12 @@ from datetime import date, datetime
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from shoalcast import registry
 from shoalcast.core.arrays import Floats
-from shoalcast.core.grid import Grid
 from shoalcast.core.outlook import Outlook
-from shoalcast.db.tables.ocean import series as series_table
-from shoalcast.grids.series import Series
+from shoalcast.grids.series import series_with_ids
 from shoalcast.jobs.forecaster import load_model, outlooks
 from shoalcast.jobs.ocean import Reading, read_ocean
 from shoalcast.jobs.project import Project
@@ -41,9 +39,10 @@ def replay_run(
 def _recompute(connection: Connection, run: Run) -> Outlook:
     inputs = read_inputs(connection, run)
     used = inputs["series"]
-    rows = connection.execute(select(series_table).where(series_table.c.id.in_([one["id"] for one in used.values()])))
-    series = {row.variable: Series(**{**row._asdict(), "grid": Grid(**row.grid)}) for row in rows}
-    how = {name: Reading(one["max_age"], one["has_forecast"], one["through"]) for name, one in used.items()}
+    series = series_with_ids(connection, [one["id"] for one in used.values()])
+    how = {
+        name: Reading(one["max_age"], one["has_forecast"], one["latency"], one["through"]) for name, one in used.items()
+    }
     ocean = read_ocean(connection, run.grid, series, how, stand_in=False).ocean
     records = read_records(connection, run.fishery, through=inputs["imports_through"])
     model = load_model(connection, registry.find(connection, run.fishery, run.about["model_version"]))
