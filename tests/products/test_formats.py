@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import gpxpy
@@ -94,6 +95,13 @@ def test_export_warns_when_its_default_day_is_not_tomorrow(tmp_path, monkeypatch
     issue(bare_project(tmp_path), TODAY - timedelta(age))
     done = CliRunner().invoke(app, ["export", "fish", "--format", "gpx", "--output", "marks.gpx"])
     assert done.exit_code == 0 and done.stderr.strip().endswith(warning) and bool(done.stderr) == bool(warning)
+
+
+def test_files_made_in_several_threads_at_once_are_whole(tmp_path):
+    issue(project := bare_project(tmp_path))
+    with ThreadPoolExecutor(4) as pool:
+        files = list(pool.map(lambda form: export(project, "fish", form, NOW, Asked()).content, ["png", "netcdf"] * 2))
+    assert files[:2] == files[2:]
 
 
 def test_markup_and_formulas_stay_text(tmp_path):

@@ -1,19 +1,24 @@
 """One day's map as a PNG chart."""
 
+from threading import Lock
+
 from shoalcast.products.shapes import as_geojson, degrees_and_minutes
 from shoalcast.products.sheets import Sheet, why_no_grounds
 from shoalcast.reports.chart import Chart, Mark, draw_chart
 
 _MOST_MARKS = 10
+_ONE_THREAD = Lock()  # Matplotlib is not thread-safe.
 
 
 def as_png(sheet: Sheet) -> bytes:
     layers, marks = sheet.layers, []
+    width = max((len(ground.id) for ground in sheet.grounds[:_MOST_MARKS]), default=0)
     for ground in sheet.grounds[:_MOST_MARKS]:
-        caption = f"{ground.id}  {degrees_and_minutes(ground.lat, ground.lon)}  {ground.probability:.0%}"
+        caption = f"{ground.id:{width}}  {degrees_and_minutes(ground.lat, ground.lon)}  {ground.probability:.0%}"
         rings = [ring for polygon in as_geojson(ground.outline)["coordinates"] for ring in polygon]
         marks.append(Mark(ground.lat, ground.lon, caption, rings))
     title = f"{'SIMULATED  ' * ('simulated' in sheet.run.flags)}{sheet.title}"
     notes = [*([] if marks else [why_no_grounds(sheet.run, sheet.lead)]), *sheet.notes]
     maps = (layers.values["probability"][0], layers.values["unfamiliar"][0] > 0, layers.closed[0], layers.water)
-    return draw_chart(Chart(sheet.run.grid, *maps, marks, title, notes))
+    with _ONE_THREAD:
+        return draw_chart(Chart(sheet.run.grid, *maps, marks, title, notes))

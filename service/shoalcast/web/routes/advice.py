@@ -1,6 +1,5 @@
 """Grounds, a point's forecast, and files."""
 
-import threading
 from datetime import date
 from enum import StrEnum
 from typing import Annotated, Any, Literal
@@ -18,8 +17,6 @@ from shoalcast.web.questions import Latitude, Longitude, Place, Which
 router = data_router("advice")
 Format = StrEnum("Format", list(FORMATS))  # type: ignore[misc]
 _FILES: dict[int | str, Any] = {200: {"content": {form.media_type: {} for form in FORMATS.values()}}}
-# The NetCDF library and Matplotlib are not safe in threads.
-_rendering = threading.Lock()
 
 
 class FromBoat(Which):
@@ -105,7 +102,6 @@ def point(project: Served, fishery: Fishery, now: Now, query: Annotated[AtPlace,
 @router.get("/files/{format}", response_class=Response, responses=_FILES)
 def file(project: Served, fishery: Fishery, now: Now, format: Format, query: Annotated[Which, Query()]) -> Response:
     """As `shoalcast export` writes it."""
-    with _rendering:
-        made = advice.export(project, fishery, format, now, query.asked)
+    made = advice.export(project, fishery, format, now, query.asked)
     saved_as = f"attachment; filename*=UTF-8''{quote(made.name)}"
     return Response(made.content, media_type=made.media_type, headers={"Content-Disposition": saved_as})
