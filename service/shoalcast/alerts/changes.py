@@ -10,12 +10,11 @@ from sqlalchemy import Connection
 from shoalcast.alerts.heard import Heard, Mention
 from shoalcast.alerts.subscriptions import Interest
 from shoalcast.core.arrays import Floats
-from shoalcast.core.grid import distance_km
 from shoalcast.core.times import LEADS
 from shoalcast.db.tables.archive import runs
 from shoalcast.products.grounds import Ground
 from shoalcast.products.runs import Kind, Run, find_runs, read_probability
-from shoalcast.products.shapes import KM_PER_MILE
+from shoalcast.products.shapes import distance_nm
 from shoalcast.products.sheets import Sheet
 from shoalcast.products.tracking import CHANGED_PROBABILITY, MOVED_MILES
 
@@ -114,7 +113,7 @@ def _holds(told: Mention, day: Day, interest: Interest) -> bool:
 
 def _has_moved(told: Mention, ground: Ground, day: Day) -> bool:
     """Not while the point that they were given is about as good as the new best."""
-    if float(distance_km(told.lat, told.lon, ground.lat, ground.lon)) < MOVED_MILES * KM_PER_MILE:
+    if distance_nm(told.lat, told.lon, ground.lat, ground.lon) < MOVED_MILES:
         return False
     return not any(day.chance[cell] >= ground.probability - CHANGED_PROBABILITY for cell in day.cells(told)[:1])
 

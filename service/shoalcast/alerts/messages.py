@@ -1,21 +1,16 @@
 """A message, and the wording of those for the fleet: ASCII, and small enough for radio mail."""
 
-import quopri
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from itertools import product
 from typing import Any
 
 from shoalcast.alerts.changes import Change, Day
 from shoalcast.alerts.heard import Heard, Mention
 from shoalcast.alerts.subscriptions import Interest
-from shoalcast.core.grid import distance_km
-from shoalcast.products.formats.bulletin import MAX_BYTES, in_ascii, shortened
-from shoalcast.products.shapes import KM_PER_MILE, bearing, compass_point, degrees_and_minutes
+from shoalcast.products.formats.bulletin import fitted, title
+from shoalcast.products.shapes import bearing, compass_point, degrees_and_minutes, distance_nm
 from shoalcast.products.sheets import Sheet, why_no_grounds
-
-_ID_BYTES = 50
 
 
 @dataclass(frozen=True)
@@ -34,7 +29,7 @@ def change_alert(changes: Sequence[Change], news: Heard, sheet: Sheet, interest:
     others = [change for status in ("new", "moved", "faded") for change in changes if change.status == status]
 
     def lines(most: int) -> Iterator[str]:
-        yield _title(sheet)
+        yield title(sheet.run)
         yield from _cancellations(cancelled, most)
         if others:
             yield from ("", f"{sheet.valid_date:%a %Y-%m-%d}")
@@ -45,7 +40,7 @@ def change_alert(changes: Sequence[Change], news: Heard, sheet: Sheet, interest:
 
     kind = "cancellation" if cancelled else "change"
     what = "ADVICE CANCELLED" if cancelled else f"grounds for {sheet.valid_date} have changed"
-    body = _fitted(lines, (len(changes), 15, 10, 5))
+    body = fitted(lines, (len(changes), 15, 10, 5))
     return Message(kind, f"{sheet.run.fishery}: {what}", body, _data(sheet, [*cancelled, *others]), news)
 
 
@@ -53,7 +48,7 @@ def bulletin(days: Sequence[Day], interest: Interest) -> Message:
     first, wanted = days[0].sheet, [day.wanted(interest) for day in days]
 
     def lines(most: int) -> Iterator[str]:
-        yield _title(first)
+        yield title(first.run)
         for day, grounds in zip(days, wanted, strict=True):
             yield from ("", f"{day.sheet.valid_date:%a %Y-%m-%d}")
             for ground in grounds[:most]:
@@ -68,26 +63,13 @@ def bulletin(days: Sequence[Day], interest: Interest) -> Message:
     listed = [day.mention(ground) for day, grounds in zip(days, wanted, strict=True) for ground in grounds]
     subject = f"{first.run.fishery}: grounds for {first.valid_date}"
     data = _data(first, [Change("listed", ground) for ground in listed])
-    return Message("bulletin", subject, _fitted(lines, (5, 4, 3, 2)), data, Heard(listed))
+    return Message("bulletin", subject, fitted(lines), data, Heard(listed))
 
 
 def no_forecast(kind: str, fishery: str, day: date, reason: str) -> Message:
-    body = _fitted(lambda _: iter((f"SHOALCAST {fishery}", f"No forecast for {day:%a %Y-%m-%d}.", reason)), [1])
+    body = fitted(lambda _: (f"SHOALCAST {fishery}", f"No forecast for {day:%a %Y-%m-%d}.", reason), [1])
     data = {"fishery": fishery, "valid_date": str(day), "reason": reason}
     return Message(kind, f"{fishery}: no forecast for {day}", body, data)
-
-
-def _fitted(lines: Callable[[int], Iterator[str]], counts: Sequence[int]) -> str:
-    """To fit once mail has encoded it, it gives fewer grounds, and only then cuts long lines short."""
-    for width, most in product((MAX_BYTES, 300, 150, 70), counts):
-        body = "\n".join(shortened(in_ascii(line), width) for line in lines(most))
-        if len(quopri.encodestring(body.encode()).replace(b"\n", b"\r\n")) <= MAX_BYTES - _ID_BYTES:
-            break
-    return body
-
-
-def _title(sheet: Sheet) -> str:
-    return f"SHOALCAST {sheet.run.fishery}: {sheet.run.about['species']}"
 
 
 def _flags(sheet: Sheet) -> list[str]:
@@ -127,7 +109,7 @@ def _place(ground: Mention, interest: Interest) -> str:
 
 def _passage(lat: float, lon: float, ground: Mention) -> str:
     route = (lat, lon, ground.lat, ground.lon)
-    return f"{float(distance_km(*route)) / KM_PER_MILE:.0f} nm {compass_point(bearing(*route))}"
+    return f"{distance_nm(*route):.0f} nm {compass_point(bearing(*route))}"
 
 
 def _data(sheet: Sheet, changes: Sequence[Change]) -> dict[str, Any]:

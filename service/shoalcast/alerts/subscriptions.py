@@ -8,11 +8,10 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import ColumnElement, Connection, select
 
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.core.grid import distance_km
 from shoalcast.db.tables.access import tokens
 from shoalcast.db.tables.alerts import subscriptions
 from shoalcast.products.reach import Boat
-from shoalcast.products.shapes import KM_PER_MILE
+from shoalcast.products.shapes import distance_nm
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ class Interest:
             if not (south <= lat <= north and (lon - west) % 360 <= ((east - west) % 360 or 360)):
                 return False
         if self.range_nm and (start := self.start):
-            return float(distance_km(start.lat, start.lon, lat, lon)) / KM_PER_MILE <= self.range_nm
+            return distance_nm(start.lat, start.lon, lat, lon) <= self.range_nm
         return True
 
 

@@ -40,6 +40,11 @@ def tomorrow(project: Project, fishery: str, now: datetime) -> date:
     return project.settings.fishing_day(fishery, now) + timedelta(1)
 
 
+def day_start(project: Project, fishery: str, day: date) -> datetime:
+    hour = time(project.settings.fishery_named(fishery).day_starts)
+    return datetime.combine(day, hour, project.settings.zone(fishery))
+
+
 def choose(connection: Connection, project: Project, fishery: str, asked: Asked, now: datetime) -> tuple[Run, int]:
     """The run and the lead."""
     if asked.as_of and (asked.as_of.tzinfo is None or asked.as_of.year < 1900 or asked.as_of > now):
@@ -82,8 +87,7 @@ def grounds(project: Project, fishery: str, now: datetime, asked: Asked, boat: B
     if boat is None:
         found = [ground.describe(run) for ground in days[lead]]
     else:
-        hour = time(project.settings.fishery_named(fishery).day_starts)
-        start = datetime.combine(run.valid_date(lead), hour, project.settings.zone(fishery))
+        start = day_start(project, fishery, run.valid_date(lead))
         leaves_now = not asked.names_a_run and run.valid_date(lead) == tomorrow(project, fishery, moment)
         head_start = (start.timestamp() - moment.timestamp()) / 3600 if leaves_now else 0
         found = [ground.describe(run) | passage for ground, passage in within_reach(days, boat, head_start)]

@@ -1,7 +1,7 @@
 """Writing the fleet's alerts to the outbox."""
 
 from collections.abc import Sequence
-from datetime import date, datetime, time, timedelta
+from datetime import datetime, time, timedelta
 from functools import cache, partial
 from zoneinfo import ZoneInfo
 
@@ -15,6 +15,7 @@ from shoalcast.alerts.outbox import State as Delivery
 from shoalcast.alerts.outbox import drop, enqueue, revive
 from shoalcast.alerts.subscriptions import Subscription, live_subscriptions
 from shoalcast.db.tables.alerts import outbox, subscriptions
+from shoalcast.jobs.advice import day_start, tomorrow
 from shoalcast.jobs.project import Project, fishery_lock
 from shoalcast.products import ledger
 from shoalcast.products.ledger import State
@@ -48,7 +49,7 @@ def tell_changes(
         if same := [row.id for row in dropped if row.body == message.body]:
             revive(connection, outbox.c.id == same[0], news=news.dump(), due_at=now)
         else:
-            end = _end_of(project, fishery, max(change.ground.day for change in changes))
+            end = day_start(project, fishery, max(change.ground.day for change in changes) + _DAY)
             enqueue(connection, message, one.destination, now, one.id, end)
 
 
@@ -58,7 +59,7 @@ def queue_bulletins(project: Project, fishery: str, now: datetime) -> None:
         if not _bulletins_owed(connection, project, fishery, now):
             return
     with project.db.write(fishery_lock(fishery)) as connection:
-        end = _end_of(project, fishery, project.settings.fishing_day(fishery, now) + _DAY)
+        end = day_start(project, fishery, tomorrow(project, fishery, now) + _DAY)
         for one, message, hour in _bulletins_owed(connection, project, fishery, now):
             drop(connection, outbox.c.subscription_id == one.id, outbox.c.kind.in_(_BULLETINS))
             enqueue(connection, message, one.destination, now, one.id, min(end, hour + _DAY))
@@ -95,7 +96,7 @@ def _last_hour(project: Project, one: Subscription, now: datetime) -> datetime |
 
 def _bulletin(connection: Connection, project: Project, one: Subscription, advice: Advice, now: datetime) -> Message:
     fishery, deadline = one.fishery, project.settings.daemon.deadline
-    dates = [project.settings.fishing_day(fishery, now) + timedelta(1 + step) for step in range(BULLETIN_DAYS)]
+    dates = [tomorrow(project, fishery, now) + timedelta(step) for step in range(BULLETIN_DAYS)]
     if not any(day.month in project.settings.fishery_named(fishery).season for day in dates):
         return messages.no_forecast("out_of_season", fishery, dates[0], "Out of season. Bulletins resume with it.")
     due = now.date() - _DAY * ((now - _GRACE).replace(tzinfo=None) < datetime.combine(now.date(), deadline))
@@ -118,8 +119,3 @@ def allowed_destinations(project: Project, fishery: str) -> list[str]:
 def _subscribers(connection: Connection, project: Project, fishery: str) -> list[Subscription]:
     allowed = subscriptions.c.destination.in_(allowed_destinations(project, fishery))
     return live_subscriptions(connection, subscriptions.c.fishery == fishery, allowed)
-
-
-def _end_of(project: Project, fishery: str, day: date) -> datetime:
-    starts = time(project.settings.fishery_named(fishery).day_starts)
-    return datetime.combine(day + _DAY, starts, project.settings.zone(fishery))

@@ -4,7 +4,7 @@ import hashlib
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, time
+from datetime import date, datetime
 from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
@@ -20,6 +20,7 @@ from shoalcast.core.times import NEVER, to_date
 from shoalcast.db.tables.archive import runs
 from shoalcast.forecast.baselines import recent_catches
 from shoalcast.forecast.model import Model
+from shoalcast.jobs.advice import day_start
 from shoalcast.jobs.forecaster import load_model
 from shoalcast.jobs.project import Project
 from shoalcast.monitoring.findings import Subject, monitoring_lock, read_mark, read_skill, store_finding, store_mark
@@ -112,9 +113,7 @@ class _Scorer:
         return ((month, list(group)) for month, group in groupby(blind, lambda one: to_date(one.day).replace(day=1)))
 
     def _day_starts(self, day: int) -> datetime:
-        settings = self.project.settings
-        hour = time(settings.fishery_named(self.fishery).day_starts)
-        return datetime.combine(to_date(day), hour, settings.zone(self.fishery))
+        return day_start(self.project, self.fishery, to_date(day))
 
     def _behind(self, standing: Sequence[Standing]) -> Records:
         span = [standing[0].day - _BASELINE_DAYS, standing[-1].day + 2]

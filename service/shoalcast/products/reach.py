@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.core.grid import distance_km
 from shoalcast.products.grounds import Ground
-from shoalcast.products.shapes import KM_PER_MILE, bearing
+from shoalcast.products.shapes import bearing, distance_nm
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ def within_reach(
     for lead, grounds in days.items():
         for ground in grounds:
             route = (boat.lat, boat.lon, ground.lat, ground.lon)
-            miles = float(distance_km(*route)) / KM_PER_MILE
+            miles = distance_nm(*route)
             hours = miles / boat.speed if boat.speed else 0
             if lead == first + max(0, (hours - head_start_hours) // 24) and miles <= (boat.range_nm or miles):
                 passage = {"distance_nm": round(miles, 1), "bearing": bearing(*route)}

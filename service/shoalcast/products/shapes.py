@@ -9,7 +9,7 @@ import shapely
 from shapely import Geometry, MultiPolygon
 
 from shoalcast.core.arrays import Bools
-from shoalcast.core.grid import Grid
+from shoalcast.core.grid import Grid, distance_km
 
 KM_PER_MILE = 1.852
 TURNS = (-360, 0, 360)
@@ -45,6 +45,10 @@ def outline_of(inside: Bools, grid: Grid, first_row: int, first_column: int) -> 
 
 def as_geojson(outline: bytes) -> dict[str, Any]:
     return json.loads(shapely.to_geojson(shapely.from_wkb(outline)))
+
+
+def distance_nm(lat: float, lon: float, to_lat: float, to_lon: float) -> float:
+    return float(distance_km(lat, lon, to_lat, to_lon)) / KM_PER_MILE
 
 
 def bearing(lat: float, lon: float, to_lat: float, to_lon: float) -> int:

@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from shoalcast.core.grid import distance_km
 from shoalcast.products.grounds import Ground
-from shoalcast.products.shapes import KM_PER_MILE, bearing, compass_point
+from shoalcast.products.shapes import bearing, compass_point, distance_nm
 
 Days = Mapping[int, Sequence[Ground]]
 """Another run's grounds, by the lead that their day has in the new run."""
@@ -53,7 +52,7 @@ def _change(ground: Ground, before: Ground | None, *, compared: bool) -> dict[st
         status, text = ("new", "new") if compared else ("first", "first forecast for this day")
         return {"status": status, "text": text, "moved_nm": None, "probability": None}
     route = (before.lat, before.lon, ground.lat, ground.lon)
-    miles, rise = round(float(distance_km(*route)) / KM_PER_MILE), round(ground.probability - before.probability, 4)
+    miles, rise = round(distance_nm(*route)), round(ground.probability - before.probability, 4)
     said = {"moved": f"moved {miles} nm {compass_point(bearing(*route))}"} if miles >= MOVED_MILES else {}
     if abs(rise) >= CHANGED_PROBABILITY:
         said["stronger" if rise > 0 else "weaker"] = f"{'up' if rise > 0 else 'down'} from {before.probability:.0%}"

@@ -1,30 +1,44 @@
 """Three days' grounds as plain ASCII, small enough for radio mail."""
 
+import quopri
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import product
 
 from shoalcast.core.times import LEADS
 from shoalcast.products.grounds import Ground, read_grounds
+from shoalcast.products.runs import Run
 from shoalcast.products.shapes import degrees_and_minutes
 from shoalcast.products.sheets import BULLETIN_DAYS, Sheet, why_no_grounds
 
-MAX_BYTES = 2000
+_MAX_BYTES = 2000
+_ID_BYTES = 50
+"""For the line that ends a message."""
 
 
 def as_text(sheet: Sheet) -> bytes:
-    """To fit, it gives fewer grounds a day, and only then cuts long notes short."""
     days = read_grounds(sheet.connection, sheet.run, LEADS[sheet.lead : sheet.lead + BULLETIN_DAYS])
-    for width, most in product((MAX_BYTES, 300, 150, 70), (5, 4, 3, 2)):
-        lines = [shortened(in_ascii(line), width) for line in _lines(sheet, days, most)]
-        if len("\r\n".join([*lines, ""])) <= MAX_BYTES:  # Mail ends each line with two bytes.
+    return f"{fitted(partial(_lines, sheet, days))}\n".encode("ascii")
+
+
+def fitted(lines: Callable[[int], Iterable[str]], counts: Sequence[int] = (5, 4, 3, 2)) -> str:
+    """To fit once mail has encoded it, it asks `lines` for fewer grounds, and only then cuts long lines short."""
+    for width, most in product((_MAX_BYTES, 300, 150, 70), counts):
+        body = "\n".join(_shortened(_in_ascii(line), width) for line in lines(most))
+        if len(quopri.encodestring(body.encode()).replace(b"\n", b"\r\n")) <= _MAX_BYTES - _ID_BYTES:
             break
-    return "\n".join([*lines, ""]).encode("ascii")
+    return body
+
+
+def title(run: Run) -> str:
+    species = run.about["species"]
+    return f"SHOALCAST {run.fishery}{f': {species}' * (species != run.fishery)}"
 
 
 def _lines(sheet: Sheet, days: Mapping[int, list[Ground]], most: int) -> Iterator[str]:
     run = sheet.run
-    yield from (f"SHOALCAST {run.fishery}: {run.about['species']}", sheet.origin, sheet.meaning)
+    yield from (title(run), sheet.origin, sheet.meaning)
     yield from (f"! {flag}" for flag in run.flags.values())
     for lead, grounds in days.items():
         yield from ("", f"{run.valid_date(lead):%a %Y-%m-%d}")
@@ -38,10 +52,10 @@ def _lines(sheet: Sheet, days: Mapping[int, list[Ground]], most: int) -> Iterato
         yield from ("", f"Data: {run.about['credit']}")
 
 
-def in_ascii(text: str) -> str:
+def _in_ascii(text: str) -> str:
     letters = (letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter))
     return "".join(letter if letter.isprintable() else " " for letter in letters).encode("ascii", "replace").decode()
 
 
-def shortened(line: str, width: int) -> str:
+def _shortened(line: str, width: int) -> str:
     return line if len(line) <= width else f"{line[: width - 3]}..."
