@@ -80,7 +80,7 @@ def arrays_of(connection: Connection, version: Version) -> Arrays:
     return unpack(connection.execute(select(models.c.arrays).where(models.c.id == version.id)).scalar_one())
 
 
-def history(connection: Connection, fishery: str) -> Sequence[Row[Any]]:
+def history(connection: Connection, fishery: str) -> Sequence[Row]:
     """Every change of the live model, oldest first."""
     log = promotions.c
     query = select(models.c.version, log.action, log.reason, log.author, log.made_at).join_from(promotions, models)

@@ -119,9 +119,9 @@ class Ocean:
         around = np.empty((3, len(near)), np.float32)
         window_values(stack, layers, np.searchsorted(empty, starts) * len(_NEIGHBOURS), near.clip(0), around)
         around[:, near < 0] = np.nan
-        around = around.reshape(3, len(empty), len(_NEIGHBOURS))
+        by_cell = around.reshape(3, len(empty), len(_NEIGHBOURS))
         with np.errstate(invalid="ignore"):
-            means = np.nansum(around, axis=2, dtype=np.float64) / np.isfinite(around).sum(axis=2)
+            means = np.nansum(by_cell, axis=2, dtype=np.float64) / np.isfinite(by_cell).sum(axis=2)
         found[:, empty] = np.where(np.isnan(found[:, empty]), means, found[:, empty])
 
     def _neighbour(self, cells: Ints, north: Ints | int, east: Ints | int) -> Ints:

@@ -1,7 +1,7 @@
 """The catch memory at work on a logbook: what it believes on each issue date, and checkpoints that save replaying."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Protocol
@@ -116,7 +116,7 @@ class Recall:
         belief = Belief(np.empty((count, len(memory.scales.variance))), np.empty(count), np.empty(count))
         effects: Table = {}
 
-        def fill(state: State, batches: list[Ints], share: slice) -> None:
+        def fill(state: State, batches: Sequence[Ints], share: slice) -> None:
             for chosen in batches[share]:
                 days = rows.valid[chosen]
                 part = memory.believe(state, days, *(each[chosen] for each in areas))

@@ -38,5 +38,5 @@ def _rewrite(connection: Connection, series: Series, days: list[date]) -> None:
     connection.execute(
         rolling_tiles.delete().where(rolling_tiles.c.series_id == series.id, rolling_tiles.c.day.in_(days))
     )
-    keys = {"series_id": [series.id] * len(kept), "day": [days[place] for place in kept]}
+    keys: dict[str, list[object]] = {"series_id": [series.id] * len(kept), "day": [days[place] for place in kept]}
     write_rasters(connection, rolling_tiles, keys, series.grid, means[kept].reshape(-1, 2, *series.grid.shape))

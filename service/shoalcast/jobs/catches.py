@@ -56,7 +56,8 @@ def saved_options(project: Project, fishery: str) -> ImportOptions:
     """Those of the fishery's last import that has not been undone."""
     with project.db.read() as connection:
         standing = read_log(connection, fishery).standing()
-    saved = {key: value for key, value in standing[-1].options.items() if key != "day_starts"} if standing else {}
+    saved: dict[str, Any] = dict(standing[-1].options) if standing else {}
+    saved.pop("day_starts", None)
     return ImportOptions(**saved | {"where": tuple(saved.get("where", ()))})
 
 
