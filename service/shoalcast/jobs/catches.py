@@ -58,7 +58,8 @@ def saved_options(project: Project, fishery: str) -> ImportOptions:
         standing = read_log(connection, fishery).standing()
     saved: dict[str, Any] = dict(standing[-1].options) if standing else {}
     saved.pop("day_starts", None)
-    return ImportOptions(**saved | {"where": tuple(saved.get("where", ()))})
+    saved["where"] = tuple(saved.get("where", ()))
+    return ImportOptions(**saved)
 
 
 def import_logbook(
