@@ -79,7 +79,8 @@ def test_from_the_preset_to_one_published_forecast_with_two_daemons(tmp_path, po
         with daemon(tmp_path, environment) as first, daemon(tmp_path, environment) as second:
             wait_for(lambda: any("degraded" not in run.flags for run in runs()))
     assert [(run.issue_date, run.kind) for run in runs() if "degraded" not in run.flags] == [(today, "issued")]
-    assert "Copernicus Marine" in runs()[0].about["credit"]
+    credit = runs()[0].about["credit"]
+    assert all(part in credit for part in ("Copernicus Marine", "doi:10.48670/moi-00015", "doi:10.48670/moi-00016"))
     assert "published" in [entry.get("state") for entry in first + second]
     assert first[-1]["action"] == second[-1]["action"] == "stop"
 
