@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+import shapely
 import xarray as xr
 
 from cases import project_with, shoalcast
@@ -43,6 +44,16 @@ def test_both_databases_give_the_same_plausible_map(shelf, real_data, tmp_path, 
     )
     assert np.isnan(inland)
     assert southern_new_england > 0.5 > 0.2 > gulf_of_maine
+
+
+def test_no_ground_covers_land(shelf):
+    depth = xr.load_dataset(shelf / "bathymetry.nc").GLORYS_bathymetry_east_coast_crop
+    lon, lat = (axis[depth.isnull().values] for axis in np.meshgrid(depth.longitude, depth.latitude))
+    land = shapely.STRtree(shapely.box(lon - 0.04, lat - 0.04, lon + 0.04, lat + 0.04))
+    shoalcast(shelf, "export", "squid", "--format", "geojson", "--output", "grounds.json")
+    grounds = shapely.get_parts(shapely.from_geojson((shelf / "grounds.json").read_text()))
+    assert len(grounds) > 5
+    assert not land.query(grounds, predicate="intersects").size
 
 
 def test_stored_values_agree_with_xarray(shelf):

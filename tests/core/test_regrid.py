@@ -22,6 +22,14 @@ def test_the_same_lattice_is_copied_exactly_despite_float32_coordinates(resoluti
     np.testing.assert_array_equal(result, values)
 
 
+def test_a_spit_one_cell_wide_survives_as_a_coastline_on_a_lattice_offset_by_half_a_cell():
+    grid, values = Grid(0, 0, 1, 3, 5), np.ones((4, 6))
+    values[:, 2] = np.nan
+    usual, coast = (Regridder(range(4), range(6), grid, whole_cells=whole)(values) for whole in (False, True))
+    assert not np.isnan(usual).any()
+    assert np.isnan(coast).tolist() == [[False, True, True, False, False]] * 3
+
+
 def test_coarsening_is_the_area_weighted_mean_over_sea():
     grid = Grid(0, 60, 4, 3, 2)
     fine = grid.refined(4)

@@ -18,14 +18,16 @@ class Regridder:
     """Coarsens by the area-weighted mean over sea, and refines by bilinear interpolation between sea cells.
 
     `lats` and `lons` are the source's cell centres, in any order and longitude convention. `rows` and `columns` are
-    the rising source indices that the grid needs.
+    the rising source indices that the grid needs. A coarser cell with any sea in it has a value, or with `whole_cells`
+    only one that has no land.
     """
 
-    def __init__(self, lats: ArrayLike, lons: ArrayLike, grid: Grid) -> None:
+    def __init__(self, lats: ArrayLike, lons: ArrayLike, grid: Grid, *, whole_cells: bool = False) -> None:
         y, x = np.asarray(lats, dtype=np.float64), np.asarray(lons, dtype=np.float64)
         if not (y.size and x.size and np.all(np.abs(y) <= 90.001) and np.all(np.abs(x) <= 720)):
             raise ShoalcastError("Its coordinates are not latitudes and longitudes in degrees. Regrid it to those.")
         self._grid, self._source_shape = grid, (y.size, x.size)
+        self._least_sea = 1 - _JITTER if whole_cells else 0
         lone_width = _step(y) or _step(x) or grid.resolution
         self._y = _Axis.between(_latitude_cells(y, lone_width), grid.lats, grid.resolution, spherical=True)
         self._x = _Axis.between(_longitude_cells(x, lone_width), grid.lons, grid.resolution, spherical=False)
@@ -56,7 +58,7 @@ class Regridder:
         wet = weight
         if self._y.home is not None or self._x.home is not None:
             wet = self._x.beneath(self._y.beneath(sea, -2), -1)
-        return np.divide(total, weight, out=np.full_like(total, np.nan), where=wet > 0)
+        return np.divide(total, weight, out=np.full_like(total, np.nan), where=wet > self._least_sea)
 
 
 @dataclass(frozen=True)
@@ -138,7 +140,7 @@ class _Axis:
         return total
 
     def beneath(self, sea: Floats, axis: int) -> Floats:
-        """Above zero where a target cell lies over sea."""
+        """The share of each target cell that lies over sea."""
         if self.home is None:
             return self.blend(sea, axis)
         inside = self.weights[0] > 0

@@ -85,8 +85,9 @@ def _request(
         held = held_days(connection, series, now)
     # What files sent while the clock ran ahead is not held, so their memo must not say that it was sent.
     memo = {} if variable.files and series.memo_at > now + timedelta(1) else series.memo
-    asked = variable_named("depth" if series.variable == DEPTH_DETAIL else series.variable)
-    return Request(asked, series.grid, now.date(), start, end, variable.latency_days, variable.depths, held, memo)
+    is_coast = series.variable == DEPTH_DETAIL
+    asked, dates = variable_named("depth" if is_coast else series.variable), (now.date(), start, end)
+    return Request(asked, series.grid, *dates, variable.latency_days, variable.depths, held, memo, whole_cells=is_coast)
 
 
 def _series_for(

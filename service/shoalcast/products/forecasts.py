@@ -37,15 +37,9 @@ class Forecast:
     """The coast on a grid `DETAIL_FACTOR` times finer, where the region has one."""
 
     def fine_sea(self) -> Bools:
-        """Water in the model's sea cells, on the finer grid. A sea cell with no detail is all water."""
-        sea = (
-            np.isfinite(self.outlook.probability)
-            .any(axis=0, keepdims=True)
-            .reshape(self.grid.rows, 1, self.grid.columns, 1)
-        )
-        shape = (self.grid.rows, DETAIL_FACTOR, self.grid.columns, DETAIL_FACTOR)
-        water = np.ones(shape, bool) if self.water is None else self.water.reshape(shape)
-        return (sea & (water | ~water.any(axis=(1, 3), keepdims=True))).reshape(self.grid.refined(DETAIL_FACTOR).shape)
+        """Water in the model's sea cells, on the finer grid. Without a detailed depth, they are all water."""
+        sea = np.isfinite(self.outlook.probability).any(axis=0).repeat(DETAIL_FACTOR, 0).repeat(DETAIL_FACTOR, 1)
+        return sea if self.water is None else sea & self.water
 
     @property
     def digest(self) -> str:

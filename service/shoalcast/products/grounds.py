@@ -66,7 +66,8 @@ def draw_grounds(forecast: Forecast, advised: Floats) -> list[list[Ground]]:
 
 def _draw(forecast: Forecast, advised: Floats, lead: int, water: Bools) -> Iterator[Ground]:
     outlook, grid, fine = forecast.outlook, forecast.grid, forecast.grid.refined(DETAIL_FACTOR)
-    patches = find_patches(np.where(outlook.unfamiliar[lead], np.nan, advised), grid)
+    afloat = water.reshape(grid.rows, DETAIL_FACTOR, grid.columns, DETAIL_FACTOR).any(axis=(1, 3))
+    patches = find_patches(np.where(afloat & ~outlook.unfamiliar[lead], advised, np.nan), grid)
     reasons = reasons_at(outlook, lead, np.array([cells[0] for cells in patches], int))
     spot_km2 = (fine.resolution * KM_PER_DEGREE) ** 2 * np.cos(np.radians(fine.lats))
     for rank, cells in enumerate(patches, 1):

@@ -28,6 +28,8 @@ class Request:
     """The origin and version of each stored day, forecasts aside, so that work already done can be skipped."""
     memo: Mapping[str, Any] = field(default_factory=dict)
     """The last `Batch.memo` that was stored."""
+    whole_cells: bool = False
+    """Whether a cell that holds any land is left empty, so that the field can serve as a coastline."""
 
 
 @dataclass(frozen=True)

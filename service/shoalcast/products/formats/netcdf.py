@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Lock
 from typing import Any
 
 import netCDF4
@@ -11,11 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shoalcast.core.grid import Grid
+from shoalcast.core.locks import NETCDF
 from shoalcast.core.times import LEADS, day_number
 from shoalcast.products.runs import Run
 from shoalcast.products.sheets import LAYERS, Sheet, read_layers
 
-_ONE_THREAD = Lock()  # The NetCDF library is not thread-safe.
 _DAYS = {"units": "days since 1970-01-01", "calendar": "standard"}
 
 
@@ -32,7 +31,7 @@ def as_netcdf(sheet: Sheet) -> bytes:
 
 def netcdf_of(grid: Grid, attributes: Mapping[str, Any], fill: Callable[[netCDF4.Dataset], None]) -> bytes:
     """A file with the grid's axes, to which `fill` adds the rest."""
-    with _ONE_THREAD, TemporaryDirectory() as folder:
+    with NETCDF, TemporaryDirectory() as folder:
         path = Path(folder, "layers.nc")
         with netCDF4.Dataset(path, "w") as file:
             file.setncatts({"Conventions": "CF-1.8", "source": "Shoalcast", **attributes})

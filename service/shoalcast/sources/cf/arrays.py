@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.core.errors import ShoalcastError
+from shoalcast.core.locks import NETCDF
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ def open_dataset(path: Path) -> Iterator[Dataset]:
             arrays = [Array(str(name), tuple(map(str, v.dims)), v.attrs, v) for name, v in store.variables.items()]
             yield Dataset(path.name, {array.name: array for array in arrays}, store.attrs)
         return
-    with netCDF4.Dataset(path) as file:
+    with NETCDF, netCDF4.Dataset(path) as file:
         file.set_auto_maskandscale(False)
         arrays = [Array(name, v.dimensions, v.__dict__, v) for name, v in file.variables.items()]
         dataset = Dataset(path.name, {array.name: array for array in arrays}, file.__dict__)

@@ -74,7 +74,7 @@ class Reader:
     def _layout(self, dataset: Dataset, field: Array, time_dim: str | None) -> "_Layout":
         request = self.request
         lat, lon = horizontal_axes(dataset, field)
-        regrid = _regridder(lat.values.tobytes(), lon.values.tobytes(), request.grid)
+        regrid = _regridder(lat.values.tobytes(), lon.values.tobytes(), request.grid, request.whole_cells)
         if not regrid.overlaps:
             raise ShoalcastError(
                 f"It covers latitudes {lat.values.min():g} to {lat.values.max():g} and longitudes {lon.values.min():g} "
@@ -124,8 +124,8 @@ def _opened(path: Path) -> Iterator[Dataset]:
 
 
 @lru_cache(maxsize=8)
-def _regridder(lats: bytes, lons: bytes, grid: Grid) -> Regridder:
-    return Regridder(np.frombuffer(lats), np.frombuffer(lons), grid)
+def _regridder(lats: bytes, lons: bytes, grid: Grid, whole_cells: bool) -> Regridder:
+    return Regridder(np.frombuffer(lats), np.frombuffer(lons), grid, whole_cells=whole_cells)
 
 
 def _sea_depth(values: Floats, field: Array) -> Floats:

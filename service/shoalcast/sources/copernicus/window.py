@@ -36,7 +36,7 @@ class Plan:
 
 class Window:
     def __init__(self, subject: str, lats: Floats, lons: Floats, depths: Floats | None, request: Request) -> None:
-        self.regrid = Regridder(lats, lons, request.grid)
+        self.regrid = Regridder(lats, lons, request.grid, whole_cells=request.whole_cells)
         if not self.regrid.overlaps:
             raise ShoalcastError(
                 f"{subject} covers {lons.min():.1f} to {lons.max():.1f}°E and {lats.min():.1f} to {lats.max():.1f}°N, "
