@@ -102,3 +102,10 @@ def shoalcast(folder, *arguments, env=None, fails=False):
     if fails:
         return done.stderr or done.stdout
     return json.loads(done.stdout) if "--json" in arguments else done.stdout
+
+
+class Serial:
+    """An executor that does one task after another, here."""
+
+    def map(self, label, work, shared, tasks, *, costs=None):
+        return [work(shared, task) for task in tasks]

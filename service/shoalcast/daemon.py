@@ -12,7 +12,7 @@ from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 
 from shoalcast.db.database import DatabaseError
-from shoalcast.jobs.alerts_alarm import Alarm
+from shoalcast.jobs.alerts.alarm import Alarm
 from shoalcast.jobs.project import Project
 from shoalcast.jobs.tending import (
     Errors,

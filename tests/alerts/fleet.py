@@ -10,9 +10,9 @@ from cases import TODAY, at
 from shoalcast import registry
 from shoalcast.alerts.subscriptions import Interest
 from shoalcast.core.outlook import Outlook
-from shoalcast.jobs.alerts import announce
-from shoalcast.jobs.alerts_delivery import send_now
-from shoalcast.jobs.alerts_subscriptions import subscribe
+from shoalcast.jobs.alerts.delivery import send_now
+from shoalcast.jobs.alerts.fleet import announce
+from shoalcast.jobs.alerts.subscriptions import subscribe
 from shoalcast.jobs.project import fishery_lock
 from shoalcast.products.forecasts import Forecast
 from shoalcast.products.publishing import publish

@@ -17,8 +17,8 @@ from cases import TODAY, at, project_with, shoalcast
 from shoalcast import access
 from shoalcast.alerts import sending
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.jobs import alerts
-from shoalcast.jobs.alerts_delivery import deliver, list_messages, retry, send_now, send_test
+from shoalcast.jobs.alerts import fleet as alerts
+from shoalcast.jobs.alerts.delivery import deliver, list_messages, retry, send_now, send_test
 from shoalcast.jobs.cycle import run_cycle
 from shoalcast.jobs.rules import Signature, list_rules, set_suspended
 from shoalcast.products.runs import find_runs

@@ -10,7 +10,7 @@ from advised import NOW, SIGNED, add_area
 from alerts.fleet import EAST, WEST, fleet_project, forecast, join, told
 from cases import TODAY, after, at
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.jobs.alerts_delivery import list_messages, retry, send_now
+from shoalcast.jobs.alerts.delivery import list_messages, retry, send_now
 from shoalcast.jobs.folder import keep_current
 from shoalcast.jobs.rules import Signature, remove_areas, set_suspended
 from shoalcast.products import ledger

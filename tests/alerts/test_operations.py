@@ -17,9 +17,8 @@ from alerts.receivers import DESTINATIONS
 from cases import TODAY, after, at, project_with
 from shoalcast.core.errors import SourceError
 from shoalcast.db.database import DatabaseError
-from shoalcast.jobs import alerts_alarm
-from shoalcast.jobs.alerts_alarm import Alarm
-from shoalcast.jobs.alerts_delivery import deliver
+from shoalcast.jobs.alerts.alarm import Alarm
+from shoalcast.jobs.alerts.delivery import deliver
 from shoalcast.jobs.doctor import examine
 from shoalcast.jobs.tending import tend_fishery, tend_outbox, tend_region
 from shoalcast.monitoring import findings
@@ -108,7 +107,7 @@ def test_an_emergency_is_retried_under_one_id_and_then_kept_quiet_for_six_hours(
 @pytest.mark.parametrize("errors", [[], [OSError(errno.ENOSPC, "No space left on device")]])
 def test_a_disk_that_is_full_or_nearly_so_is_an_emergency(tmp_path, office, monkeypatch, errors):
     (tmp_path / ".shoalcast").mkdir()
-    monkeypatch.setattr(alerts_alarm, "LEAST_FREE_BYTES", 0 if errors else 10**18)
+    monkeypatch.setattr("shoalcast.jobs.alerts.alarm.LEAST_FREE_BYTES", 0 if errors else 10**18)
     (alarm := Alarm(fleet_project(tmp_path))).note(errors)
     alarm.sound(NOW)
     assert [post["subject"] for post in office.posts] == ["Shoalcast's disk is full"]

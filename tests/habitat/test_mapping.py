@@ -14,9 +14,9 @@ from shoalcast import registry
 from shoalcast.core.errors import NotFoundError, ShoalcastError
 from shoalcast.core.grid import Grid
 from shoalcast.habitat import validation
-from shoalcast.jobs.habitat import map_habitats
-from shoalcast.jobs.habitat_inputs import read_inputs
-from shoalcast.jobs.habitat_maps import list_habitats, live_map, publish, registry_name
+from shoalcast.jobs.habitat.inputs import read_inputs
+from shoalcast.jobs.habitat.mapping import map_habitats
+from shoalcast.jobs.habitat.maps import list_habitats, live_map, publish, registry_name
 from shoalcast.jobs.ingest import ingest
 from shoalcast.models.trees import Trees
 

@@ -4,8 +4,8 @@ from scipy import stats
 from sklearn.feature_selection import f_classif
 from sklearn.metrics import mutual_info_score
 
+from cases import Serial
 from shoalcast.core.grid import Grid
-from shoalcast.core.tasks import Serial
 from shoalcast.habitat import ranking
 from shoalcast.habitat.analysis import friedman
 from shoalcast.habitat.labels import Labels

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from cases import Serial
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.ocean import Ocean
-from shoalcast.core.tasks import Serial
 from shoalcast.core.timeline import Timeline
 from shoalcast.core.times import year_of
 from shoalcast.reports.study_words import findings

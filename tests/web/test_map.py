@@ -21,7 +21,7 @@ from shoalcast.jobs import tokens
 from shoalcast.jobs.advice import Asked, grounds
 from shoalcast.jobs.catches import current_records
 from shoalcast.jobs.demo import build_demo, demo_project, demo_token
-from shoalcast.jobs.habitat_maps import publish
+from shoalcast.jobs.habitat.maps import publish
 
 SIZES = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 360, "height": 740}}
 MARKUP = "<img src=x onerror=alert(1)>"

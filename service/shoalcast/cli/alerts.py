@@ -36,21 +36,21 @@ def subscribe(
 ) -> None:
     """Send a fishery's alerts to a destination."""
     from shoalcast.alerts.subscriptions import Interest
-    from shoalcast.jobs import alerts_subscriptions
-    from shoalcast.jobs.alerts_delivery import send_now
+    from shoalcast.jobs.alerts import subscriptions
+    from shoalcast.jobs.alerts.delivery import send_now
 
     project, interest = (
         open_project(config),
         Interest(probability, area, lat, lon, range_nm, changes, bulletin_hour, timezone),
     )
-    report(alerts_subscriptions.subscribe(project, fishery, destination, interest, author(), now(), port=port), as_json)
+    report(subscriptions.subscribe(project, fishery, destination, interest, author(), now(), port=port), as_json)
     send_now(project, now())
 
 
 @alert.command("list")
 def list_(config: Config = None, as_json: Json = False) -> None:
     """Show all subscriptions, including those made with tokens."""
-    from shoalcast.jobs.alerts_subscriptions import list_subscriptions
+    from shoalcast.jobs.alerts.subscriptions import list_subscriptions
 
     _show("subscriptions", list_subscriptions(open_project(config), None), as_json)
 
@@ -62,15 +62,15 @@ def unsubscribe(
     as_json: Json = False,
 ) -> None:
     """End a subscription. Its unsent alerts are dropped."""
-    from shoalcast.jobs import alerts_subscriptions
+    from shoalcast.jobs.alerts import subscriptions
 
-    report(alerts_subscriptions.unsubscribe(open_project(config), number, now()), as_json, {"ended": number})
+    report(subscriptions.unsubscribe(open_project(config), number, now()), as_json, {"ended": number})
 
 
 @alert.command()
 def test(destination: Destination, config: Config = None, as_json: Json = False) -> None:
     """Send a test message now."""
-    from shoalcast.jobs.alerts_delivery import send_test
+    from shoalcast.jobs.alerts.delivery import send_test
 
     report({"sent": send_test(open_project(config), destination, now())}, as_json)
 
@@ -84,7 +84,7 @@ def send(config: Config = None, as_json: Json = False) -> None:
 @alert.command()
 def outbox(limit: Limit = 50, config: Config = None, as_json: Json = False) -> None:
     """Show the newest messages, and what became of each."""
-    from shoalcast.jobs.alerts_delivery import list_messages
+    from shoalcast.jobs.alerts.delivery import list_messages
 
     _show("messages", list_messages(open_project(config), failures=False, limit=limit), as_json)
 
@@ -92,7 +92,7 @@ def outbox(limit: Limit = 50, config: Config = None, as_json: Json = False) -> N
 @alert.command()
 def failures(limit: Limit = 50, config: Config = None, as_json: Json = False) -> None:
     """Show the messages whose last attempt failed."""
-    from shoalcast.jobs.alerts_delivery import list_messages
+    from shoalcast.jobs.alerts.delivery import list_messages
 
     _show("failures", list_messages(open_project(config), failures=True, limit=limit), as_json)
 
@@ -104,14 +104,14 @@ def retry(
     as_json: Json = False,
 ) -> None:
     """Try failures again now. Advice that has expired or been revised is not sent."""
-    from shoalcast.jobs import alerts_delivery
+    from shoalcast.jobs.alerts import delivery
 
-    alerts_delivery.retry(open_project(config), message_id, now())
+    delivery.retry(open_project(config), message_id, now())
     _send(config, as_json)
 
 
 def _send(config: Path | None, as_json: bool) -> None:
-    from shoalcast.jobs.alerts_delivery import send_now
+    from shoalcast.jobs.alerts.delivery import send_now
 
     report(counts := send_now(open_project(config), now()), as_json)
     if counts["waiting"] or counts["not_sent"]:

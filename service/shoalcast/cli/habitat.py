@@ -23,7 +23,7 @@ def habitat(
     as_json: Json = False,
 ) -> None:
     """Turn coarse probabilities of occurrence into a fine, static map. Several names are also compared."""
-    from shoalcast.jobs.habitat import map_habitats
+    from shoalcast.jobs.habitat.mapping import map_habitats
 
     with progress_bars() as advance:
         result = map_habitats(open_project(config), names, output, author(), now(), scheduler, advance)

@@ -26,18 +26,3 @@ class Executor(Protocol):
         it may run in a thread, on another machine, twice, or not at all if its result was kept. Big arrays belong in
         `shared`, which is sent once.
         """
-
-
-class Serial:
-    """One task after another, here."""
-
-    def map(
-        self,
-        label: str,
-        work: Callable[[Shared, Task], Arrays],
-        shared: Shared,
-        tasks: Sequence[Task],
-        *,
-        costs: Sequence[float] | None = None,
-    ) -> list[Arrays]:
-        return [work(shared, task) for task in tasks]

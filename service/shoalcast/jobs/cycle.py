@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from shoalcast import registry
 from shoalcast.core.errors import ShoalcastError, WithheldError
-from shoalcast.jobs.alerts import announce
+from shoalcast.jobs.alerts.fleet import announce
 from shoalcast.jobs.forecaster import Forecaster
 from shoalcast.jobs.freshness import Input
 from shoalcast.jobs.project import Project, fishery_lock

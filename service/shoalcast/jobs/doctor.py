@@ -11,9 +11,9 @@ from shoalcast.alerts.outbox import last_errors
 from shoalcast.alerts.subscriptions import live_subscriptions
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.variables import variable_named
-from shoalcast.jobs.alerts import allowed_destinations
-from shoalcast.jobs.alerts_delivery import destination_named
-from shoalcast.jobs.alerts_operations import operators
+from shoalcast.jobs.alerts.delivery import destination_named
+from shoalcast.jobs.alerts.fleet import allowed_destinations
+from shoalcast.jobs.alerts.operations import operators
 from shoalcast.jobs.forecaster import Forecaster
 from shoalcast.jobs.freshness import input_flags
 from shoalcast.jobs.inbox import held_logbooks

@@ -8,8 +8,8 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from shoalcast.core.errors import NotFoundError
-from shoalcast.jobs.alerts import announce
-from shoalcast.jobs.alerts_delivery import send_now
+from shoalcast.jobs.alerts.delivery import send_now
+from shoalcast.jobs.alerts.fleet import announce
 from shoalcast.jobs.project import Project, fishery_lock
 from shoalcast.products.formats import FORMATS, file_name, render
 from shoalcast.products.publishing import republish

@@ -14,7 +14,7 @@ from shoalcast.db.database import DatabaseError
 from shoalcast.grids.checks import check_fields
 from shoalcast.grids.series import Series, series_in_use, start_series, update_series
 from shoalcast.grids.store import held_days, store_fields
-from shoalcast.jobs.alerts_operations import tell_dataset_news
+from shoalcast.jobs.alerts.operations import tell_dataset_news
 from shoalcast.jobs.ocean import kept_variables, refuse_changes
 from shoalcast.jobs.project import Project, region_lock
 from shoalcast.products import ledger

@@ -16,7 +16,7 @@ from shoalcast.grids.reading import read_timeline
 from shoalcast.grids.series import series_in_use, series_with_ids
 from shoalcast.jobs.advice import Asked, choose, heading
 from shoalcast.jobs.archive import listed
-from shoalcast.jobs.habitat_maps import live_map
+from shoalcast.jobs.habitat.maps import live_map
 from shoalcast.jobs.project import Project
 from shoalcast.products.backdrop import land_outline, sketch
 from shoalcast.products.forecasts import read_forecast

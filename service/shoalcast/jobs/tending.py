@@ -14,9 +14,9 @@ from shoalcast.core.errors import ShoalcastError
 from shoalcast.db.database import DatabaseError
 from shoalcast.grids.reading import summarise
 from shoalcast.grids.series import series_in_use
-from shoalcast.jobs.alerts import queue_bulletins
-from shoalcast.jobs.alerts_delivery import deliver, drop_unaddressed
-from shoalcast.jobs.alerts_operations import review_chore, review_destinations, review_fishery, review_region
+from shoalcast.jobs.alerts.delivery import deliver, drop_unaddressed
+from shoalcast.jobs.alerts.fleet import queue_bulletins
+from shoalcast.jobs.alerts.operations import review_chore, review_destinations, review_fishery, review_region
 from shoalcast.jobs.cycle import Gate, Outcome, run_cycle
 from shoalcast.jobs.folder import keep_current
 from shoalcast.jobs.freshness import Input, faults

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field
 
 from shoalcast.alerts.subscriptions import Interest
-from shoalcast.jobs import alerts_subscriptions
-from shoalcast.jobs.alerts import allowed_destinations
+from shoalcast.jobs.alerts import subscriptions
+from shoalcast.jobs.alerts.fleet import allowed_destinations
 from shoalcast.web.guards import Fishery, Holder, Now, Served, data_router
 from shoalcast.web.questions import Question
 
@@ -44,9 +44,9 @@ class Subscriptions(BaseModel):
 
 
 @router.get("/subscriptions", response_model=Subscriptions)
-def subscriptions(project: Served, fishery: Fishery, holder: Holder) -> Any:
+def list_subscriptions(project: Served, fishery: Fishery, holder: Holder) -> Any:
     """Those made with this token."""
-    own = alerts_subscriptions.list_subscriptions(project, fishery, holder.id)
+    own = subscriptions.list_subscriptions(project, fishery, holder.id)
     return {"subscriptions": own, "destinations": allowed_destinations(project, fishery)}
 
 
@@ -54,7 +54,7 @@ def subscriptions(project: Served, fishery: Fishery, holder: Holder) -> Any:
 def subscribe(project: Served, fishery: Fishery, holder: Holder, now: Now, terms: NewSubscription) -> Any:
     """It lasts until it is deleted or the token is revoked."""
     interest = Interest(**terms.model_dump(exclude={"destination", "port"}))
-    return alerts_subscriptions.subscribe(
+    return subscriptions.subscribe(
         project, fishery, terms.destination, interest, f"token {holder.name}", now, port=terms.port, token_id=holder.id
     )
 
@@ -62,4 +62,4 @@ def subscribe(project: Served, fishery: Fishery, holder: Holder, now: Now, terms
 @router.delete("/subscriptions/{number}", response_model=Subscription)
 def unsubscribe(project: Served, fishery: Fishery, holder: Holder, now: Now, number: int) -> Any:
     """Its unsent alerts are dropped."""
-    return alerts_subscriptions.unsubscribe(project, number, now, fishery, holder.id)
+    return subscriptions.unsubscribe(project, number, now, fishery, holder.id)

@@ -9,8 +9,8 @@ from datetime import datetime, timedelta
 from shoalcast.alerts.messages import Message
 from shoalcast.alerts.outbox import new_id
 from shoalcast.db.database import DatabaseError
-from shoalcast.jobs.alerts_delivery import destination_named, try_sending
-from shoalcast.jobs.alerts_operations import operators
+from shoalcast.jobs.alerts.delivery import destination_named, try_sending
+from shoalcast.jobs.alerts.operations import operators
 from shoalcast.jobs.project import Project
 
 LEAST_FREE_BYTES = 200 * 10**6

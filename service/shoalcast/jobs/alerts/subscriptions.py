@@ -10,7 +10,7 @@ from shoalcast.alerts.subscriptions import Interest, add_subscription, end_subsc
 from shoalcast.core.errors import NotFoundError, ShoalcastError, suggest
 from shoalcast.db.tables.alerts import subscriptions
 from shoalcast.jobs.advice import boat_at
-from shoalcast.jobs.alerts import allowed_destinations, tell_changes
+from shoalcast.jobs.alerts.fleet import allowed_destinations, tell_changes
 from shoalcast.jobs.project import Project, fishery_lock
 
 MOST_PER_TOKEN = 20

@@ -14,9 +14,9 @@ from shoalcast.core.tasks import Executor
 from shoalcast.habitat.analysis import analyse, friedman
 from shoalcast.habitat.result import AQUAMAPS_CREDIT, Habitat
 from shoalcast.jobs.executors import Progress, open_executor
-from shoalcast.jobs.habitat_files import map_files
-from shoalcast.jobs.habitat_inputs import Inputs, read_inputs
-from shoalcast.jobs.habitat_maps import publish
+from shoalcast.jobs.habitat.files import map_files
+from shoalcast.jobs.habitat.inputs import Inputs, read_inputs
+from shoalcast.jobs.habitat.maps import publish
 from shoalcast.jobs.project import Project
 from shoalcast.jobs.reporting import save_report
 from shoalcast.products.saving import save

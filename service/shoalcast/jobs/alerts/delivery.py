@@ -15,7 +15,7 @@ from shoalcast.alerts.subscriptions import live_subscriptions
 from shoalcast.config.settings import named
 from shoalcast.core.errors import NotFoundError, ShoalcastError
 from shoalcast.db.tables.alerts import outbox, subscriptions
-from shoalcast.jobs.alerts import queue_bulletins
+from shoalcast.jobs.alerts.fleet import queue_bulletins
 from shoalcast.jobs.project import Project
 
 log = logging.getLogger(__name__)

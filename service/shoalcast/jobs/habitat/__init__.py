@@ -1,0 +1,1 @@
+"""Making, saving and serving habitat maps."""
