@@ -16,12 +16,14 @@ from shoalcast.core.times import day_number
 from shoalcast.db.tables.logbooks import catches
 from shoalcast.db.tables.ocean import field_tiles, fields, rolling_tiles
 from shoalcast.db.tables.registry import checkpoints
+from shoalcast.jobs.advice import Asked, grounds
 from shoalcast.jobs.backtesting import backtest_version
 from shoalcast.jobs.catches import current_records
 from shoalcast.jobs.cycle import run_cycle
 from shoalcast.jobs.forecaster import Forecaster
 from shoalcast.jobs.ingest import ingest
 from shoalcast.jobs.replay import replay_run
+from shoalcast.jobs.rules import Signature, set_suspended
 from shoalcast.jobs.training import train_version
 from shoalcast.jobs.versions import describe_version, promote_version, roll_back
 from shoalcast.products import publishing
@@ -175,3 +177,10 @@ def test_a_backtest_waits_for_logbooks_as_long_as_the_model_was_trained_to(proje
     unreported = fleet_of(project, after(-10), after(-6), records=40)
     add_hauls(slow, replace(unreported, catch=unreported.catch + 1e6), at(TODAY))
     assert scores() == before
+
+
+def test_an_older_revision_says_that_it_was_replaced(project):
+    run_cycle(project, "fish", TODAY, at(TODAY))
+    set_suspended(project, "fish", True, Signature("admin", at(TODAY, 10), "Quota reached"))
+    flags = [grounds(project, "fish", at(TODAY, 11), Asked(revision=number))["flags"] for number in (1, 2)]
+    assert ["superseded" in each for each in flags] == [True, False]

@@ -1,6 +1,6 @@
 """What was advised: grounds, a point's outlook and files. Results are ready for JSON, dates aside."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
@@ -56,7 +56,12 @@ def choose(connection: Connection, project: Project, fishery: str, asked: Asked,
     if asked.day:
         raise ShoalcastError("Ask either for a date, or for a run by its issue date, revision and lead.")
     lead = check_lead(1 if asked.lead is None else asked.lead)
-    return find_run(connection, fishery, asked.issued, asked.revision, now.date(), asked.as_of), lead
+    run = find_run(connection, fishery, asked.issued, asked.revision, now.date(), asked.as_of)
+    standing = find_run(connection, fishery, run.issue_date, None, now.date(), asked.as_of) if asked.revision else run
+    if standing.revision > run.revision:
+        warning = f"Replaced by revision {standing.revision}. It may show water that has since been closed."
+        run = replace(run, flags={"superseded": warning} | run.flags)
+    return run, lead
 
 
 def boat_at(
