@@ -5,7 +5,7 @@ BIN = $(VENV)/bin
 # As the command line does: see cli/__init__.py.
 export OPENBLAS_NUM_THREADS ?= 1
 
-.PHONY: demo test season lint migration
+.PHONY: demo test season bench bench-full lint migration
 
 demo: $(VENV)/.installed
 	$(BIN)/shoalcast demo
@@ -15,6 +15,22 @@ test: $(VENV)/.installed-dev
 
 season: $(VENV)/.installed-dev
 	SHOALCAST_TEST_SEASON_DAYS=120 $(BIN)/pytest tests/jobs/test_season.py
+
+# Name some with, for example, CASES="cycle point".
+bench: $(VENV)/.installed-bench
+	$(BIN)/python benchmarks/run.py $(CASES)
+
+bench-full: $(VENV)/.installed-bench
+	SHOALCAST_DATABASE_URL= $(BIN)/python benchmarks/commands.py demo pacific
+	$(BIN)/python benchmarks/skill.py simulated timing
+	$(BIN)/python benchmarks/serving.py
+	$(BIN)/python benchmarks/habitat.py paper
+ifdef SHOALCAST_TEST_DATA
+	SHOALCAST_DATABASE_URL= $(BIN)/python benchmarks/commands.py shelf
+	$(BIN)/python benchmarks/skill.py shelf ablation
+	$(BIN)/python benchmarks/habitat.py real
+	$(BIN)/python benchmarks/study.py
+endif
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -35,4 +51,8 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/python
 
 $(VENV)/.installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@ $(VENV)/.installed
+
+$(VENV)/.installed-bench: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[bench]'
 	touch $@ $(VENV)/.installed

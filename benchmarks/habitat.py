@@ -1,4 +1,4 @@
-"""`python benchmarks/habitat.py [series] [paper] [real]`. The first two run by default, on simulated data."""
+"""`python benchmarks/habitat.py [paper] [real]`. The first, on simulated data, is the default. run.py runs `series`."""
 
 import json
 import os
@@ -6,8 +6,8 @@ import subprocess
 import sys
 import tempfile
 import time
-import tracemalloc
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +19,8 @@ from scipy import ndimage, special
 from shoalcast.core.arrays import Floats
 from shoalcast.core.compiled import CORES
 from shoalcast.core.grid import Grid
-from shoalcast.features.habitat.series import compute_series
 from shoalcast.habitat.waters import MEDITERRANEAN, cells_within
+from sides import Side, compare
 
 YEARS = range(2008, 2018)
 BBOX, SEA_CELLS, SERIES = (-6, 30, 36.5, 46), 67_000, 18
@@ -43,41 +43,15 @@ SHARED: dict[str, tuple[str, dict[str, Any] | None]] = {
 
 
 def series(cells: int = 5000, repeats: int = 3) -> dict[str, Any]:
-    """The features that both have. tsfresh gets its own long table ready-made, and every core."""
-    from tsfresh import extract_features
-
+    """The features that both have."""
     months = np.arange(12 * len(YEARS))
     values = (18 + 5 * np.sin(months * np.pi / 6) + np.random.default_rng(0).normal(size=(cells, 120))).astype("f4")
-    table = pd.DataFrame({"cell": np.repeat(np.arange(cells), len(months)), "x": values.ravel().astype(float)})
-    wanted: dict[str, Any] = {}
-    for calculator, parameters in SHARED.values():
-        wanted[calculator] = parameters and [*wanted.get(calculator, []), parameters]
-
-    def ours() -> Floats:
-        return compute_series(values, YEARS, list(SHARED))
-
-    def peer() -> Floats:
-        how = {"default_fc_parameters": wanted, "n_jobs": CORES, "disable_progressbar": True}
-        return extract_features(table, column_id="cell", **how)[
-            [_column(*entry) for entry in SHARED.values()]
-        ].to_numpy()
-
-    tracemalloc.start()
-    found, peak = ours(), tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    np.testing.assert_allclose(found, peer(), rtol=1e-5, atol=1e-6)
-    ours_s, peer_s = np.median([(_seconds(ours), _seconds(peer)) for _ in range(repeats)], axis=0).tolist()
-    return {"name": "series", "ours_s": ours_s, "peer_s": peer_s, "ours_peak_mb": peak / 1e6, "cells": cells}
-
-
-def _column(calculator: str, parameters: dict[str, Any] | None) -> str:
-    return "__".join(["x", calculator, *(f"{key}_{json.dumps(value)}" for key, value in (parameters or {}).items())])
-
-
-def _seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
+    with (
+        Side("ours.series:features", values, YEARS, list(SHARED)) as ours,
+        Side("peers.series:features", values, list(SHARED.values())) as peer,
+    ):
+        found = compare(ours, peer, partial(np.testing.assert_allclose, rtol=1e-5, atol=1e-6), repeats, warm_ups=1)
+    return found | {"sizes": f"{cells:,} series of {len(months)} months, {len(SHARED)} features"}
 
 
 def paper() -> dict[str, Any]:
@@ -154,5 +128,5 @@ def _simulate(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    cases: dict[str, Callable[[], dict[str, Any]]] = {"series": series, "paper": paper, "real": real}
-    print(json.dumps([cases[name]() for name in sys.argv[1:] or ("series", "paper")], indent=2))
+    cases: dict[str, Callable[[], dict[str, Any]]] = {"paper": paper, "real": real}
+    print(json.dumps([cases[name]() for name in sys.argv[1:] or ["paper"]], indent=2))

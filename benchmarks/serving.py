@@ -1,6 +1,6 @@
-"""`python benchmarks/serving.py [archive] [point]`, on simulated forecasts, over HTTP on Linux's loopback.
+"""`python benchmarks/serving.py` times a ten-year archive of simulated forecasts, over HTTP on Linux's loopback.
 
-With SHOALCAST_DATABASE_URL set, `archive` also runs in a scratch database on that server.
+With SHOALCAST_DATABASE_URL set, it also runs in a scratch database on that server. run.py runs `point`.
 """
 
 import gzip
@@ -12,17 +12,16 @@ import subprocess
 import sys
 import tempfile
 import time
-import uuid
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy import ndimage, special
-from sqlalchemy import create_engine, make_url, select, true
+from sqlalchemy import select, true
 
+from scratch import database_kind, scratch_database
 from shoalcast import registry
 from shoalcast.access import Role
 from shoalcast.config.presets import preset_text
@@ -36,6 +35,7 @@ from shoalcast.jobs.tokens import grant
 from shoalcast.products.forecasts import MAIN_BANDS, Forecast
 from shoalcast.products.publishing import publish
 from shoalcast.products.runs import Kind
+from sides import peak_bytes
 
 FISHERY, BASE = "mackerel", "/v1/fisheries/mackerel"
 REASONS = ("sst", "sss", "chl", "sla", "speed", "o2", "mld", "depth", "place", "season", "catches")
@@ -100,16 +100,15 @@ class _Server:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.peak_mb = int(self._status("status").split("VmHWM:")[1].split()[0]) / 1e3
+        self.peak_mb = peak_bytes(self._process.pid) / 1e6
         self._process.terminate()
         self._process.wait()
 
-    def _status(self, name: str) -> str:
-        return Path(f"/proc/{self._process.pid}/{name}").read_text()
-
     def cpu_seconds(self) -> float:
         """Unlike the clock's, these hardly grow when the machine is busy."""
-        return sum(map(int, self._status("stat").split()[13:15])) / os.sysconf("SC_CLK_TCK")
+        return sum(map(int, Path(f"/proc/{self._process.pid}/stat").read_text().split()[13:15])) / os.sysconf(
+            "SC_CLK_TCK"
+        )
 
     def get(self, path: str) -> Any:
         headers = {"Authorization": f"Bearer {self.token}", "Accept-Encoding": "gzip"}
@@ -134,16 +133,6 @@ def _seconds(work: Callable[..., object], *arguments: Any) -> float:
     start = time.perf_counter()
     work(*arguments)
     return time.perf_counter() - start
-
-
-@contextmanager
-def _scratch_database(url: str) -> Iterator[str]:
-    address, name = make_url(url).set(drivername="postgresql+psycopg2"), f"shoalcast_bench_{uuid.uuid4().hex}"
-    try:
-        yield address.set(database=name).render_as_string(hide_password=False)
-    finally:
-        with create_engine(address.set(database="postgres"), isolation_level="AUTOCOMMIT").connect() as connection:
-            connection.exec_driver_sql(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
 
 
 def _page_kb(server: _Server) -> float | None:
@@ -179,16 +168,16 @@ def _time_archive(url: str | None, resolution: float, days: int) -> dict[str, An
 
 def archive(resolution: float = 0.5, days: int = 3653) -> list[dict[str, Any]]:
     results = [_time_archive(None, resolution, days)]
-    if url := os.environ.get(URL_VARIABLE):
-        with _scratch_database(url) as scratch:
-            results.append(_time_archive(scratch, resolution, days))
+    with scratch_database() as url:
+        if url:
+            results.append(_time_archive(url, resolution, days))
     return results
 
 
 def point(resolution: float = 1 / 12, requests: int = 300) -> dict[str, Any]:
     """Four layers at ten leads. The peer has the exported run in memory, checks no token and gives no reasons."""
-    with tempfile.TemporaryDirectory() as folder:
-        project, layers = _project(Path(folder), resolution), Path(folder) / "run.nc"
+    with tempfile.TemporaryDirectory() as folder, scratch_database() as url:
+        project, layers = _project(Path(folder), resolution, url), Path(folder) / "run.nc"
         layers.write_bytes(export(project, FISHERY, "netcdf", datetime.now(UTC), Asked()).content)
         position = f"/datasets/run/edr/position?parameter-name={','.join(MAIN_BANDS)}&coords=POINT"
         asked = [(f"{BASE}/point?lat={y}&lon={x}", f"{position}({x}%20{y})") for y, x in _places(requests)]
@@ -200,9 +189,10 @@ def point(resolution: float = 1 / 12, requests: int = 300) -> dict[str, Any]:
             timings = [(_seconds(ours.get, mine), _seconds(peer.get, theirs)) for mine, theirs in asked]
     ours_s, peer_s = np.median(timings, axis=0).tolist()
     memory = {"ours_peak_mb": ours.peak_mb, "peer_peak_mb": peer.peak_mb}
-    return {"name": "point", "ours_s": ours_s, "peer_s": peer_s, **memory}
+    sizes = f"one request for 4 layers at 10 leads, from {project.settings.region_of(FISHERY).grid.size:,} cells"
+    about = {"repeats": requests, "database": database_kind(), "sizes": sizes}
+    return {"ours_s": ours_s, "peer_s": peer_s, **memory, **about}
 
 
 if __name__ == "__main__":
-    for case in sys.argv[1:] or ["archive", "point"]:
-        print(json.dumps({"archive": archive, "point": point}[case](), indent=2))
+    print(json.dumps(archive(), indent=2))

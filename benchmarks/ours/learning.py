@@ -1,0 +1,47 @@
+"""The study's search, and Deep Forest."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from shoalcast.core.arrays import Bools, Floats, Ints
+from shoalcast.core.tasks import Arrays
+from shoalcast.jobs.executors import open_executor
+from shoalcast.models.deep_forest import DeepForestClassifier
+from shoalcast.models.folds import Fold, grouped_folds
+from shoalcast.models.rows import Params
+from shoalcast.models.scores import auc
+from shoalcast.models.search import tune
+from sides import Work
+
+Case = tuple[Floats, Bools, Ints]
+
+
+def nested_cv(case: Case, searches: Sequence[tuple[str, Sequence[Params]]], folds: list[Fold], inner: int) -> Work:
+    """A round for each search."""
+
+    def search(name: str, candidates: Sequence[Params]) -> float:
+        with open_executor() as executor:
+            results = executor.map(name, _outer_fold, case, [(name, candidates, fold, inner) for fold in folds])
+        return float(np.mean([result["auc"] for result in results]))
+
+    for name, candidates in searches:
+        search(name, [{**candidates[0], "trees": 2}])
+    return lambda number: search(*searches[number])
+
+
+def cascade(case: Case, fold: Fold) -> Work:
+    X, high, groups = case
+
+    def score(train: Ints, test: Ints) -> float | None:
+        model = DeepForestClassifier(random_state=0).fit(X[train], high[train], groups=groups[train])
+        return auc(high[test], model.predict_proba(X[test])[:, 1])
+
+    score(fold[0][::50], fold[1])
+    return lambda number: score(*fold)
+
+
+def _outer_fold(case: Case, task: tuple[str, Sequence[Params], Fold, int]) -> Arrays:
+    (X, high, groups), (name, candidates, (train, test), inner) = case, task
+    tuned = tune(name, X[train], high[train], groups[train], grouped_folds(groups[train], inner), candidates, 0)
+    return {"auc": np.array(auc(high[test], tuned.model.predict(X[test])))}

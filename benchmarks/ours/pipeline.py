@@ -1,0 +1,90 @@
+"""The jobs that the commands call."""
+
+from collections.abc import Callable, Sequence
+from datetime import UTC, date, datetime, time, timedelta
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+
+from shoalcast.core.arrays import Floats
+from shoalcast.core.ocean import Rows
+from shoalcast.features.paper import paper_features
+from shoalcast.jobs import hindcast as hindcasting
+from shoalcast.jobs import ingest as ingesting
+from shoalcast.jobs.cycle import Outcome, run_cycle
+from shoalcast.jobs.ocean import open_ocean
+from shoalcast.jobs.project import Project
+from shoalcast.models.trees import Trees
+from shoalcast.products.forecasts import read_outlook
+from sides import Work
+
+REGION = "pacific"
+
+
+def morning_of(day: date) -> datetime:
+    return datetime.combine(day, time(9), UTC)
+
+
+def load_fields(project: Project, today: date, region: str = REGION) -> None:
+    if problems := [
+        text for each in ingesting.ingest(project, region, morning_of(today)).values() for text in each.problems
+    ]:
+        raise RuntimeError(problems[0])
+
+
+def cycle(folder: Path, url: str | None, fishery: str, first: date, reasons: bool = True) -> Work:
+    project = _project(folder, url, reasons)
+
+    def work(number: int) -> Callable[[], Floats]:
+        load_fields(project, day := first + timedelta(number))
+        outcome = run_cycle(project, fishery, day, morning_of(day))
+        return lambda: _maps(project, outcome)
+
+    return work
+
+
+def hindcast(folder: Path, url: str | None, fishery: str, periods: Sequence[list[date]], reasons: bool = True) -> Work:
+    project = _project(folder, url, reasons)
+
+    def work(number: int) -> Callable[[], list[Floats]]:
+        outcomes = list(hindcasting.hindcast(project, fishery, periods[number], datetime.now(UTC)))
+        return lambda: [_maps(project, outcome) for _, outcome in outcomes]
+
+    return work
+
+
+def ingest(folder: Path, url: str | None, today: date) -> Work:
+    """Each round fills a region of its own."""
+    project = _project(folder, url)
+
+    def work(number: int) -> dict[str, Floats]:
+        load_fields(project, today, region := f"{REGION}{number}")
+        kinds = [("day", "datetime64[D]"), ("lat", float), ("lon", float)]
+        days, lat, lon = np.loadtxt(folder / "records.csv", kinds, delimiter=",", skiprows=1, unpack=True)
+        with project.db.read() as connection:
+            ocean, days = open_ocean(connection, project, region).ocean, days.astype(np.int64)
+            return paper_features(ocean, ocean.timelines, Rows(ocean.grid.locate(lat, lon), days, days + 1), "E2")
+
+    return work
+
+
+def attributions(folder: Path) -> Work:
+    trees, rows = Trees.from_arrays(np.load(folder / "trees.npz")), np.load(folder / "rows.npy")
+    trees.attributions(rows[:1])
+    return lambda number: trees.attributions(rows)
+
+
+def _project(folder: Path, url: str | None, reasons: bool = True) -> Project:
+    """A run always has its reasons. Leaving them out here shows the cost of the part that the peer also does."""
+    if not reasons:
+        patch("shoalcast.forecast.model.tree_reasons", return_value={}).start()
+    project = Project.open(folder / "shoalcast.toml", url)
+    with project.db.read():
+        return project
+
+
+def _maps(project: Project, outcome: Outcome) -> Floats:
+    assert outcome.run and outcome.is_new, outcome
+    with project.db.read() as connection:
+        return read_outlook(connection, outcome.run.forecast_id).probability

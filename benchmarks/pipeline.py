@@ -1,0 +1,194 @@
+"""The cases from files to maps, on the SIMULATED Pacific. Run them with run.py.
+
+In `cycle` and `hindcast`, both sides score the paper's 23 features with the same LightGBM trees. Ours also explains
+every cell and draws the grounds, which the peer does not, so its time without the reasons is given too.
+"""
+
+from collections.abc import Iterable, Sequence
+from datetime import date, timedelta
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from ours.pipeline import REGION, load_fields, morning_of
+from scratch import database_kind, scratch_database, scratch_folder
+from shoalcast import registry
+from shoalcast.core.arrays import Floats
+from shoalcast.core.grid import Grid
+from shoalcast.core.ocean import Rows
+from shoalcast.core.times import LEADS, day_number
+from shoalcast.core.variables import BUILT_IN
+from shoalcast.features.table import matrix
+from shoalcast.jobs.forecaster import load_model
+from shoalcast.jobs.ocean import open_ocean
+from shoalcast.jobs.project import Project, fishery_lock
+from shoalcast.jobs.training import train_version
+from shoalcast.models import boosters
+from shoalcast.observations.store import Delivery, store_hauls
+from shoalcast.products import ledger
+from shoalcast.sources.simulated.fleet import simulate_fleet
+from shoalcast.sources.simulated.ocean import SimulatedOcean
+from sides import Side, compare
+
+BBOX = (145, 35, 163, 45)
+VARIABLES = ("sst", "sss", "chl", "sla", "u", "v", "o2", "mld")
+FIRST_ISSUE = date(2022, 7, 1)
+TRAINING_DAYS, RECORDS_A_DAY = 90, 70_147 // (9 * 275)
+PAPER, BARE, DEFAULT = "paper", "bare", "default"
+TREES = "200 LightGBM trees of 31 leaves on 23 features"
+
+
+def cycle(resolution: float = 1 / 12, repeats: int = 3) -> dict[str, Any]:
+    """From a delivery of yesterday's analysis and ten days of forecast to the stored maps."""
+    grid = Grid.covering(BBOX, resolution)
+    with scratch_folder() as folder, scratch_database() as url:
+        features = _trained(folder, url, grid, (BARE, DEFAULT), FIRST_ISSUE - timedelta(2), forecast=True)
+
+        def deliver(number: int) -> None:
+            today = FIRST_ISSUE + timedelta(number)
+            _write(folder / f"ocean/{today}.nc", grid, _days(today - timedelta(1), 1))
+            _write(folder / "ocean/forecast.nc", grid, _days(today, len(LEADS)), issued=day_number(today))
+
+        with (
+            Side("ours.pipeline:cycle", folder, url, PAPER, FIRST_ISSUE) as ours,
+            Side("peers.pipeline:cycle", folder, url, features, FIRST_ISSUE) as peer,
+        ):
+            found = compare(ours, peer, _same_maps, repeats, warm_ups=1, before=deliver)
+        number = repeats
+        for fishery, key in ((BARE, "without_reasons"), (DEFAULT, "default_recipe")):
+            with Side("ours.pipeline:cycle", folder, url, fishery, FIRST_ISSUE, fishery != BARE) as side:
+                for _ in range(2):
+                    deliver(number := number + 1)
+                    found |= {f"{key}_s": side.run(number)[0], f"{key}_peak_mb": side.peak_mb}
+    sizes = f"{grid.size:,} cells, 7 variables, 10 leads; {TREES}"
+    return found | {"database": database_kind(), "sizes": sizes}
+
+
+def hindcast(resolution: float = 0.5, days: int = 92) -> dict[str, Any]:
+    """July to September, after one day that warms both sides up."""
+    grid, dates = Grid.covering(BBOX, resolution), _days(FIRST_ISSUE, days + 1)
+    periods = [dates[:1], dates[1:]]
+    with scratch_folder() as folder, scratch_database() as url:
+        features = _trained(folder, url, grid, (BARE, DEFAULT), dates[-1])
+        with (
+            Side("ours.pipeline:hindcast", folder, url, PAPER, periods) as ours,
+            Side("peers.pipeline:hindcast", folder, url, features, periods) as peer,
+        ):
+            found = compare(ours, peer, _same_maps, 1, warm_ups=1)
+        for fishery, key in ((BARE, "without_reasons"), (DEFAULT, "default_recipe")):
+            with Side("ours.pipeline:hindcast", folder, url, fishery, periods, fishery != BARE) as side:
+                side.run(0)
+                found |= {f"{key}_s": side.run(1)[0], f"{key}_peak_mb": side.peak_mb}
+    sizes = f"{days} issue dates, {grid.size:,} cells, 7 variables, 10 leads; {TREES}"
+    return found | {"database": database_kind(), "sizes": sizes}
+
+
+def ingest(years: int = 10, records: int = 70_147, factor: int = 2) -> dict[str, Any]:
+    """From a file for each variable and year to stored fields and means, and the paper's features of each record."""
+    grid, first, last = Grid.covering(BBOX, 0.5), date(2023 - years, 1, 1), date(2022, 12, 31)
+    with scratch_folder() as folder, scratch_database() as url:
+        for name in VARIABLES:
+            for year in range(first.year, last.year + 1):
+                days = pd.date_range(f"{year}-01-01", f"{year}-12-31").date
+                _write(folder / f"ocean/{name}/{year}.nc", grid.refined(factor), days, [name])
+        hauls = simulate_fleet(SimulatedOcean(), grid, first, last, records=records).hauls
+        logbook = {"time": hauls.day.astype("datetime64[D]"), "lat": hauls.lat, "lon": hauls.lon}
+        pd.DataFrame(logbook).to_csv(folder / "records.csv", index=False)
+        regions = (_region(f"{REGION}{number}", grid, 'files = "ocean/{name}/*.nc"') for number in range(2))
+        (folder / "shoalcast.toml").write_text("".join(regions))
+        with (
+            Side("ours.pipeline:ingest", folder, url, last + timedelta(30)) as ours,
+            Side("peers.pipeline:ingest", folder, url, factor, True) as peer,
+        ):
+            found = compare(ours, peer, _same_features, 1)
+        with Side("peers.pipeline:ingest", folder, url, factor, False) as to_files:
+            found["peer_to_netcdf_s"] = to_files.run(0)[0]
+    sizes = f"{years} years of 8 daily fields, from {0.5 / factor:g} to 0.5 degrees; {records:,} records"
+    return found | {"database": database_kind(), "sizes": sizes}
+
+
+def attributions(resolution: float = 0.25, repeats: int = 1) -> dict[str, Any]:
+    """Exact Shapley values for every sea cell and lead of one run."""
+    grid, issue = Grid.covering(BBOX, resolution), day_number(FIRST_ISSUE)
+    with scratch_folder() as folder:
+        _trained(folder, None, grid, (), FIRST_ISSUE)
+        project = Project.open(folder / "shoalcast.toml")
+        with project.db.read() as connection:
+            model = load_model(connection, registry.serving(connection, PAPER, FIRST_ISSUE))
+            lead, cell = (axis.ravel() for axis in np.meshgrid(LEADS, np.flatnonzero(model.sea)))
+            rows = Rows(cell, issue + lead, np.full(len(cell), issue))
+            table = model.basis.inputs.read(open_ocean(connection, project, REGION).ocean, rows)
+        np.save(folder / "rows.npy", matrix(table))
+        np.savez(folder / "trees.npz", **model.trees.to_arrays())
+        with Side("ours.pipeline:attributions", folder) as ours, Side("peers.pipeline:attributions", folder) as peer:
+            found = compare(ours, peer, lambda *both: np.testing.assert_allclose(*both, atol=1e-6), repeats)
+    return found | {"sizes": f"{len(rows):,} rows, a run at {resolution:g} degrees; {TREES}"}
+
+
+def _trained(
+    folder: Path, url: str | None, grid: Grid, others: Sequence[str], last: date, *, forecast: bool = False
+) -> list[str]:
+    """A project with fields and records up to `last`, and the paper's booster in booster.txt. Returns its features."""
+    first = FIRST_ISSUE - timedelta(TRAINING_DAYS + 31)
+    _write(folder / "ocean/history.nc", grid, _days(first, (last - first).days + 1))
+    region = _region(REGION, grid, f'files = "ocean/*.nc", forecast = {str(forecast).lower()}')
+    fisheries = "".join(f'[fishery.{name}]\nregion = "{REGION}"\n' for name in (*others, PAPER))
+    (folder / "shoalcast.toml").write_text(region + fisheries)
+    project, today, start = Project.open(folder / "shoalcast.toml", url), last + timedelta(1), first + timedelta(31)
+    load_fields(project, today)
+    records, now = RECORDS_A_DAY * (last - start).days, morning_of(today)
+    hauls = simulate_fleet(SimulatedOcean(), Grid.covering(BBOX, 0.5), start, last, records=records).hauls
+    for fishery in (*others, PAPER):
+        with project.db.write(fishery_lock(fishery)) as connection:
+            arrivals = ledger.arrivals(connection, [fishery], today)
+            store_hauls(connection, fishery, hauls, Delivery("log.csv", "simulated", {}), 1, arrivals, now)
+        recipe = {} if fishery == DEFAULT else {"recipe": "paper", "learner": "lightgbm"}
+        with patch.object(boosters, "from_lightgbm", wraps=boosters.from_lightgbm) as converted:
+            card = train_version(project, fishery, now, "benchmark", until=FIRST_ISSUE - timedelta(2), **recipe)
+    converted.call_args.args[0].save_model(folder / "booster.txt")
+    project.db.engine.dispose()
+    return [_plain(name) for name in card["features"]]
+
+
+def _region(region: str, grid: Grid, source: str) -> str:
+    variables = "".join(f"{name} = {{ {source.format(name=name)} }}\n" for name in VARIABLES)
+    head = f"[region.{region}]\nbbox = {list(BBOX)}\nresolution = {grid.resolution}\n"
+    return f"{head}[region.{region}.variables]\n{variables}"
+
+
+def _days(first: date, count: int) -> list[date]:
+    return [first + timedelta(offset) for offset in range(count)]
+
+
+def _write(
+    path: Path, grid: Grid, days: Sequence[date], names: Iterable[str] = VARIABLES, issued: int | None = None
+) -> None:
+    times = np.array(days, "datetime64[D]")
+    axes, fields = {"time": times.astype("datetime64[ns]"), "lat": grid.lats, "lon": grid.lons}, {}
+    for name in names:
+        values = SimulatedOcean().values(name, grid.lats, grid.lons, times.astype(np.int64), issued)
+        fields[name] = (tuple(axes), values, {"units": BUILT_IN[name].units})
+    path.parent.mkdir(parents=True, exist_ok=True)
+    xr.Dataset(fields, axes).to_netcdf(path)
+
+
+def _plain(feature: str) -> str:
+    return feature.removesuffix(":value").replace(":", "_")
+
+
+def _same_maps(ours: Floats, theirs: Floats) -> None:
+    """A mean that is rounded differently can cross a split, so a few cells may differ."""
+    np.testing.assert_array_equal(np.isnan(ours), np.isnan(theirs))
+    if (share := np.mean(np.abs(np.subtract(ours, theirs)) > 1e-5)) > 0.02:
+        raise AssertionError(f"The maps differ in {share:.1%} of their cells.")
+
+
+def _same_features(ours: dict[str, Floats], theirs: dict[str, Floats]) -> None:
+    """To a hundredth of a feature's spread, since only ours weights by area and fills the coast."""
+    for name in (name for name in ours if not name.startswith("season")):
+        if (share := np.mean(np.abs(ours[name] - theirs[_plain(name)]) < 0.01 * np.nanstd(ours[name]))) < 0.995:
+            raise AssertionError(f"{name} agrees for only {share:.1%} of the records.")
