@@ -6,6 +6,7 @@ every cell and draws the grounds, which the peer does not, so its time without t
 
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -89,24 +90,20 @@ def hindcast(resolution: float = 0.5, days: int = 92) -> dict[str, Any]:
 
 def ingest(years: int = 10, records: int = 70_147, factor: int = 2) -> dict[str, Any]:
     """From a file for each variable and year to stored fields and means, and the paper's features of each record."""
-    grid, first, last = Grid.covering(BBOX, 0.5), date(2023 - years, 1, 1), date(2022, 12, 31)
+    grid, last = Grid.covering(BBOX, 0.5), date(2022, 12, 31)
     with scratch_folder() as folder, scratch_database() as url:
-        for name in VARIABLES:
-            for year in range(first.year, last.year + 1):
-                days = pd.date_range(f"{year}-01-01", f"{year}-12-31").date
-                _write(folder / f"ocean/{name}/{year}.nc", grid.refined(factor), days, [name])
-        hauls = simulate_fleet(SimulatedOcean(), grid, first, last, records=records).hauls
-        logbook = {"time": hauls.day.astype("datetime64[D]"), "lat": hauls.lat, "lon": hauls.lon}
-        pd.DataFrame(logbook).to_csv(folder / "records.csv", index=False)
-        regions = (_region(f"{REGION}{number}", grid, 'files = "ocean/{name}/*.nc"') for number in range(2))
+        _history(folder / "0", grid, factor, last - timedelta(60), last, 2000)
+        _history(folder / "1", grid, factor, date(last.year - years + 1, 1, 1), last, records)
+        regions = (_region(f"{REGION}{number}", grid, f'files = "{number}/ocean/{{name}}/*.nc"') for number in (0, 1))
         (folder / "shoalcast.toml").write_text("".join(regions))
         with (
             Side("ours.pipeline:ingest", folder, url, last + timedelta(30)) as ours,
             Side("peers.pipeline:ingest", folder, url, factor, True) as peer,
         ):
-            found = compare(ours, peer, _same_features, 1)
+            found = compare(ours, peer, _same_features, 1, warm_ups=1)
         with Side("peers.pipeline:ingest", folder, url, factor, False) as to_files:
-            found["peer_to_netcdf_s"] = to_files.run(0)[0]
+            to_files.run(0)
+            found["peer_to_netcdf_s"] = to_files.run(1)[0]
     sizes = f"{years} years of 8 daily fields, from {0.5 / factor:g} to 0.5 degrees; {records:,} records"
     return found | {"database": database_kind(), "sizes": sizes}
 
@@ -152,6 +149,16 @@ def _trained(
     converted.call_args.args[0].save_model(folder / "booster.txt")
     project.db.engine.dispose()
     return [_plain(name) for name in card["features"]]
+
+
+def _history(folder: Path, grid: Grid, factor: int, first: date, last: date, records: int) -> None:
+    for year, days in groupby(_days(first, (last - first).days + 1), lambda day: day.year):
+        dates = list(days)
+        for name in VARIABLES:
+            _write(folder / f"ocean/{name}/{year}.nc", grid.refined(factor), dates, [name])
+    hauls = simulate_fleet(SimulatedOcean(), grid, first + timedelta(30), last, records=records).hauls
+    logbook = {"time": hauls.day.astype("datetime64[D]"), "lat": hauls.lat, "lon": hauls.lon}
+    pd.DataFrame(logbook).to_csv(folder / "records.csv", index=False)
 
 
 def _region(region: str, grid: Grid, source: str) -> str:

@@ -61,7 +61,7 @@ def ingest(folder: Path, url: str | None, today: date) -> Work:
     def work(number: int) -> dict[str, Floats]:
         load_fields(project, today, region := f"{REGION}{number}")
         kinds = [("day", "datetime64[D]"), ("lat", float), ("lon", float)]
-        days, lat, lon = np.loadtxt(folder / "records.csv", kinds, delimiter=",", skiprows=1, unpack=True)
+        days, lat, lon = np.loadtxt(folder / f"{number}/records.csv", kinds, delimiter=",", skiprows=1, unpack=True)
         with project.db.read() as connection:
             ocean, days = open_ocean(connection, project, region).ocean, days.astype(np.int64)
             return paper_features(ocean, ocean.timelines, Rows(ocean.grid.locate(lat, lon), days, days + 1), "E2")

@@ -61,8 +61,8 @@ def ingest(folder: Path, url: str | None, factor: int, in_database: bool) -> Wor
     tables = Tables(folder, url)
 
     def work(number: int) -> dict[str, np.ndarray]:
-        records, stored = pd.read_csv(folder / "records.csv", parse_dates=["time"]), xr.Dataset()
-        for source in sorted((folder / "ocean").iterdir()):
+        records, stored = pd.read_csv(folder / f"{number}/records.csv", parse_dates=["time"]), xr.Dataset()
+        for source in sorted(folder.glob(f"{number}/ocean/*")):
             years = [_coarsened(xr.load_dataarray(path), factor) for path in sorted(source.glob("*.nc"))]
             stored.update(_with_means(xr.concat(years, "time").to_dataset(name=source.name)))
         if in_database:
