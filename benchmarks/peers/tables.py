@@ -24,13 +24,13 @@ class Tables:
         rows = layers.to_dataframe(["time", "lat", "lon"]).dropna(how="all").reset_index()
         rows["time"] = rows["time"].to_numpy("datetime64[D]").astype(int)
         cursor = self._connection.cursor()
-        cursor.execute(f"CREATE TABLE IF NOT EXISTS {name} ({', '.join(f'{column} real' for column in rows)})")
+        cursor.execute(f"CREATE TABLE IF NOT EXISTS peer_{name} ({', '.join(f'{column} real' for column in rows)})")
         if self._is_postgres:
-            cursor.copy_expert(f"COPY {name} FROM STDIN (FORMAT csv, HEADER)", _csv(rows), size=2**20)
+            cursor.copy_expert(f"COPY peer_{name} FROM STDIN (FORMAT csv, HEADER)", _csv(rows), size=2**20)
         else:
             columns = (rows[column].tolist() for column in rows)
             marks = ", ".join("?" * rows.shape[1])
-            cursor.executemany(f"INSERT INTO {name} VALUES ({marks})", zip(*columns, strict=True))
+            cursor.executemany(f"INSERT INTO peer_{name} VALUES ({marks})", zip(*columns, strict=True))
 
     def commit(self) -> None:
         self._connection.commit()
