@@ -86,9 +86,6 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["removes_id"], ["rules.id"], name=op.f("rules_removes_id_fk")),
         sa.PrimaryKeyConstraint("id", name=op.f("rules_pk")),
     )
-    op.create_index(
-        "rules_by_place", "rules", ["outline"], unique=False, postgresql_using="gist", sqlite_where=sa.text("0")
-    )
     op.create_table(
         "scored_months",
         sa.Column("fishery", sa.Text(), nullable=False),
@@ -347,9 +344,6 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name=op.f("grounds_run_id_fk")),
         sa.PrimaryKeyConstraint("id", name=op.f("grounds_pk")),
         sa.UniqueConstraint("run_id", "lead", "rank", name=op.f("grounds_run_id_lead_rank_uq")),
-    )
-    op.create_index(
-        "grounds_by_place", "grounds", ["outline"], unique=False, postgresql_using="gist", sqlite_where=sa.text("0")
     )
     op.create_table(
         "run_tiles",

@@ -90,3 +90,9 @@ with open_database(pathlib.Path({str(tmp_path)!r}), {database_url!r}).write("x")
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == -9
     with open_database(tmp_path, database_url).write("x") as connection:
         assert connection.exec_driver_sql("SELECT count(*) FROM shoalcast_version").scalar() == 1
+
+
+def test_grounds_and_rules_have_spatial_indexes(tmp_path, postgis_url):
+    with open_database(tmp_path, postgis_url).read() as connection:
+        indexed = connection.exec_driver_sql("SELECT tablename FROM pg_indexes WHERE indexdef ~ 'USING gist'")
+        assert set(indexed.scalars()) == {"grounds", "rules"}

@@ -29,7 +29,7 @@ def in_service(tmp_path_factory, last_day):
     for day in (last_day - timedelta(back) for back in range(5, -1, -1)):
         with timed(project, "run", "fish", at(day)):
             run_cycle(project, "fish", day, at(day))
-    add_area(project, shapely.box(145, 39, 146, 40), Signature("ana", now, "spawning"))
+    add_area(project, shapely.box(145, 39, 146, 40), Signature("admin", now, "spawning"))
     check_drift(project, "fish", now)
     update_track_record(project, "fish")
     return project

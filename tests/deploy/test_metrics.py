@@ -74,7 +74,7 @@ def test_a_forecast_is_overdue_from_the_deadline_even_with_no_daemon_to_say_so(t
     project = bare_project(tmp_path, more=f"season = {season}")
     issue(project)
     with project.db.write("test") as connection:
-        registry.promote(connection, registry.find(connection, "fish"), registry.Action.FIRST, "", "ana", NOW)
+        registry.promote(connection, registry.find(connection, "fish"), registry.Action.FIRST, "", "admin", NOW)
         ledger.record(connection, "fish", TODAY, ledger.State.PUBLISHED, "", NOW)
     moments = (NOW, at(after(1), 13), at(after(1), 14), at(after(2), 1))
     assert [state(project, now)["forecast_overdue", "fish"] for now in moments] == expected
@@ -110,7 +110,7 @@ def test_metrics_need_their_own_token_and_are_off_without_one(tmp_path, monkeypa
 
 def test_requests_are_counted_by_route_template(tmp_path, monkeypatch):
     project = bare_project(tmp_path)
-    client, token = client_of(project, monkeypatch), grant(project, "boat", Role.OPERATOR, ["fish"], "ana", NOW)
+    client, token = client_of(project, monkeypatch), grant(project, "boat", Role.OPERATOR, ["fish"], "admin", NOW)
     for number in range(3):
         client.get(f"/page-{number}")
         client.get(f"/v1/fisheries/name-{number}/grounds")

@@ -27,7 +27,7 @@ def test_by_default_only_caches_of_retired_models_and_series_go_and_runs_replay(
         old, series = registry.champion(connection, "fish"), whole_schema().tables["series"]
         registry.Checkpoints(connection, old).put("0_old", {})
         new = registry.register(connection, "fish", old.card, {}, much_later)
-        registry.promote(connection, new, registry.Action.PROMOTE, "", "ana", much_later)
+        registry.promote(connection, new, registry.Action.PROMOTE, "", "admin", much_later)
         sst = connection.execute(select(series).where(series.c.variable == "sst")).one()
         connection.execute(series.insert().values(sst._asdict() | {"id": 99}))
     deleted, left = prune(project, much_later), counts(project)

@@ -1,10 +1,11 @@
-"""What PostGIS has beyond the tables: views for plain SQL and QGIS. They hold no data, so each upgrade redoes them."""
+"""What PostGIS has beyond the tables: spatial indexes, and views for plain SQL and QGIS. Each upgrade redoes them."""
 
 from sqlalchemy import Connection
 
 from shoalcast.core.times import LEADS
 from shoalcast.db.tables import whole_schema
 
+SPATIAL_INDEX = "_by_place"
 _IN_USE = "(SELECT DISTINCT ON (region, variable) id, region, variable FROM series ORDER BY region, variable, id DESC)"
 # Each day from its newest run. The UTC day before is kept, because it may still be today for the fleet.
 _CURRENT = f"""
@@ -54,6 +55,10 @@ def create_views(connection: Connection) -> None:
     for name, query in VIEWS.items():
         connection.exec_driver_sql(f"CREATE VIEW {name} AS {query}")
     for table in whole_schema().tables.values():
+        if "outline" in table.c:
+            # Declared on the table, it would load PostgreSQL's dialect into every command on SQLite.
+            index = f"{table.name}{SPATIAL_INDEX} ON {table.name} USING gist (outline)"
+            connection.exec_driver_sql(f"CREATE INDEX IF NOT EXISTS {index}")
         for column in {"rast", "arrays"}.intersection(table.c.keys()):
             # Floats barely compress, and trying is most of the time that a write takes.
             connection.exec_driver_sql(f"ALTER TABLE {table.name} ALTER {column} SET STORAGE EXTERNAL")

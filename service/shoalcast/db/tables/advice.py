@@ -1,15 +1,9 @@
 """Rules, and the grounds that were advised under them."""
 
-from sqlalchemy import JSON, Column, Date, Float, Index, Integer, LargeBinary, Table, Text, UniqueConstraint, text
+from sqlalchemy import JSON, Column, Date, Float, Integer, LargeBinary, Table, Text, UniqueConstraint
 
 from shoalcast.db.tables.base import column, link, metadata, row_id
 from shoalcast.db.types import Geometry, Moment
-
-
-def _spatial_index(table: str) -> Index:
-    """Empty in SQLite, which has no use for it."""
-    return Index(f"{table}_by_place", "outline", postgresql_using="gist", sqlite_where=text("0"))
-
 
 # A log: a removal is a row that names the area that it removes.
 rules = Table(
@@ -26,7 +20,6 @@ rules = Table(
     column("reason", Text),
     column("author", Text),
     column("recorded_at", Moment),
-    _spatial_index("rules"),
 )
 
 grounds = Table(
@@ -49,5 +42,4 @@ grounds = Table(
     column("cells", LargeBinary),
     column("outline", Geometry),
     UniqueConstraint("run_id", "lead", "rank"),
-    _spatial_index("grounds"),
 )
