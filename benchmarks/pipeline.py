@@ -108,7 +108,7 @@ def ingest(years: int = 10, records: int = 70_147, factor: int = 2) -> dict[str,
     return found | {"database": database_kind(), "sizes": sizes}
 
 
-def attributions(resolution: float = 0.25, repeats: int = 1) -> dict[str, Any]:
+def attributions(resolution: float = 0.25, repeats: int = 3) -> dict[str, Any]:
     """Exact Shapley values for every sea cell and lead of one run."""
     grid, issue = Grid.covering(BBOX, resolution), day_number(FIRST_ISSUE)
     with scratch_folder() as folder:
