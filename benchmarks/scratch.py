@@ -25,6 +25,8 @@ def scratch_database() -> Iterator[str | None]:
         yield None
         return
     address, name = make_url(url), f"shoalcast_bench_{uuid.uuid4().hex}"
+    if address.get_backend_name() not in ("postgres", "postgresql", "postgis"):
+        raise ValueError(f"{URL_VARIABLE} must look like postgresql://user:password@host/database, or be unset.")
     server = create_engine(address.set("postgresql+psycopg2", database="postgres"), isolation_level="AUTOCOMMIT")
     with server.connect() as connection:
         connection.exec_driver_sql(f"CREATE DATABASE {name}")
