@@ -22,7 +22,7 @@ bench: $(VENV)/.installed-bench
 
 bench-full: $(VENV)/.installed-bench
 	SHOALCAST_DATABASE_URL= $(BIN)/python benchmarks/commands.py demo pacific
-	$(BIN)/python benchmarks/skill.py simulated timing
+	$(BIN)/python benchmarks/skill.py simulated
 	$(BIN)/python benchmarks/serving.py
 	$(BIN)/python benchmarks/habitat.py paper
 ifdef SHOALCAST_TEST_DATA

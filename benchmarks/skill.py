@@ -1,6 +1,6 @@
 """Prints the tables of docs/skill.md. SHOALCAST_TEST_DATA names the folder that holds `shelf/`.
 
-Name any of shelf, ablation, simulated and timing to run only those.
+Name any of shelf, ablation and simulated to run only those.
 """
 
 import os
@@ -19,10 +19,10 @@ import pandas as pd
 
 from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.grid import Grid
-from shoalcast.core.ocean import Ocean, Rows
+from shoalcast.core.ocean import Ocean
 from shoalcast.core.records import Hauls, Records
 from shoalcast.core.timeline import Timeline
-from shoalcast.core.times import LEADS, day_number
+from shoalcast.core.times import day_number
 from shoalcast.core.variables import BUILT_IN, DEPTH_DETAIL, DETAIL_FACTOR
 from shoalcast.features.catalogue import all_features
 from shoalcast.features.table import measure
@@ -50,8 +50,9 @@ def shelf_folder() -> Path:
     return Path(os.environ["SHOALCAST_TEST_DATA"]) / "shelf"
 
 
-def read_fields(pattern: str, variable: str, grid: Grid) -> tuple[Ints, Floats]:
-    batches = FileSource(shelf_folder(), pattern).fetch(Request(BUILT_IN[variable], grid, date(2020, 1, 31)))
+def read_fields(pattern: str, variable: str, grid: Grid, *, whole_cells: bool = False) -> tuple[Ints, Floats]:
+    request = Request(BUILT_IN[variable], grid, date(2020, 1, 31), whole_cells=whole_cells)
+    batches = FileSource(shelf_folder(), pattern).fetch(request)
     fields = [field for batch in batches for field in batch.fields]
     return np.array([day_number(field.day) for field in fields]), np.array([field.values for field in fields])
 
@@ -60,7 +61,10 @@ def read_fields(pattern: str, variable: str, grid: Grid) -> tuple[Ints, Floats]:
 def shelf_ocean(resolution: float) -> Ocean:
     grid = Grid.covering((-77, 35, -65, 45), resolution)
     grids = {"depth": grid, DEPTH_DETAIL: grid.refined(DETAIL_FACTOR)}
-    static = {name: read_fields("bathymetry.nc", "depth", each)[1][0] for name, each in grids.items()}
+    static = {
+        name: read_fields("bathymetry.nc", "depth", each, whole_cells=name == DEPTH_DETAIL)[1][0]
+        for name, each in grids.items()
+    }
     return Ocean(grid, {"sst": Timeline.of_days(*read_fields("oisst/*.nc", "sst", grid))}, static)
 
 
@@ -207,19 +211,7 @@ def simulated() -> None:
     ablate(ocean, lambda fields: [Case.trained(fields, records, 2015, 2017)], removals)
 
 
-def timing() -> None:
-    ocean, fleet = pacific()
-    case = Case.trained(ocean, Records.in_bulk(fleet.hauls), 2022, 2022)
-    lead, cell = (axis.ravel() for axis in np.meshgrid(LEADS, np.flatnonzero(case.model.sea)))
-    rows, arrays = Rows(cell, case.end + lead, np.full(len(cell), case.end)), case.model.to_arrays()
-    started = time.perf_counter()
-    Model.from_arrays(case.model.card, arrays).predict(replace(ocean, stand_in=False), case.records, rows, explain=True)
-    heading("SIMULATED fleet, 70,147 records", "Seconds")
-    row("Training", case.seconds)
-    row("Ten maps with reasons", time.perf_counter() - started)
-
-
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (shelf, ablation, simulated, timing)}
+    sections = {section.__name__: section for section in (shelf, ablation, simulated)}
     for name in sys.argv[1:] or sections:
         sections[name]()
