@@ -69,9 +69,9 @@ def _before_any_command(
 def main() -> None:
     # Logbooks and grounds are trade secrets.
     os.umask(0o077)
-    # BLAS threads spin while they wait, which is ten times slower on a busy machine, and they change the last bits.
+    # BLAS threads spin while they wait, which is ruinous on a busy machine, and they change the last bits.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Importing makes a great many objects that live for ever. Searching them for garbage is a quarter of a daily run.
+    # Importing makes a great many objects that live for ever. Searching them for garbage only slows a command down.
     gc.set_threshold(200_000, 20, 20)
     atexit.register(gc.freeze)
     try:
