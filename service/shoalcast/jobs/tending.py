@@ -21,7 +21,7 @@ from shoalcast.jobs.cycle import Gate, Outcome, run_cycle
 from shoalcast.jobs.folder import keep_current
 from shoalcast.jobs.freshness import Input, faults
 from shoalcast.jobs.inbox import empty_inbox
-from shoalcast.jobs.ingest import Progress, ingest
+from shoalcast.jobs.ingest import ingest
 from shoalcast.jobs.project import Project, fishery_lock
 from shoalcast.jobs.retention import prune
 from shoalcast.jobs.retraining import retrain_if_due
@@ -62,10 +62,10 @@ class Round:
             yield
 
 
-def tend_region(project: Project, region: str, now: datetime, progress: Progress = lambda name, batch: None) -> Errors:
+def tend_region(project: Project, region: str, now: datetime) -> Errors:
     turn = Round(project, now, {"region": region})
     with turn.step("ingest"):
-        for variable, outcome in ingest(project, region, now, progress=progress).items():
+        for variable, outcome in ingest(project, region, now).items():
             about = {"region": region, "variable": variable}
             if new := {key: count for key, count in outcome.counts.items() if count and key != "unchanged"}:
                 log.info("Fields arrived", extra={"action": "ingest", **about, **new})
