@@ -203,5 +203,5 @@ def test_gbm_reads_a_gap_as_the_median_and_does_not_classify():
 
 def test_a_missing_extra_gives_the_command_that_installs_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "catboost", None)
-    with pytest.raises(ShoalcastError, match=r"pip install .*[./].*\[study\]"):
+    with pytest.raises(ShoalcastError, match=r"'study' extra.* install .*catboost$"):
         fit_trees("catboost", X, HIGH)

@@ -71,5 +71,5 @@ def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
 
 def test_a_missing_extra_gives_the_command_that_installs_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(ShoalcastError, match=r"pip install .*\[cluster\]"):
+    with pytest.raises(ShoalcastError, match=r"'cluster' extra.* install .*distributed$"):
         run(None, [1], scheduler="unused")
