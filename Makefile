@@ -1,11 +1,12 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+OLDEST = $(VENV)/oldest
 
 # As the command line does: see cli/__init__.py.
 export OPENBLAS_NUM_THREADS ?= 1
 
-.PHONY: demo test season bench bench-full lint migration
+.PHONY: demo test season faults oldest bench bench-full lint migration
 
 demo: $(VENV)/.installed
 	$(BIN)/shoalcast demo
@@ -15,6 +16,17 @@ test: $(VENV)/.installed-dev
 
 season: $(VENV)/.installed-dev
 	SHOALCAST_TEST_SEASON_DAYS=120 $(BIN)/pytest tests/jobs/test_season.py
+
+faults: $(VENV)/.installed-dev
+	SHOALCAST_TEST_KILLS=200 $(BIN)/pytest tests/faults
+
+# The tests on the oldest Python, with each dependency at its lower bound and the test tools as new as those allow.
+oldest: $(VENV)/.installed-dev
+	$(BIN)/uv venv --quiet --clear --python 3.11 $(OLDEST)
+	$(BIN)/uv pip compile --quiet --python $(OLDEST) --resolution lowest-direct --extra study --extra cluster \
+		--output-file $(OLDEST)/bounds.txt pyproject.toml
+	$(BIN)/uv pip install --quiet --python $(OLDEST) --constraints $(OLDEST)/bounds.txt --editable '.[dev]'
+	$(OLDEST)/bin/pytest -n auto --dist loadfile $(TESTS)
 
 # Name some with, for example, CASES="cycle point".
 bench: $(VENV)/.installed-bench
