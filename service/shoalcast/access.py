@@ -29,6 +29,8 @@ class Token:
     name: str
     role: str
     fisheries: list[str]
+    destinations: list[str]
+    """Those that it may subscribe, so that no vessel can have alerts sent to another."""
     author: str
     created_at: datetime
     revoked_at: datetime | None
@@ -45,7 +47,13 @@ def _digest(secret: str) -> str:
 
 
 def create_token(
-    connection: Connection, name: str, role: Role, fisheries: Iterable[str], author: str, now: datetime
+    connection: Connection,
+    name: str,
+    role: Role,
+    fisheries: Iterable[str],
+    author: str,
+    now: datetime,
+    destinations: Iterable[str] = (),
 ) -> tuple[Token, str]:
     """The token, and its secret, which cannot be had again. The caller holds `LOCK`."""
     if not 0 < len(name) <= _MAX_NAME or not name.isprintable() or name != name.strip():
@@ -54,7 +62,7 @@ def create_token(
         raise ShoalcastError(f"There is a token named '{name}' already. Revoke it, or choose another name.")
     secret = f"shoal_{secrets.token_urlsafe(32)}"
     row = {"name": name, "role": role, "fisheries": sorted(set(fisheries)), "author": author, "created_at": now}
-    connection.execute(tokens.insert().values(digest=_digest(secret), **row))
+    connection.execute(tokens.insert().values(digest=_digest(secret), destinations=sorted(set(destinations)), **row))
     return live_tokens(connection)[name], secret
 
 

@@ -134,13 +134,17 @@ def test_a_destination_that_is_no_longer_allowed_is_sent_nothing(tmp_path, boat)
 def test_a_token_has_only_its_own_subscriptions_and_revoking_it_ends_them(tmp_path, database_url, boat):
     project, path = fleet_project(tmp_path, database_url), "/v1/fisheries/fish/subscriptions"
     with project.db.write(access.LOCK) as connection:
-        secrets = [access.create_token(connection, name, "operator", ["fish"], "ana", NOW)[1] for name in "ab"]
+        secrets = [
+            access.create_token(connection, name, "operator", ["fish"], "ana", NOW, [own])[1]
+            for name, own in (("a", "boat"), ("b", "radio"))
+        ]
     app = create_app(project, lambda: NOW)
     mine, other = (TestClient(app, headers={"authorization": f"Bearer {secret}"}) for secret in secrets)
     for refused in ({"destination": "office"}, {"destination": boat.url}, {"destination": "boat", "url": boat.url}):
         assert mine.post(path, json=refused).status_code == 422
+    assert "This token allows no destination 'boat'" in other.post(path, json={"destination": "boat"}).json()["detail"]
     made = [mine.post(path, json={"destination": "boat", "port": "home", "range_nm": nm}).json() for nm in (90, 300)]
-    assert mine.get(path).json() == {"subscriptions": made, "destinations": ["boat", "radio"]}
+    assert mine.get(path).json() == {"subscriptions": made, "destinations": ["boat"]}
     assert other.get(path).json()["subscriptions"] == []
     assert [client.delete(f"{path}/{made[0]['id']}").status_code for client in (other, mine)] == [404, 200]
     forecast(project, {WEST: 0.8})

@@ -55,6 +55,9 @@ def create(
     role: Annotated[
         Literal["operator", "manager"], typer.Option(help="A manager also reads and uploads catch records.")
     ] = "operator",
+    destination: Annotated[
+        list[str] | None, typer.Option(help="One that it may subscribe to alerts. Repeat for more.")
+    ] = None,
     config: Config = None,
     as_json: Json = False,
 ) -> None:
@@ -62,7 +65,7 @@ def create(
     from shoalcast.access import Role
     from shoalcast.jobs.tokens import grant
 
-    made = grant(open_project(config), name, Role(role), fishery or [], author(), now())
+    made = grant(open_project(config), name, Role(role), fishery or [], author(), now(), destination or [])
     report(made, as_json, made["token"])
     remark("It cannot be shown again. To sign in to the map, paste it there, or add #token=TOKEN to the map's address.")
 

@@ -5,20 +5,32 @@ from datetime import datetime
 from typing import Any
 
 from shoalcast import access
+from shoalcast.config.settings import named
 from shoalcast.core.errors import ShoalcastError, suggest
 from shoalcast.jobs.project import Project
 
 
 def grant(
-    project: Project, name: str, role: access.Role, fisheries: Sequence[str], author: str, now: datetime
+    project: Project,
+    name: str,
+    role: access.Role,
+    fisheries: Sequence[str],
+    author: str,
+    now: datetime,
+    destinations: Sequence[str] = (),
 ) -> dict[str, Any]:
     """The secret is under `token`."""
     for fishery in fisheries:
         project.settings.fishery_named(fishery)
     if project.settings.fishery and not fisheries:
         raise ShoalcastError(f"Name what it may read with --fishery. {suggest('', project.settings.fishery)}")
+    for destination in destinations:
+        if not set(fisheries) & set(named("destination", destination, project.settings.destination).fisheries):
+            raise ShoalcastError(
+                f"'{destination}' is told of none of this token's fisheries. Add one to its `fisheries`."
+            )
     with project.db.write(access.LOCK) as connection:
-        token, secret = access.create_token(connection, name, role, fisheries, author, now)
+        token, secret = access.create_token(connection, name, role, fisheries, author, now, destinations)
     return vars(token) | {"token": secret}
 
 

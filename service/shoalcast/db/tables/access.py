@@ -12,6 +12,7 @@ tokens = Table(
     column("name", Text),
     column("role", Text),
     column("fisheries", JSON),
+    column("destinations", JSON),
     column("digest", Text, unique=True),
     column("author", Text),
     column("created_at", Moment),

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection, select
 
+from shoalcast.access import Token
 from shoalcast.alerts import messages
 from shoalcast.alerts.changes import Advice, advice_for, compare
 from shoalcast.alerts.heard import read_heard
@@ -112,8 +113,9 @@ def _bulletin(connection: Connection, project: Project, one: Subscription, advic
     return messages.no_forecast("no_forecast", fishery, dates[0], reason)
 
 
-def allowed_destinations(project: Project, fishery: str) -> list[str]:
-    return [name for name, destination in project.settings.destination.items() if fishery in destination.fisheries]
+def allowed_destinations(project: Project, fishery: str, token: Token | None = None) -> list[str]:
+    allowed = (name for name, destination in project.settings.destination.items() if fishery in destination.fisheries)
+    return [name for name in allowed if token is None or name in token.destinations]
 
 
 def _subscribers(connection: Connection, project: Project, fishery: str) -> list[Subscription]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement
 
+from shoalcast.access import Token
 from shoalcast.alerts.subscriptions import Interest, add_subscription, end_subscription, live_subscriptions
 from shoalcast.core.errors import NotFoundError, ShoalcastError, suggest
 from shoalcast.db.tables.alerts import subscriptions
@@ -25,14 +26,16 @@ def subscribe(
     now: datetime,
     *,
     port: str | None = None,
-    token_id: int | None = None,
+    token: Token | None = None,
 ) -> dict[str, Any]:
     """The grounds that it covers already are its first alert. Asking again for the same changes nothing."""
-    grid, allowed = project.settings.region_of(fishery).grid, allowed_destinations(project, fishery)
+    grid, allowed = project.settings.region_of(fishery).grid, allowed_destinations(project, fishery, token)
+    token_id = token.id if token else None
     if destination not in allowed:
         raise ShoalcastError(
-            f"The configuration allows no destination '{destination}' for '{fishery}'. {suggest(destination, allowed)} "
-            "A destination's `fisheries` say which it may be told of."
+            f"{'This token' if token else 'The configuration'} allows no destination '{destination}' for '{fishery}'. "
+            f"{suggest(destination, allowed)} A destination's `fisheries` say which it may be told of, and "
+            "`shoalcast token create --destination` which token may subscribe it."
         )
     if start := boat_at(project, fishery, port=port, lat=interest.lat, lon=interest.lon, range_nm=interest.range_nm):
         interest = replace(interest, lat=start.lat, lon=start.lon)

@@ -40,14 +40,14 @@ class Subscription(Terms):
 
 class Subscriptions(BaseModel):
     subscriptions: list[Subscription]
-    destinations: list[str] = Field(description="Those that may be subscribed to this fishery.")
+    destinations: list[str] = Field(description="Those that this token may subscribe to this fishery.")
 
 
 @router.get("/subscriptions", response_model=Subscriptions)
 def list_subscriptions(project: Served, fishery: Fishery, holder: Holder) -> Any:
     """Those made with this token."""
     own = subscriptions.list_subscriptions(project, fishery, holder.id)
-    return {"subscriptions": own, "destinations": allowed_destinations(project, fishery)}
+    return {"subscriptions": own, "destinations": allowed_destinations(project, fishery, holder)}
 
 
 @router.post("/subscriptions", response_model=Subscription, status_code=201)
@@ -55,7 +55,7 @@ def subscribe(project: Served, fishery: Fishery, holder: Holder, now: Now, terms
     """It lasts until it is deleted or the token is revoked."""
     interest = Interest(**terms.model_dump(exclude={"destination", "port"}))
     return subscriptions.subscribe(
-        project, fishery, terms.destination, interest, f"token {holder.name}", now, port=terms.port, token_id=holder.id
+        project, fishery, terms.destination, interest, f"token {holder.name}", now, port=terms.port, token=holder
     )
 
 
