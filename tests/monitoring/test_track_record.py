@@ -7,7 +7,8 @@ import pytest
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
-from cases import TODAY, add_hauls, after, at, copy_of, shoalcast, trained_project
+from cases import TODAY, add_hauls, after, at, copy_of, hauls_of, shoalcast, trained_project
+from served import FISH, client
 from shoalcast import registry
 from shoalcast.config.settings import RetentionSettings
 from shoalcast.core.times import day_number, to_date
@@ -17,6 +18,7 @@ from shoalcast.jobs.forecaster import load_model
 from shoalcast.jobs.hindcast import hindcast
 from shoalcast.jobs.retention import prune
 from shoalcast.jobs.retraining import retrain_if_due
+from shoalcast.jobs.track_record import update_track_record
 from shoalcast.jobs.watching import current_track_record, watch
 from shoalcast.monitoring.findings import concerns, read_drift, read_track_record
 from shoalcast.monitoring.pairs import PAIR, read_months, standing_forecasts
@@ -169,6 +171,25 @@ def test_groups_too_small_to_hide_a_vessel_are_withheld():
     assert alone["scores"]
     assert alone["effort"] is None
     assert all(entry["count"] >= 10 for entry in alone["reliability"])
+
+
+def test_an_operator_cannot_read_one_vessels_hauls_from_the_change_in_the_figures(archive, tmp_path):
+    project = copy_of(archive, tmp_path)
+    callers, seen = (client(project), client(project, "manager")), []
+    for vessels in ("", "A", "A" * 20, "BC"):
+        rows = [(after(-3), 41 + len(seen) / 4, 148 + place / 100, 900, name) for place, name in enumerate(vessels)]
+        if rows:
+            add_hauls(project, hauls_of(*rows), at(TODAY))
+        update_track_record(project, "fish")
+        seen.append([api.get(f"{FISH}/track-record").json() for api in callers])
+    first = seen[0][0]
+    assert [manager["issued"]["overall"]["records"] - first["issued"]["overall"]["records"] for _, manager in seen] == [
+        0,
+        1,
+        21,
+        23,
+    ]
+    assert [operator for operator, _ in seen] == [first, first, first, seen[-1][1]]
 
 
 def test_lost_skill_is_one_episode_until_it_returns():

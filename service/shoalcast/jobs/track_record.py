@@ -34,6 +34,7 @@ from shoalcast.monitoring.pairs import (
     standing_forecasts,
     store_months,
 )
+from shoalcast.monitoring.pooling import release_if_pooled
 from shoalcast.monitoring.track_record import MAIN_LEAD, recent_skill, track_record
 from shoalcast.observations.store import newest_import, read_records
 from shoalcast.products.runs import Kind, find_runs
@@ -48,7 +49,7 @@ def update_track_record(project: Project, fishery: str) -> None:
 
 
 def _update(project: Project, fishery: str, hindcast: bool) -> None:
-    subject, found = Subject.HINDCASTS if hindcast else Subject.ISSUED, {}
+    subject, pairs, found = Subject.HINDCASTS if hindcast else Subject.ISSUED, None, {}
     with project.db.read() as connection:
         champion, seen = registry.champion(connection, fishery), read_mark(connection, fishery, subject)
         if champion is None or (mark := _mark(connection, champion, hindcast)) == seen:
@@ -63,15 +64,17 @@ def _update(project: Project, fishery: str, hindcast: bool) -> None:
             report = track_record(pairs)
             found[subject] = report and {"simulated": project.settings.is_simulated(fishery)} | report
             if not hindcast:
-                found[Subject.SKILL] = recent_skill(
-                    fishery, pairs, _promised(champion), read_skill(connection, fishery)
-                )
+                earlier = read_skill(connection, fishery)
+                found[Subject.SKILL] = recent_skill(fishery, pairs, _promised(champion), earlier)
     with project.db.write(monitoring_lock(fishery)) as connection:
-        if read_mark(connection, fishery, subject) == seen:
-            store_months(connection, fishery, hindcast, marks, scored)
-            store_mark(connection, fishery, subject, mark)
-            for part, result in found.items():
-                store_finding(connection, fishery, part, mark, result)
+        if read_mark(connection, fishery, subject) != seen:
+            return
+        store_months(connection, fishery, hindcast, marks, scored)
+        store_mark(connection, fishery, subject, mark)
+        for part, result in found.items():
+            store_finding(connection, fishery, part, mark, result)
+        if pairs is not None:
+            release_if_pooled(connection, fishery, hindcast, pairs, found)
 
 
 def _mark(connection: Connection, champion: registry.Version, hindcast: bool) -> dict[str, Any]:

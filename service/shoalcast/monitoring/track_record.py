@@ -16,7 +16,6 @@ SCORES = ("brier_skill", "auc", "lift", "brier", "ece")
 BASELINES = ("climatology", "recent_catches")
 _FEWEST_RECORDS, _FEWEST_IN_A_BIN, _FEWEST_DAYS = 20, 10, 10
 _DECIMALS = 3
-"""With more, the change from one day's figures to the next could give away one record's forecast, and so its cell."""
 _RESAMPLES = 200
 _RECENT_DAYS, _RECENT_RECORDS = 60, 100
 _KEPT_SKILL = 0.5
@@ -46,8 +45,8 @@ def track_record(pairs: Pairs) -> dict[str, Any] | None:
 
 
 def _group(pairs: Pairs, *, baseline_intervals: bool = False) -> dict[str, Any]:
-    scored = _in_open_water(pairs)
-    if not _hides_a_vessel(scored, _FEWEST_RECORDS):
+    scored = in_open_water(pairs)
+    if not _may_show(scored):
         empty = dict.fromkeys(("scores", "intervals", "baselines", "reliability", "effort"))
         return {"records": len(scored), "withheld": True} | empty
     return {
@@ -60,7 +59,7 @@ def _group(pairs: Pairs, *, baseline_intervals: bool = False) -> dict[str, Any]:
     }
 
 
-def _in_open_water(pairs: Pairs) -> Pairs:
+def in_open_water(pairs: Pairs) -> Pairs:
     return pairs[np.isfinite(pairs["probability"])]
 
 
@@ -68,9 +67,13 @@ def _vessels(pairs: Pairs) -> int:
     return len(np.unique(pairs["vessel"][pairs["vessel"] != 0]))
 
 
-def _hides_a_vessel(pairs: Pairs, fewest: int) -> bool:
+def hides_a_vessel(records: int, vessels: int, days: int, fewest: int = _FEWEST_RECORDS) -> bool:
     """Among other vessels, or among so many days' maps that a figure points to no cell."""
-    return len(pairs) >= fewest and (_vessels(pairs) >= FEWEST_VESSELS or len(np.unique(pairs["day"])) >= _FEWEST_DAYS)
+    return records >= fewest and (vessels >= FEWEST_VESSELS or days >= _FEWEST_DAYS)
+
+
+def _may_show(pairs: Pairs, fewest: int = _FEWEST_RECORDS) -> bool:
+    return hides_a_vessel(len(pairs), _vessels(pairs), len(np.unique(pairs["day"])), fewest)
 
 
 def _scores(pairs: Pairs, forecast: str, *, with_intervals: bool) -> dict[str, Any]:
@@ -88,7 +91,7 @@ def _reliability(pairs: Pairs) -> list[dict[str, Any]]:
     return [
         {**entry, "forecast": _rounded(entry["forecast"]), "observed": _rounded(entry["observed"])}
         for number, entry in enumerate(reliability(pairs["high"], pairs["probability"]))
-        if _hides_a_vessel(pairs[place == number], _FEWEST_IN_A_BIN)
+        if _may_show(pairs[place == number], _FEWEST_IN_A_BIN)
     ]
 
 
@@ -104,21 +107,18 @@ def _effort(pairs: Pairs) -> dict[str, Any] | None:
         "counted_in": "effort" if by_effort else "hauls",
         "inside_grounds": _rounded(np.average(pairs["inside"], weights=weight)),
         "sea_in_grounds": _rounded(np.average(pairs["area"], weights=weight)),
-    } | {
-        key: _rounded(side["high"].mean()) if _hides_a_vessel(side, _FEWEST_RECORDS) else None
-        for key, side in sides.items()
-    }
+    } | {key: _rounded(side["high"].mean()) if _may_show(side) else None for key, side in sides.items()}
 
 
 def recent_skill(
     fishery: str, pairs: Pairs, expected: float | None, earlier: Mapping[str, Any] | None
 ) -> dict[str, Any] | None:
     """Skill is lost when its whole interval is under half of `expected`, and regained when the score itself is over."""
-    pairs = _in_open_water(pairs[pairs["lead"] == MAIN_LEAD])
+    pairs = in_open_water(pairs[pairs["lead"] == MAIN_LEAD])
     if len(pairs) >= _RECENT_RECORDS:
         days = np.sort(pairs["day"])
         pairs = pairs[pairs["day"] >= min(days[-1] - _RECENT_DAYS + 1, days[-_RECENT_RECORDS])]
-    if not _hides_a_vessel(pairs, _FEWEST_RECORDS):
+    if not _may_show(pairs):
         return None
     scored, last = _scores(pairs, "probability", with_intervals=True), str(to_date(pairs["day"].max()))
     skill, span = scored["scores"]["brier_skill"], scored["intervals"]["brier_skill"]

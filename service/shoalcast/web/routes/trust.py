@@ -5,8 +5,10 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from shoalcast.access import Role
 from shoalcast.monitoring.findings import read_drift, read_track_record
-from shoalcast.web.guards import Fishery, Served, data_router
+from shoalcast.monitoring.pooling import read_pooled
+from shoalcast.web.guards import Fishery, Holder, Served, data_router
 
 router = data_router("trust")
 
@@ -112,10 +114,10 @@ class Drift(BaseModel):
 
 
 @router.get("/track-record", response_model=TrackRecord)
-def track_record(project: Served, fishery: Fishery) -> Any:
-    """Forecasts as they were issued, scored on the catches that followed."""
+def track_record(project: Served, fishery: Fishery, holder: Holder) -> Any:
+    """Forecasts as they were issued, scored on the catches that followed. For operators it moves in batches."""
     with project.db.read() as connection:
-        return read_track_record(connection, fishery)
+        return (read_track_record if holder.role == Role.MANAGER else read_pooled)(connection, fishery)
 
 
 @router.get("/drift", response_model=Drift | None)
