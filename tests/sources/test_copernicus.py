@@ -15,8 +15,8 @@ from shoalcast.core.times import day_number, to_date
 from shoalcast.core.variables import BUILT_IN, DEPTH_DETAIL
 from shoalcast.sources.base import Request
 from shoalcast.sources.copernicus import datasets, window
-from shoalcast.sources.copernicus.listing import Layout
-from shoalcast.sources.copernicus.source import CopernicusSource, check_credentials, doi_of
+from shoalcast.sources.copernicus.listing import Layout, doi_of
+from shoalcast.sources.copernicus.source import CopernicusSource, check_credentials
 from standin import products
 from standin.fixtures import filled, keeper, running, service
 from standin.keeper import TODAY, Keeper, day, days
@@ -194,9 +194,9 @@ def test_doctor_checks_ids_variables_units_and_retirement(service):
 
 
 def test_doctor_can_try_the_account(service):
-    assert check_credentials(login=True).ok
+    assert check_credentials().ok
     service.password = "changed"
-    assert check_credentials().ok and not check_credentials(login=True).ok
+    assert not check_credentials().ok
 
 
 def built_in_ids():

@@ -14,7 +14,7 @@ import pytest
 from requests.utils import get_environ_proxies
 
 from shoalcast.core.errors import ShoalcastError, SourceError
-from shoalcast.sources.copernicus.source import CopernicusSource, check_credentials, stop_client
+from shoalcast.sources.copernicus.source import CopernicusSource, check_credentials
 from standin.fixtures import filled, keeper, running, service
 from standin.keeper import TODAY, Keeper, day, days
 from standin.service import PASSWORD, USERNAME, Faults
@@ -185,17 +185,11 @@ def test_an_outage_can_be_tried_again(keeper, service, faults, words):
 
 def test_a_stalled_chunk_ends_at_the_deadline(keeper, service):
     service.faults.stalled = lambda chunk: chunk.role == "forecast"
-    assert check_credentials(login=True).ok  # Starting the client is not to use up the deadline.
+    assert check_credentials().ok  # Starting the client is not to use up the deadline.
     keeper.source = CopernicusSource("global", deadline_seconds=3)
     fails(keeper, "no answer .* within 3 s")
     keeper.source = CopernicusSource("global")
     recovers(keeper, service)
-
-
-def test_a_stalled_fetch_can_be_stopped_from_another_thread(keeper, service):
-    service.faults.stalled = lambda chunk: stop_client() or True
-    with pytest.raises(ShoalcastError, match="was stopped"):
-        keeper.fetch(day(1))
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])

@@ -54,6 +54,14 @@ def test_a_month_with_holes_is_reported_and_fetched_next_time(service):
     assert list(keeper.fetch(end=FEBRUARY).fields) == [FEBRUARY] and not keeper.problems
 
 
+def test_a_new_version_replaces_the_months_held_so_that_two_do_not_mix(service):
+    keeper = monthly("temperature").fetch()
+    service.release(MONTHLY["global"]["sst"].history[0], "202611", offset=0.5)
+    news = [told for batch in keeper.batches() for told in batch.news]
+    assert {version for _, version in keeper.held.values()} == {"202611"} and keeper.is_right("sst", shift=0.5)
+    assert "now comes from" in news[0] and not keeper.fetch().fields
+
+
 def test_mistakes_name_the_setting_that_is_missing(service):
     hourly = CopernicusSource("global", MONTHLY["global"]["waves"].history, name="VHM0")
     for keeper, said in [

@@ -34,6 +34,10 @@ def find(candidates: Sequence[str], name: str, deadline: float, *, reaching: int
     )
 
 
+def successor(listing: Listing, edition: str) -> str:
+    return f"It now comes from {listing.edition}, not {edition}."
+
+
 def retirement(listing: Listing) -> str:
     return (
         f"{listing.edition} will be retired on {listing.retires}. Unless it is pinned, a new version or a built-in "

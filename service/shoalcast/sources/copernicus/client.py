@@ -42,7 +42,6 @@ class _Child:
         self._process: subprocess.Popen[bytes] | None = None
         self._environment: dict[str, str] = {}
         self._idle: threading.Timer | None = None
-        self._interrupted = False
         self.cache: dict[Any, Any] = {}
         """Static layers, kept for as long as the process."""
 
@@ -55,7 +54,7 @@ class _Child:
             finally:
                 if self._idle:
                     self._idle.cancel()
-                self._idle = _after(_IDLE_SECONDS, self._stop_if_idle)
+                self._idle = _after(_IDLE_SECONDS, self.stop_if_idle)
 
     def call(self, method: str, *arguments: Any, subject: str, deadline: float) -> Any:
         with self.reserved():
@@ -70,7 +69,7 @@ class _Child:
                 late = timer.finished.wait(0.1)
                 self._stop()
                 if isinstance(error, EOFError | OSError | pickle.UnpicklingError):
-                    raise self._cut_short(subject, deadline if late else None) from None
+                    raise _cut_short(subject, deadline if late else None) from None
                 raise
             finally:
                 timer.cancel()
@@ -78,18 +77,12 @@ class _Child:
             raise _explained(failure, result, subject)
         return result
 
-    def interrupt(self) -> None:
-        if process := self._process:
-            self._interrupted = True
-            process.kill()
-            self._stop_if_idle()
-
     def _running(self) -> subprocess.Popen[bytes]:
         # The client reads its settings once, when it is imported.
         if self._process and _settings() != self._environment:
             self._stop()
         if not self._process:
-            self._environment, self._interrupted = _settings(), False
+            self._environment = _settings()
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "shoalcast.sources.copernicus.child"],
                 stdin=subprocess.PIPE,
@@ -99,20 +92,7 @@ class _Child:
             )
         return self._process
 
-    def _cut_short(self, subject: str, deadline: float | None) -> ShoalcastError:
-        if self._interrupted:
-            return ShoalcastError(f"The download of {subject} was stopped. It will resume where it left off.")
-        if deadline is not None:
-            return SourceError(
-                f"Copernicus Marine gave no answer for {subject} within {deadline:g} s. Try again later, or raise "
-                "`fetch_minutes` if the line is slow."
-            )
-        return SourceError(
-            f"The Copernicus client stopped while reading {subject}. Check that there is free memory and that "
-            "`python -c 'import copernicusmarine'` works."
-        )
-
-    def _stop_if_idle(self) -> None:
+    def stop_if_idle(self) -> None:
         if self._lock.acquire(blocking=False):
             try:
                 self._stop()
@@ -139,6 +119,18 @@ def _after(seconds: float, action: Any) -> threading.Timer:
     return timer
 
 
+def _cut_short(subject: str, deadline: float | None) -> SourceError:
+    if deadline is not None:
+        return SourceError(
+            f"Copernicus Marine gave no answer for {subject} within {deadline:g} s. Try again later, or raise "
+            "`fetch_minutes` if the line is slow."
+        )
+    return SourceError(
+        f"The Copernicus client stopped while reading {subject}. Check that there is free memory and that "
+        "`python -c 'import copernicusmarine'` works."
+    )
+
+
 def _explained(failure: str, detail: str, subject: str) -> ShoalcastError:
     match failure:
         case "InvalidUsernameOrPassword":
@@ -159,8 +151,4 @@ def _explained(failure: str, detail: str, subject: str) -> ShoalcastError:
 
 
 CHILD = _Child()
-
-
-def stop_client() -> None:
-    """Kill the child process. Safe from any thread: a fetch that is waiting on it ends with a `ShoalcastError`."""
-    CHILD.interrupt()
+stop_client = CHILD.stop_if_idle

@@ -7,7 +7,7 @@ from shoalcast.core.errors import ShoalcastError, SourceError
 from shoalcast.core.field import Field, Period
 from shoalcast.core.times import LEADS, day_number, to_date
 from shoalcast.sources.base import Batch, Request
-from shoalcast.sources.copernicus.catalogue import find, retirement
+from shoalcast.sources.copernicus.catalogue import find, retirement, successor
 from shoalcast.sources.copernicus.client import UpdatingError
 from shoalcast.sources.copernicus.datasets import Datasets
 from shoalcast.sources.copernicus.feed import Feed
@@ -77,7 +77,7 @@ class Fetch:
         if not listing.days:
             raise ShoalcastError(f"{listing.id} has no dates. Set `history_ids` and `forecast_ids` to daily datasets.")
         if progress.edition not in ("", listing.edition):
-            self._news.append(f"It now comes from {listing.edition}, not {progress.edition}.")
+            self._news.append(successor(listing, progress.edition))
         if listing.retires:
             self._news.append(retirement(listing))
         feed = Feed(Reader(listing, self._request, self._deadline, live=live), progress, self._request, live=live)

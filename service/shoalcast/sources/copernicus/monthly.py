@@ -11,10 +11,10 @@ from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.field import Field, Period
 from shoalcast.core.times import day_number, month_end, to_date
 from shoalcast.sources.base import Batch, Request
-from shoalcast.sources.copernicus.catalogue import find, retirement
+from shoalcast.sources.copernicus.catalogue import find, retirement, successor
 from shoalcast.sources.copernicus.datasets import Datasets
 from shoalcast.sources.copernicus.fetch import DEFAULT_DAYS
-from shoalcast.sources.copernicus.listing import Listing
+from shoalcast.sources.copernicus.listing import Listing, id_of
 from shoalcast.sources.copernicus.reader import HOLES_ADVICE, Reader
 
 _LEAST_SHARE = 0.8
@@ -22,19 +22,20 @@ _LEAST_SHARE = 0.8
 
 
 def monthly_batches(datasets: Datasets, request: Request, deadline: float) -> Iterator[Batch]:
-    """A month to a batch. Months that are held are not read again."""
+    """A month to a batch. Months are read again only from another dataset or version, so that two do not mix."""
     listing = find(datasets.history, datasets.name, deadline, daily=False)
     if not listing.days:
         raise ShoalcastError(f"{listing.id} has no dates. Set `history_ids` to a dataset of months, days or hours.")
     span = f"{listing.id} covers {to_date(listing.days[0]):%Y-%m} to {to_date(listing.days[-1]):%Y-%m}."
     wanted: dict[date, range] = {}
     lost: dict[str, list[date]] = defaultdict(list)
-    for month in sorted(set(_months_asked(request)).difference(request.held)):
+    editions = {month: f"{id_of(origin)}@{version}" for month, (origin, version) in request.held.items()}
+    for month in (month for month in _months_asked(request) if editions.get(month) != listing.edition):
         days = _days(month, listing)
         early, late = days[0] < listing.days[0], days[-1] > listing.days[-1]
         if early or late:
             # What lies beyond the dataset is missed only if it was asked for by date.
-            lost[span] += [month] if (request.start if early else request.end) else []
+            lost[span] += [month] if (request.start if early else request.end) and month not in editions else []
         elif listing.updating_from is not None and days[-1] >= listing.updating_from:
             lost[f"{listing.id} is being updated. Try again later."].append(month)
         else:
@@ -47,7 +48,9 @@ def monthly_batches(datasets: Datasets, request: Request, deadline: float) -> It
         for reason, months in lost.items()
         if months
     ]
-    yield Batch([], problems, [retirement(listing)] if listing.retires else [])
+    news = [successor(listing, old) for old in sorted(set(editions.values()) - {listing.edition})]
+    news += [retirement(listing)] if listing.retires else []
+    yield Batch([], problems, news, news=news)
 
 
 def _months_asked(request: Request) -> list[date]:

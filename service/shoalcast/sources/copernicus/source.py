@@ -13,7 +13,7 @@ from shoalcast.core.units import convert
 from shoalcast.core.variables import Variable
 from shoalcast.sources.base import Batch, Request
 from shoalcast.sources.copernicus.catalogue import find, retirement
-from shoalcast.sources.copernicus.client import CHILD, PASSWORD, USERNAME, UpdatingError, credentials, stop_client
+from shoalcast.sources.copernicus.client import CHILD, UpdatingError, credentials, stop_client
 from shoalcast.sources.copernicus.datasets import (
     BUILT_IN,
     DEEP,
@@ -26,13 +26,12 @@ from shoalcast.sources.copernicus.datasets import (
     Datasets,
 )
 from shoalcast.sources.copernicus.fetch import Fetch
-from shoalcast.sources.copernicus.listing import Listing, doi_of
+from shoalcast.sources.copernicus.listing import Listing
 from shoalcast.sources.copernicus.monthly import monthly_batches
 from shoalcast.sources.copernicus.reader import HOLES_ADVICE, STATIC, Reader
 
-__all__ = ["CREDIT", "CopernicusSource", "Finding", "check_credentials", "doi_of", "stop_client"]
+__all__ = ["CopernicusSource", "Finding", "check_credentials", "stop_client"]
 
-CREDIT = "Generated using E.U. Copernicus Marine Service Information"
 _CHECK_SECONDS = 60
 
 
@@ -60,7 +59,7 @@ class CopernicusSource:
 
     @property
     def credit(self) -> str:
-        return CREDIT
+        return "Generated using E.U. Copernicus Marine Service Information"
 
     def fetch(self, request: Request) -> Iterator[Batch]:
         credentials()
@@ -116,8 +115,8 @@ class CopernicusSource:
         ((_, values),) = reader.read([STATIC])
         if values is None:
             raise SourceError(f"{listing.name} of {listing.id} came back empty or with holes. {HOLES_ADVICE}")
-        notices = [retirement(listing)] if listing.retires else []
-        yield Batch([Field(values, listing.origin, listing.version)], notices=notices)
+        news = [retirement(listing)] if listing.retires else []
+        yield Batch([Field(values, listing.origin, listing.version)], notices=news, news=news)
 
     def _examine(
         self, candidates: tuple[str, ...], name: str, variable: Variable, today: date, *, live: bool
@@ -151,12 +150,10 @@ def _is_depth(variable: Variable) -> bool:
     return SAME_DATASETS.get(variable.name, variable.name) == "depth"
 
 
-def check_credentials(*, login: bool = False) -> Finding:
-    """Whether the account is set and, with `login`, whether the service accepts it."""
+def check_credentials() -> Finding:
+    """Whether the account is set, and the service accepts it."""
     try:
-        account = credentials()
-        if login:
-            CHILD.call("login", *account, subject="the account", deadline=_CHECK_SECONDS)
+        CHILD.call("login", *credentials(), subject="the account", deadline=_CHECK_SECONDS)
     except ShoalcastError as error:
         return Finding(False, str(error))
-    return Finding(True, "Copernicus Marine accepts the account." if login else f"{USERNAME} and {PASSWORD} are set.")
+    return Finding(True, "Copernicus Marine accepts the account.")
