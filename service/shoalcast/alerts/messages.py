@@ -29,14 +29,14 @@ def change_alert(changes: Sequence[Change], news: Heard, sheet: Sheet, interest:
     others = [change for status in ("new", "moved", "faded") for change in changes if change.status == status]
 
     def lines(most: int) -> Iterator[str]:
-        yield title(sheet.run)
+        yield from _heading(sheet)
         yield from _cancellations(cancelled, most)
         if others:
             yield from ("", f"{sheet.valid_date:%a %Y-%m-%d}")
             yield from (_change_line(change, interest) for change in others[:most])
         if len(others) > most:
             yield f"And {len(others) - most} more changes. Fetch the current forecast."
-        yield from _notes(sheet) if others else _flags(sheet)
+        yield from _notes(sheet) if others else ()
 
     kind = "cancellation" if cancelled else "change"
     what = "ADVICE CANCELLED" if cancelled else f"grounds for {sheet.valid_date} have changed"
@@ -48,7 +48,7 @@ def bulletin(days: Sequence[Day], interest: Interest) -> Message:
     first, wanted = days[0].sheet, [day.wanted(interest) for day in days]
 
     def lines(most: int) -> Iterator[str]:
-        yield title(first.run)
+        yield from _heading(first)
         for day, grounds in zip(days, wanted, strict=True):
             yield from ("", f"{day.sheet.valid_date:%a %Y-%m-%d}")
             for ground in grounds[:most]:
@@ -72,13 +72,14 @@ def no_forecast(kind: str, fishery: str, day: date, reason: str) -> Message:
     return Message(kind, f"{fishery}: no forecast for {day}", body, data)
 
 
-def _flags(sheet: Sheet) -> list[str]:
-    return ["", *(f"! {flag}" for flag in sheet.run.flags.values())]
+def _heading(sheet: Sheet) -> list[str]:
+    """Flags come before the grounds, since a reader may see only the start."""
+    return [title(sheet.run), *(f"! {flag}" for flag in sheet.run.flags.values())]
 
 
 def _notes(sheet: Sheet) -> list[str]:
     credit = sheet.run.about["credit"]
-    return [*_flags(sheet), sheet.meaning, sheet.origin, *[f"Data: {credit}"] * bool(credit)]
+    return ["", sheet.meaning, sheet.origin, *[f"Data: {credit}"] * bool(credit)]
 
 
 def _cancellations(cancelled: Sequence[Change], most: int) -> Iterator[str]:

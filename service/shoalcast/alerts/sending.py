@@ -2,11 +2,12 @@
 
 import json
 import os
+import re
 from base64 import b64decode
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from shoalcast.alerts.messages import Message
 from shoalcast.core.errors import ShoalcastError
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 WEBHOOK_SECONDS = 15
 _APPRISE_SECONDS = 60
 _SHORTEST_KEY = 24
+_ADDRESS_PART = re.compile(r"[^/:@?&=#,]{6,}")
+_THIS_MACHINE = ("localhost", "127.0.0.1", "[::1]")
 
 
 @dataclass(frozen=True)
@@ -53,22 +56,32 @@ class Destination:
         body = f"{message.body}\n\nId: {message_id}"
         result = self._apprise().notify(body, message.subject, body_format="text", timeout=_APPRISE_SECONDS)
         if not result:
-            said = " ".join(entry.message for entry in result.logs()).replace(self._setting("URL"), "***")
+            said = " ".join(entry.message for entry in result.logs())
+            # Any part may be the secret: a chat's topic, or a token in the place of a host.
+            for part in sorted(_ADDRESS_PART.findall(self._setting("URL")), key=len, reverse=True):
+                said = said.replace(part, "***").replace(unquote(part), "***")
             raise ShoalcastError(said[:300] or "The service did not take it in time.")
 
     def _setting(self, part: str) -> str:
         return os.environ.get(self.variable(part), "").strip()
 
     def _apprise(self) -> "Apprise":
-        from apprise import Apprise
+        from apprise import Apprise, OverflowMode
         from apprise.logger import quiet_logs
 
-        services = Apprise()
+        services, url, variable = Apprise(), self._setting("URL"), self.variable("URL")
         with quiet_logs():
-            if not services.add(self._setting("URL")):
+            if not services.add(url):
+                raise ShoalcastError(f"{variable} is not an Apprise URL, such as mailtos://user:password@host.")
+        for service in services:
+            in_clear = getattr(service, "secure_mode", None) == "insecure" and "mode=insecure" not in url
+            if in_clear and service.password and getattr(service, "smtp_host", service.host) not in _THIS_MACHINE:
                 raise ShoalcastError(
-                    f"{self.variable('URL')} is not an Apprise URL, such as mailtos://user:password@host."
+                    f"{variable} would send its password unencrypted. Begin it with mailtos://, or add mode=insecure."
                 )
+            if "overflow=" not in url:
+                # A service that takes only short messages would otherwise refuse a bulletin, or cut it off.
+                service.overflow_mode = OverflowMode.SPLIT
         return services
 
     def _signer(self) -> "Webhook":

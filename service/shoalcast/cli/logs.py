@@ -38,3 +38,6 @@ def start_logging() -> None:
     logging.getLogger("shoalcast").setLevel(logging.INFO)
     # It warns each time that a long fetch outlasts the polling interval, which is expected.
     logging.getLogger("apscheduler.scheduler").setLevel(logging.ERROR)
+    # These quote parts of alert addresses. A failed alert is logged by its sender, without them.
+    for name in ("apprise", "urllib3"):
+        logging.getLogger(name).propagate = False
