@@ -4,10 +4,12 @@ from datetime import timedelta
 from sqlalchemy import func, select
 
 from advised import bare_project, issue
+from alerts.fleet import EAST, WEST, fleet_project, forecast, join
 from cases import after, at, copy_of
 from shoalcast import registry
 from shoalcast.config.settings import RetentionSettings
 from shoalcast.db.tables import whole_schema
+from shoalcast.jobs.alerts.delivery import list_messages
 from shoalcast.jobs.replay import replay_run
 from shoalcast.jobs.retention import prune
 from shoalcast.products.runs import Kind, find_runs
@@ -52,3 +54,12 @@ def test_old_runs_go_whole_when_asked_and_a_wrong_clock_cannot_empty_the_archive
     assert left(at(after(9000)), hindcast_days=41) == list(range(1, 32))
     assert left(at(after(9000)), run_days=30) == list(range(2, 32))
     assert [counts(project)[name] for name in ("forecasts", "forecast_tiles", "run_tiles")] == [30, 300, 300]
+
+
+def test_alerts_are_kept_for_as_long_as_the_runs_that_they_told_of(tmp_path):
+    join(project := fleet_project(tmp_path, more="[retention]\nrun_days = 30"))
+    for day in range(32):
+        forecast(project, {WEST if day % 2 else EAST: 0.8}, after(day))
+    prune(project, at(after(9000)))
+    kept = [row["created_at"].date() for row in list_messages(project, failures=False, limit=99)]
+    assert kept == [after(day) for day in range(31, 1, -1)]

@@ -25,6 +25,8 @@ class State(StrEnum):
 
 
 UNSENT = outbox.c.state.in_((State.WAITING, State.FAILED))
+_NEVER_SENT = outbox.c.sent_at.is_(None)
+"""Indexed, so that what has been sent is not read again every few seconds."""
 
 
 def new_id() -> str:
@@ -105,7 +107,7 @@ def last_errors(connection: Connection, destinations: Collection[str], attempts:
         mine = outbox.c.destination == name
         worked = connection.scalar(select(func.max(outbox.c.sent_at)).where(mine))
         since = [outbox.c.due_at >= worked] if worked else []
-        failed = select(outbox.c.attempts, outbox.c.error).where(mine, outbox.c.error != "", *since)
+        failed = select(outbox.c.attempts, outbox.c.error).where(mine, _NEVER_SENT, outbox.c.error != "", *since)
         rows = connection.execute(failed.order_by(outbox.c.due_at.desc()).limit(attempts)).all()
         if sum(row.attempts for row in rows) >= attempts:
             errors[name] = rows[0].error

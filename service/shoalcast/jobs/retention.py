@@ -1,13 +1,14 @@
 """Deleting what is no longer wanted. Unless told otherwise, that is only what can be computed again."""
 
 from collections import Counter
-from datetime import datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 
 from sqlalchemy import ColumnElement, Connection, Table, exists, func, select
 
 from shoalcast import registry
 from shoalcast.config.settings import RetentionSettings
 from shoalcast.db.tables import whole_schema
+from shoalcast.db.tables.alerts import outbox, subscriptions
 from shoalcast.db.tables.archive import forecasts, runs
 from shoalcast.db.tables.ocean import rolling_tiles, series
 from shoalcast.db.tables.registry import checkpoints, models
@@ -38,6 +39,7 @@ def _prune_runs(connection: Connection, fishery: str, settings: RetentionSetting
     if settings.run_days and (oldest_kept := connection.scalar(days.offset(settings.run_days - 1).limit(1))):
         cut_off = min(oldest_kept, now.date() - timedelta(settings.run_days))
         deleted += _delete(connection, runs, spare & ~hindcast & (runs.c.issue_date < cut_off))
+        _prune_messages(connection, fishery, cut_off)
     if settings.hindcast_days:
         old = runs.c.published_at < now - timedelta(settings.hindcast_days)
         deleted += _delete(connection, runs, spare & hindcast & old)
@@ -45,6 +47,13 @@ def _prune_runs(connection: Connection, fishery: str, settings: RetentionSetting
         of_fishery = forecasts.c.model_id.in_(select(models.c.id).where(models.c.fishery == fishery))
         _delete(connection, forecasts, of_fishery & ~exists().where(runs.c.forecast_id == forecasts.c.id))
     return deleted
+
+
+def _prune_messages(connection: Connection, fishery: str, cut_off: date) -> None:
+    """The notice of a closed season stays, or it would be sent again."""
+    theirs = outbox.c.subscription_id.in_(select(subscriptions.c.id).where(subscriptions.c.fishery == fishery))
+    old = outbox.c.created_at < datetime.combine(cut_off, time(), UTC)
+    connection.execute(outbox.delete().where(theirs, old, outbox.c.kind != "out_of_season"))
 
 
 def _delete(connection: Connection, table: Table, chosen: ColumnElement[bool]) -> int:
