@@ -61,6 +61,14 @@ services:
     volumes: ["./project:/project", "cache:/tmp"]
     networks: [data, outside]
 
+  # Apart from the web server, which is given no addresses and no way out.
+  watchdog:
+    <<: *shoalcast
+    command: [alert, watch]
+    env_file: [shoalcast.env]
+    volumes: ["./project:/project:ro"]
+    networks: [data, outside]
+
   web:
     <<: *shoalcast
     command: [serve, --host, 0.0.0.0, --port, "8000"]

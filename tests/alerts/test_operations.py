@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import threading
 import time
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -19,7 +20,9 @@ from shoalcast.core.errors import SourceError
 from shoalcast.db.database import DatabaseError
 from shoalcast.jobs.alerts.alarm import Alarm
 from shoalcast.jobs.alerts.delivery import deliver
+from shoalcast.jobs.alerts.watchdog import watch_daemon
 from shoalcast.jobs.doctor import examine
+from shoalcast.jobs.steps import timed
 from shoalcast.jobs.tending import tend_fishery, tend_outbox, tend_region
 from shoalcast.monitoring import findings
 from shoalcast.sources.simulated.source import SimulatedSource
@@ -155,14 +158,52 @@ def test_a_daemon_without_its_database_says_so_once_and_sends_what_waited_when_i
     )
 
 
-def test_doctor_complains_until_someone_would_be_told(project, office, monkeypatch):
+def test_a_daemon_that_stops_is_told_once_and_the_fleet_still_hears_that_there_is_no_forecast(tmp_path, office, boat):
+    def watch(minutes):
+        watch_daemon(project, now := NOW + timedelta(minutes=minutes))
+        return subjects(project, office, now)
+
+    def work(step, minutes):
+        with timed(project, step, "", NOW + timedelta(minutes=minutes)):
+            pass
+
+    join(project := fleet_project(tmp_path), bulletin_hour=10)
+    assert watch(-600) == watch(-300) == []
+    work("run", 0)
+    assert watch(30) == watch(40) == watch(59) == []
+    work("backup", 59)
+    assert watch(61) == ["Shoalcast's daemon has stopped"] and watch(300) == []
+    assert [post["type"] for post in boat.take()] == ["no_forecast"]
+    work("run", 301)
+    assert watch(302) == ["Resolved: Shoalcast's daemon has stopped"]
+
+
+@pytest.mark.parametrize("command", [["serve", "--port", "0"], ["alert", "watch"]])
+def test_another_process_tells_that_the_daemon_has_stopped(tmp_path, office, command):
+    project, yesterday = fleet_project(tmp_path), datetime.now(UTC) - timedelta(1)
+    with timed(project, "run", "fish", yesterday):
+        pass
+    watch_daemon(project, yesterday + timedelta(hours=1))
+    told = threading.Event()
+    office.before_answering = told.set
+    assert not office.posts
+    with subprocess.Popen([sys.executable, "-m", "shoalcast", *command], cwd=tmp_path) as process:
+        told.wait(120)
+        process.kill()
+    assert [post["subject"] for post in office.posts] == ["Shoalcast's daemon has stopped"]
+
+
+def test_once_a_daemon_runs_doctor_complains_until_someone_would_be_told(project, office, monkeypatch):
     def complaints(project):
         return {check.subject: check.message for check in examine(project, NOW) if not check.ok}
 
+    assert not complaints(project)
+    tend_region(project, "sea", NOW)
     assert "No one would be told" in complaints(project)["alerts"]
     config = (project.folder / "shoalcast.toml").read_text()
     project = project_with(project.folder, config + '[destination.office]\nkind = "webhook"\noperations = true')
     assert not complaints(project)
+    assert [check.subject for check in examine(project, NOW + timedelta(hours=1)) if not check.ok] == ["daemon"]
     monkeypatch.setenv("SHOALCAST_ALERT_OFFICE_SECRET", "password")
     assert "24 random bytes" in complaints(project)["destination office"]
     monkeypatch.delenv("SHOALCAST_ALERT_OFFICE_URL")

@@ -44,7 +44,7 @@ def test_compose_needs_passwords_of_its_own_and_publishes_only_the_proxy(deploy,
     assert not status, said
     services = yaml.safe_load(said)["services"]
     assert [name for name, service in services.items() if service.get("ports")] == ["proxy"]
-    for name in ("migrate", "daemon", "web", "backup"):
+    for name in ("migrate", "daemon", "watchdog", "web", "backup"):
         service = services[name]
         assert service["read_only"] and not service["user"].startswith("0:")
         looped = re.search(r"shoalcast (.*?);", service["command"][0])

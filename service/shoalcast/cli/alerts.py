@@ -1,12 +1,21 @@
 """Commands for subscriptions and the outbox."""
 
+import logging
+import time
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from shoalcast.cli.options import Config, Fishery, Json, author, new_app, now, open_project
 from shoalcast.cli.output import report
+from shoalcast.core.errors import ShoalcastError
+
+if TYPE_CHECKING:
+    from shoalcast.jobs.project import Project
+
+log = logging.getLogger(__name__)
+_WATCH_SECONDS = 60
 
 app = new_app()
 alert = new_app("Subscriptions to alerts, and their delivery.")
@@ -26,7 +35,7 @@ def subscribe(
     ] = None,
     port: Annotated[str | None, typer.Option(help="A port in the configuration, to measure from.")] = None,
     lat: Annotated[float | None, typer.Option(help="With --lon, in place of a port.")] = None,
-    lon: float | None = None,
+    lon: Annotated[float | None, typer.Option(help="With --lat.")] = None,
     range_nm: Annotated[float | None, typer.Option("--range", help="Nautical miles, one way.")] = None,
     changes: Annotated[bool, typer.Option(help="Tell of new, moved and faded grounds.")] = True,
     bulletin_hour: Annotated[int | None, typer.Option(help="Send a daily bulletin at this local hour.")] = None,
@@ -39,10 +48,8 @@ def subscribe(
     from shoalcast.jobs.alerts import subscriptions
     from shoalcast.jobs.alerts.delivery import send_now
 
-    project, interest = (
-        open_project(config),
-        Interest(probability, area, lat, lon, range_nm, changes, bulletin_hour, timezone),
-    )
+    project = open_project(config)
+    interest = Interest(probability, area, lat, lon, range_nm, changes, bulletin_hour, timezone)
     report(subscriptions.subscribe(project, fishery, destination, interest, author(), now(), port=port), as_json)
     send_now(project, now())
 
@@ -79,6 +86,27 @@ def test(destination: Destination, config: Config = None, as_json: Json = False)
 def send(config: Config = None, as_json: Json = False) -> None:
     """Send the bulletins and alerts that are due, as the daemon would."""
     _send(config, as_json)
+
+
+@alert.command()
+def watch(config: Config = None) -> None:
+    """Tell operators if the daemon stops, until stopped. `serve` does this too."""
+    from shoalcast.cli.logs import start_logging
+
+    project = open_project(config)
+    start_logging()
+    keep_watch(project)
+
+
+def keep_watch(project: "Project") -> None:
+    from shoalcast.jobs.alerts.watchdog import watch_daemon
+
+    while True:
+        try:
+            watch_daemon(project, now())
+        except Exception as error:
+            log.error("%s", error, exc_info=not isinstance(error, ShoalcastError), extra={"action": "watchdog_failed"})
+        time.sleep(_WATCH_SECONDS)
 
 
 @alert.command()

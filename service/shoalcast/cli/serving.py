@@ -1,9 +1,11 @@
 """Commands for the web server, and for who may use it."""
 
+from threading import Thread
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from shoalcast.cli.alerts import keep_watch
 from shoalcast.cli.options import Config, Json, author, new_app, now, open_project
 from shoalcast.cli.output import remark, report
 
@@ -39,11 +41,14 @@ def serve(
 
 def serve_on(listener: "socket", project: "Project") -> None:
     from shoalcast.cli.logs import start_logging
+    from shoalcast.jobs.alerts.watchdog import can_tell_operators
     from shoalcast.web.app import create_app
     from shoalcast.web.server import address_of, server_for
 
     server = server_for(create_app(project, now))
     start_logging()
+    if can_tell_operators(project):
+        Thread(target=keep_watch, args=[project], daemon=True).start()
     remark(f"Serving on {address_of(listener)}. Stop with Ctrl-C.")
     server.run([listener])
 

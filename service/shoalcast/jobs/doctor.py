@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 from sqlalchemy import Connection
 
@@ -14,6 +14,7 @@ from shoalcast.core.variables import variable_named
 from shoalcast.jobs.alerts.delivery import destination_named
 from shoalcast.jobs.alerts.fleet import allowed_destinations
 from shoalcast.jobs.alerts.operations import operators
+from shoalcast.jobs.alerts.watchdog import is_silent, last_heard
 from shoalcast.jobs.forecaster import Forecaster
 from shoalcast.jobs.freshness import input_flags
 from shoalcast.jobs.inbox import held_logbooks
@@ -21,6 +22,8 @@ from shoalcast.jobs.ocean import configured_series
 from shoalcast.jobs.project import Project
 from shoalcast.sources.base import Request, Source
 from shoalcast.sources.copernicus.source import CopernicusSource, check_credentials
+
+_DAEMON_GIVEN_UP = timedelta(30)
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ def examine(project: Project, now: datetime) -> Iterator[Check]:
     try:
         with project.db.read() as connection:
             yield Check(True, "database", f"{project.db}.")
+            yield from _daemon(connection, project, now)
             yield from _deliveries(connection, project)
             for region in settings.region:
                 yield from _region(connection, project, region)
@@ -50,7 +54,7 @@ def examine(project: Project, now: datetime) -> Iterator[Check]:
 def _sources(project: Project, today: date) -> Iterator[Check]:
     regions, account = project.settings.region, None
     if any(variable.copernicus for region in regions.values() for variable in region.variables.values()):
-        account = check_credentials(login=True)
+        account = check_credentials()
         yield Check(account.ok, "credentials", account.message)
     for region_name, region in regions.items():
         for name, variable in region.variables.items():
@@ -71,9 +75,6 @@ def _trial(subject: str, source: Source, request: Request) -> Check:
 
 
 def _destinations(project: Project) -> Iterator[Check]:
-    if not operators(project):
-        advice = "Add a [destination.NAME] with `operations = true`, and set SHOALCAST_ALERT_NAME_URL."
-        yield Check(False, "alerts", f"No one would be told of a failure. {advice}")
     for name in project.settings.destination:
         try:
             destination_named(project, name).check()
@@ -81,6 +82,19 @@ def _destinations(project: Project) -> Iterator[Check]:
             yield Check(False, f"destination {name}", str(error))
         else:
             yield Check(True, f"destination {name}", f"It is set. Try it with `shoalcast alert test {name}`.")
+
+
+def _daemon(connection: Connection, project: Project, now: datetime) -> Iterator[Check]:
+    """Where no daemon is in use, whoever types the commands sees their failures."""
+    if (heard := last_heard(connection)) and now - heard > _DAEMON_GIVEN_UP:
+        heard = None
+    if not operators(project):
+        advice = "Add a [destination.NAME] with `operations = true`, and set SHOALCAST_ALERT_NAME_URL."
+        yield Check(not heard, "alerts", f"No one would be told if the daemon failed. {advice}")
+    if heard:
+        silent = is_silent(project, heard, now)
+        advice = " It has stopped: start `shoalcast daemon`." * silent
+        yield Check(not silent, "daemon", f"Its last step was at {heard:%Y-%m-%d %H:%M} UTC.{advice}")
 
 
 def _deliveries(connection: Connection, project: Project) -> Iterator[Check]:

@@ -31,6 +31,11 @@ def tell_dataset_news(
     begin_episodes(connection, f"datasets {series.region}", troubles, operators(project), now)
 
 
+def review(project: Project, scope: str, troubles: Mapping[str, Trouble], now: datetime) -> None:
+    with project.db.write(_LOCK) as connection:
+        follow_episodes(connection, scope, troubles, operators(project), now)
+
+
 def review_region(project: Project, region: str, errors: Mapping[str, Exception], now: datetime) -> None:
     troubles = dict(_failing_steps(region, errors))
     with project.db.write(_LOCK) as connection:
@@ -60,15 +65,12 @@ def review_fishery(project: Project, fishery: str, errors: Mapping[str, Exceptio
         file: Trouble(f"{fishery}: a logbook is held", f"Nothing was stored from {file}. {reason}", tell_end=False)
         for file, reason in held_logbooks(project, fishery).items()
     }
-    with project.db.write(_LOCK) as connection:
-        follow_episodes(connection, f"inbox {fishery}", held, operators(project), now)
+    review(project, f"inbox {fishery}", held, now)
 
 
 def review_chore(project: Project, step: str, subject: str, errors: Mapping[str, Exception], now: datetime) -> None:
     """For a step that is a job of its own."""
-    with project.db.write(_LOCK) as connection:
-        troubles = dict(_failing_steps(subject or "Shoalcast", errors))
-        follow_episodes(connection, f"{step} {subject}", troubles, operators(project), now)
+    review(project, f"{step} {subject}", dict(_failing_steps(subject or "Shoalcast", errors)), now)
 
 
 def review_destinations(project: Project, now: datetime) -> None:
