@@ -1,0 +1,98 @@
+"""A model reads the same inputs however they are ordered or asked for, and says so when it lacks some."""
+
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from cases import TODAY, after, at, project_with
+from shoalcast import registry
+from shoalcast.features.table import matrix
+from shoalcast.forecast import training
+from shoalcast.forecast.model import Model
+from shoalcast.jobs.cycle import run_cycle
+from shoalcast.jobs.forecaster import load_model, outlooks
+from shoalcast.jobs.ingest import ingest
+from shoalcast.jobs.ocean import open_ocean
+from shoalcast.observations.store import read_records
+from shoalcast.products.runs import find_runs, read_inputs
+
+CASCADE_WITHOUT_EXTRAS = """
+import sys
+sys.modules.update(dict.fromkeys(["catboost", "shap", "distributed", "dask", "deepforest"]))
+import numpy as np
+from shoalcast.models.learners import fit_learner
+rows = np.random.default_rng(0).normal(size=(200, 3))
+model = fit_learner("deep_forest", rows, rows[:, 0] > 0, params={"trees": 9})
+assert ((model.predict(rows) > 0.5) == (rows[:, 0] > 0)).mean() > 0.9
+assert np.allclose(model.attributions(rows[:5]).sum(axis=1), model.predict(rows[:5]))
+"""
+
+
+@pytest.fixture
+def stored(trained):
+    with trained.db.read() as connection:
+        model = load_model(connection, registry.champion(connection, "fish"))
+        yield model, open_ocean(connection, trained, "sea").ocean, read_records(connection, "fish")
+
+
+def without(project, variable):
+    config = (project.folder / "shoalcast.toml").read_text()
+    return project_with(project.folder, config.replace(f"{variable} = {{ simulated = true }}", ""))
+
+
+def test_the_order_of_the_variables_changes_no_forecast(stored):
+    model, ocean, records = stored
+    turned = replace(ocean, **{kind: dict(reversed(getattr(ocean, kind).items())) for kind in ("timelines", "static")})
+    first, second = (next(outlooks(model, each, records, [TODAY])).probability for each in (ocean, turned))
+    assert list(turned.timelines) != list(ocean.timelines) and np.nanstd(first) > 0.01
+    np.testing.assert_array_equal(first, second)
+
+
+def test_a_lost_variable_is_flagged_and_without_temperature_nothing_is_published(project):
+    flags = run_cycle(without(project, "chl"), "fish", TODAY, at(TODAY)).run.flags
+    assert "chl is no longer configured" in flags["degraded"] and flags["unfamiliar"].startswith("100%")
+    outcome = run_cycle(without(project, "sst"), "fish", after(1), at(after(1)))
+    assert (outcome.state, outcome.run) == ("withheld", None) and "sst" in outcome.detail
+
+
+def test_a_flat_map_is_held_back(project, monkeypatch):
+    predict = Model.predict
+
+    def always_absent(*arguments, **options):
+        outlook = predict(*arguments, **options)
+        return replace(outlook, probability=outlook.probability * 0)
+
+    monkeypatch.setattr(Model, "predict", always_absent)
+    outcome = run_cycle(project, "fish", TODAY, at(TODAY))
+    assert outcome.state == "withheld" and "flat" in outcome.detail
+    with project.db.read() as connection:
+        assert not find_runs(connection, "fish")
+
+
+def test_the_trees_are_served_the_features_that_they_were_trained_on(stored, monkeypatch):
+    (first, ocean, records), lessons, served = stored, [], []
+    lesson = training.Lesson
+    monkeypatch.setattr(training, "Lesson", lambda trial, *rest: lessons.append(trial) or lesson(trial, *rest))
+    model = training.train(ocean, records, training.Options(until=first.until, learner="lightgbm"))
+    trees, predict = type(model.trees), type(model.trees).predict
+    monkeypatch.setattr(trees, "predict", lambda self, features: served.append(features) or predict(self, features))
+    (trial,) = lessons
+    model.reconstruct(ocean, records, trial.rows)
+    in_date_order = np.lexsort((trial.rows.valid, trial.rows.issue))
+    assert list(trial.table) == model.card["features"]
+    np.testing.assert_allclose(served[0], matrix(trial.table)[in_date_order], rtol=1e-5, atol=1e-5)
+
+
+def test_a_run_says_how_many_days_its_windows_lack(project):
+    ingest(project, "sea", at(after(15)), start=after(13))
+    run = run_cycle(project, "fish", after(15), at(after(15))).run
+    with project.db.read() as connection:
+        assert read_inputs(connection, run)["variables"]["sst"]["missing_days"] == 3
+    assert "sst (3)" in run.flags["gaps"]
+
+
+def test_the_cascade_is_trained_and_explained_without_any_extra():
+    subprocess.run([sys.executable, "-c", CASCADE_WITHOUT_EXTRAS], check=True)
