@@ -12,15 +12,13 @@ from sqlalchemy import Connection, select
 from shoalcast.core.arrays import Floats
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.grid import Grid
-from shoalcast.core.times import day_number
 from shoalcast.db.rasters import read_cell, read_rasters
 from shoalcast.db.tables.archive import run_tiles, runs
 from shoalcast.jobs.advice import Asked, cell_at, choose, heading
-from shoalcast.jobs.catches import current_records
 from shoalcast.jobs.project import Project
+from shoalcast.observations.current import count_current, page_of_current
 from shoalcast.products.runs import Run, find_runs, read_inputs, standing_runs
 from shoalcast.products.sheets import check_lead, read_layers
-from shoalcast.products.tables import haul_columns
 
 MAX_PAGE = 400
 MAX_HISTORY_DAYS = 3700
@@ -131,17 +129,12 @@ def _history(project: Project, fishery: str, start: date, end: date, lead: int, 
 def catches_between(project: Project, fishery: str, start: date, end: date, offset: int, limit: int) -> dict[str, Any]:
     """A page of the current records, oldest first. `next` is the `offset` of the following page."""
     _check_span(start, end)
-    records = current_records(project, fishery)
-    records = records[(records.day >= day_number(start)) & (records.day <= day_number(end))]
-    page = records[offset : offset + limit]
-    columns = {name: column.tolist() for name, column in (haul_columns(page) | {"vessel": page.vessel}).items()}
-    columns["effort"] = listed(page.effort, 6)
-    return {
-        "simulated": project.settings.is_simulated(fishery),
-        "total": len(records),
-        "catches": [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)],
-        "next": offset + limit if offset + limit < len(records) else None,
-    }
+    simulated = project.settings.is_simulated(fishery)
+    with project.db.read() as connection:
+        total, _ = count_current(connection, fishery, start, end)
+        page = page_of_current(connection, fishery, start, end, offset, limit)
+    following = offset + limit if offset + limit < total else None
+    return {"simulated": simulated, "total": total, "catches": page, "next": following}
 
 
 def _check_span(start: date, end: date) -> None:

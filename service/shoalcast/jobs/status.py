@@ -9,14 +9,13 @@ from shoalcast import registry
 from shoalcast.config.settings import named
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.grid import wrap_longitude
-from shoalcast.core.times import to_date
 from shoalcast.core.variables import variable_named
 from shoalcast.grids.reading import field_on, summarise, values_at
 from shoalcast.grids.series import series_in_use
 from shoalcast.jobs.inbox import held_logbooks
 from shoalcast.jobs.ocean import configured_series
 from shoalcast.jobs.project import Project
-from shoalcast.observations.store import read_records
+from shoalcast.observations.current import count_current
 from shoalcast.products import ledger
 from shoalcast.products.runs import newest_run
 
@@ -42,12 +41,12 @@ def region_status(connection: Connection, project: Project, region: str) -> dict
 
 
 def _fishery(connection: Connection, project: Project, fishery: str, today: date, days: int) -> dict[str, Any]:
-    records, champion = read_records(connection, fishery).current(), registry.champion(connection, fishery)
-    run = newest_run(connection, fishery, today)
+    records, newest_record = count_current(connection, fishery)
+    champion, run = registry.champion(connection, fishery), newest_run(connection, fishery, today)
     return {
         "simulated": project.settings.is_simulated(fishery),
-        "records": len(records),
-        "newest_record": to_date(records.day.max()) if len(records) else None,
+        "records": records,
+        "newest_record": newest_record,
         "live_model": champion and champion.version,
         "newest_run": run and run.summary(),
         "days": [
