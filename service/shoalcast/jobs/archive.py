@@ -1,7 +1,8 @@
 """Browsing past runs. Results are ready for JSON, dates aside."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import date, datetime, timedelta
+from functools import partial
 from itertools import groupby
 from operator import attrgetter
 from typing import Any
@@ -9,10 +10,11 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, select
 
-from shoalcast.core.arrays import Floats
+from shoalcast.core.arrays import Bools, Floats
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.grid import Grid
-from shoalcast.db.rasters import read_cell, read_rasters
+from shoalcast.db.raster_cells import read_cells
+from shoalcast.db.rasters import TILE_SIDE
 from shoalcast.db.tables.archive import run_tiles, runs
 from shoalcast.jobs.advice import Asked, cell_at, choose, heading
 from shoalcast.jobs.project import Project
@@ -23,8 +25,6 @@ from shoalcast.products.sheets import check_lead, read_layers
 MAX_PAGE = 400
 MAX_HISTORY_DAYS = 3700
 _VALUES_AT_ONCE = 8_000_000
-
-Figures = Callable[[Connection, Grid, list[int]], list[dict[str, Any]]]
 
 
 def list_runs(project: Project, fishery: str, *, before: date | None = None, limit: int = 30) -> dict[str, Any]:
@@ -79,13 +79,10 @@ def point_history(
     """What was advised at one lead, for each valid date that has a run. None on land and while closed."""
     cell_at(project.settings.region_of(fishery).grid, lat, lon)
 
-    def figures(connection: Connection, grid: Grid, ids: list[int]) -> list[dict[str, Any]]:
-        if (cell := int(grid.locate(lat, lon))) < 0:
-            return [{"probability": None}] * len(ids)
-        values = read_cell(connection, run_tiles.c.run_id, ids, grid, cell, run_tiles.c.lead == lead)
-        return [{"probability": value} for value in listed(values[:, 0])]
+    def its_cell(grid: Grid) -> Bools:
+        return (np.arange(grid.size) == grid.locate(lat, lon)).reshape(grid.shape)
 
-    return {"lat": lat, "lon": lon} | _history(project, fishery, start, end, lead, figures)
+    return {"lat": lat, "lon": lon} | _history(project, fishery, start, end, lead, its_cell, ["probability"])
 
 
 def area_history(
@@ -94,36 +91,47 @@ def area_history(
     """Like `point_history`, over the open cells whose centres lie in [west, south, east, north]."""
     if not np.isfinite(bbox).all() or not _centres_in(project.settings.region_of(fishery).grid, bbox).any():
         raise ShoalcastError("The box holds no cell's centre. Give it as west, south, east, north.")
-
-    def figures(connection: Connection, grid: Grid, ids: list[int]) -> list[dict[str, Any]]:
-        values = read_rasters(connection, run_tiles.c.run_id, ids, grid, run_tiles.c.lead == lead)
-        values = values[:, 0, _centres_in(grid, bbox)]
-        counts = np.isfinite(values).sum(axis=1)
-        means = np.nansum(values, axis=1) / np.where(counts, counts, np.nan)
-        columns = (listed(means), listed(np.fmax.reduce(values, axis=1, initial=np.nan)), counts.tolist())
-        return [{"probability": mean, "best": best, "open_cells": n} for mean, best, n in zip(*columns, strict=True)]
-
-    return {"bbox": list(bbox)} | _history(project, fishery, start, end, lead, figures)
+    cells, shown = partial(_centres_in, bbox=bbox), ["probability", "best", "open_cells"]
+    return {"bbox": list(bbox)} | _history(project, fishery, start, end, lead, cells, shown)
 
 
-def _centres_in(grid: Grid, bbox: tuple[float, float, float, float]) -> Any:
+def _centres_in(grid: Grid, bbox: tuple[float, float, float, float]) -> Bools:
     west, south, east, north = bbox
     width = east - west if east >= west else east - west + 360
     return ((grid.lats >= south) & (grid.lats <= north))[:, None] & ((grid.lons - west) % 360 <= width)
 
 
-def _history(project: Project, fishery: str, start: date, end: date, lead: int, figures: Figures) -> dict[str, Any]:
+def _history(
+    project: Project,
+    fishery: str,
+    start: date,
+    end: date,
+    lead: int,
+    cells_of: Callable[[Grid], Bools],
+    shown: list[str],
+) -> dict[str, Any]:
     _check_span(start, end)
     ahead, days = timedelta(check_lead(lead)), []
     with project.db.read() as connection:
         found = standing_runs(connection, fishery, runs.c.issue_date.between(start - ahead, end - ahead))[::-1]
-        for grid, group in groupby(found, attrgetter("grid")):
-            alike, size = list(group), max(1, _VALUES_AT_ONCE // grid.size)
-            for batch in (alike[first : first + size] for first in range(0, len(alike), size)):
-                values = figures(connection, grid, [run.id for run in batch])
-                days += [_day(run, lead) | entry for run, entry in zip(batch, values, strict=True)]
+        for grid, alike in groupby(found, attrgetter("grid")):
+            for run, figures in _figures(connection, list(alike), lead, cells_of(grid)):
+                days.append(_day(run, lead) | {key: figures[key] for key in shown})
     credit = " ".join(dict.fromkeys(run.about["credit"] for run in found))
     return {"fishery": fishery, "lead": lead, "credit": credit, "days": days}
+
+
+def _figures(connection: Connection, alike: list[Run], lead: int, cells: Bools) -> Iterator[tuple[Run, dict[str, Any]]]:
+    """Over those cells that are open, for runs that share a grid."""
+    size = max(1, _VALUES_AT_ONCE // max(int(cells.sum()), TILE_SIDE**2))
+    for batch in (alike[first : first + size] for first in range(0, len(alike), size)):
+        ids = [run.id for run in batch]
+        values = read_cells(connection, run_tiles.c.run_id, ids, batch[0].grid, cells, run_tiles.c.lead == lead)
+        counts = np.isfinite(values).sum(axis=1)
+        means = listed(np.nansum(values, axis=1) / np.where(counts, counts, np.nan))
+        bests = listed(np.fmax.reduce(values, axis=1, initial=np.nan))
+        for run, mean, best, count in zip(batch, means, bests, counts.tolist(), strict=True):
+            yield run, {"probability": mean, "best": best, "open_cells": count}
 
 
 def catches_between(project: Project, fishery: str, start: date, end: date, offset: int, limit: int) -> dict[str, Any]:
