@@ -98,10 +98,26 @@ def test_export_warns_when_its_default_day_is_not_tomorrow(tmp_path, monkeypatch
 
 
 def test_files_made_in_several_threads_at_once_are_whole(tmp_path):
-    issue(project := bare_project(tmp_path))
+    projects = [bare_project(tmp_path / name) for name in "ab"]
+    for project in projects:
+        issue(project)
+    asked = [(project, "fish", form, NOW, Asked()) for project in projects for form in ("png", "netcdf")]
     with ThreadPoolExecutor(4) as pool:
-        files = list(pool.map(lambda form: export(project, "fish", form, NOW, Asked()).content, ["png", "netcdf"] * 2))
+        files = list(pool.map(lambda arguments: export(*arguments).content, asked))
     assert files[:2] == files[2:]
+
+
+def test_a_file_is_made_once_for_each_day_and_again_when_its_run_is_superseded(tmp_path):
+    issue(project := bare_project(tmp_path))
+
+    def bulletin(**asked):
+        return export(project, "fish", "text", NOW, Asked(TODAY, revision=1, **asked)).content
+
+    assert bulletin() is bulletin()
+    assert bulletin() != bulletin(lead=2)
+    assert b"Replaced" not in bulletin()
+    add_area(project, shapely.box(148, 41, 150, 43))
+    assert b"Replaced by revision 2" in bulletin()
 
 
 def test_markup_and_formulas_stay_text(tmp_path):

@@ -81,10 +81,10 @@ def test_runs_come_in_pages_and_histories_follow_them(advised):
     assert [(day["best"], day["open_cells"]) for day in area.json()["days"]] == [(0.9, 8)] * 3
 
 
-def test_files_are_those_of_export_and_large_answers_are_compressed(tmp_path):
+def test_files_are_those_of_export_and_large_answers_are_compressed(tmp_path, tmp_path_factory):
     project = bare_project(tmp_path)
     issue(project)
-    api = client(project)
+    api = client(copy_of(project, tmp_path_factory.mktemp("served")))
     for form in FORMATS:
         answer, file = api.get(f"{FISH}/files/{form}"), advice.export(project, "fish", form, NOW, advice.Asked())
         assert answer.content == file.content, form

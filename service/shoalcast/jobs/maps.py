@@ -2,10 +2,12 @@
 
 from dataclasses import asdict
 from datetime import datetime, timedelta
+from threading import Lock
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection
+from cachetools import LRUCache, cached
+from sqlalchemy import Connection, Row
 
 from shoalcast.core.arrays import Floats
 from shoalcast.core.errors import NotFoundError, suggest
@@ -24,6 +26,7 @@ from shoalcast.products.rules import in_force, read_rulebook
 from shoalcast.products.runs import Run, newest_run, read_inputs
 
 _DIGITS = 4
+_KEPT = 8
 
 
 def describe_fishery(project: Project, fishery: str, now: datetime) -> dict[str, Any]:
@@ -80,22 +83,32 @@ def _field_seen(connection: Connection, run: Run, lead: int, how: dict[str, Any]
 def coast(project: Project, fishery: str, now: datetime, asked: Asked) -> dict[str, Any]:
     """The land, as the run saw it."""
     with project.db.read() as connection:
-        run, lead = choose(connection, project, fishery, asked, now)
-        water = read_forecast(connection, run.forecast_id, [lead]).fine_sea()
-    return land_outline(water, run.grid.refined(DETAIL_FACTOR))
+        return _coast(connection, choose(connection, project, fishery, asked, now)[0])
+
+
+@cached(LRUCache(_KEPT), lambda connection, run: (connection.engine, run.forecast_id, run.digest), Lock())
+def _coast(connection: Connection, run: Run) -> dict[str, Any]:
+    return land_outline(read_forecast(connection, run.forecast_id, [0]).fine_sea(), run.grid.refined(DETAIL_FACTOR))
 
 
 def areas_to_draw(project: Project, fishery: str, now: datetime, asked: Asked) -> dict[str, Any]:
     """Those that the run applied to that day, cut to the region and simplified."""
     with project.db.read() as connection:
         run, lead = choose(connection, project, fishery, asked, now)
-        areas = read_rulebook(connection, fishery, run.rules_through).areas
+        sketches = _sketches(connection, run)
     features = [
         {"type": "Feature", "geometry": outline, "properties": area._asdict()}
-        for area in areas
-        if in_force(area, run.valid_date(lead)) and (outline := sketch(area.outline, run.grid))
+        for area, outline in sketches
+        if in_force(area, run.valid_date(lead))
     ]
     return {"type": "FeatureCollection", "features": features}
+
+
+# Rules are only ever added, so the newest one's id names them all.
+@cached(LRUCache(_KEPT), lambda connection, run: (connection.engine, run.fishery, run.rules_through, run.grid), Lock())
+def _sketches(connection: Connection, run: Run) -> list[tuple[Row[Any], dict[str, Any]]]:
+    areas = read_rulebook(connection, run.fishery, run.rules_through).areas
+    return [(area, outline) for area in areas if (outline := sketch(area.outline, run.grid))]
 
 
 def habitat_layers(project: Project, name: str) -> dict[str, Any]:

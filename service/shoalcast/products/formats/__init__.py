@@ -2,11 +2,16 @@
 
 from dataclasses import dataclass
 from importlib import import_module
+from threading import Lock
 from typing import Any
+
+from cachetools import LRUCache, cached
 
 from shoalcast.core.errors import ShoalcastError, suggest
 from shoalcast.core.times import LEADS
 from shoalcast.products.sheets import BULLETIN_DAYS, Sheet
+
+_CACHE_BYTES = 64 * 2**20
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,18 @@ def file_name(sheet: Sheet, form: str) -> str:
 def render(sheet: Sheet, form: str) -> File:
     if form not in FORMATS:
         raise ShoalcastError(f"There is no format '{form}'. {suggest(form, FORMATS)}")
-    write = getattr(import_module(f"{__name__}.{FORMATS[form].module}"), f"as_{form}")
     leads = LEADS if form == "netcdf" else LEADS[sheet.lead : sheet.lead + (BULLETIN_DAYS if form == "text" else 1)]
     about = sheet.run.summary() | {"valid_dates": [sheet.run.valid_date(lead) for lead in leads]}
-    return File(file_name(sheet, form), FORMATS[form].media_type, write(sheet), about)
+    return File(file_name(sheet, form), FORMATS[form].media_type, _content(sheet, form), about)
+
+
+def _identity(sheet: Sheet, form: str) -> tuple[object, ...]:
+    """A revision never changes, but it gains a flag once it is superseded."""
+    run = sheet.run
+    return sheet.connection.engine, run.id, run.published_at, run.digest, *run.flags.items(), sheet.lead, form
+
+
+# A whole fleet asks for the same few files, and asks again to see whether they have changed.
+@cached(LRUCache(_CACHE_BYTES, len), key=_identity, lock=Lock())
+def _content(sheet: Sheet, form: str) -> bytes:
+    return getattr(import_module(f"{__name__}.{FORMATS[form].module}"), f"as_{form}")(sheet)
