@@ -1,80 +1,80 @@
-"""Whole commands from a cold start, against their targets: `python benchmarks/commands.py [demo] [shelf] [pacific]`.
+"""`python benchmarks/commands.py` times every command and route on SIMULATED inputs, and writes docs/timings.md.
 
-The shelf needs SHOALCAST_TEST_DATA. The Pacific is SIMULATED. Each line gives wall time and peak memory.
+`python benchmarks/commands.py shelf` prints the main commands' times on the real data in SHOALCAST_TEST_DATA.
 """
 
 import os
 import shutil
-import subprocess
 import sys
-import tempfile
-import time
-from datetime import date
+from collections.abc import Iterable
 from pathlib import Path
 
-from shoalcast.config.presets import preset_text
-from shoalcast.core.grid import Grid
-from shoalcast.products.tables import haul_columns, write_csv
-from shoalcast.sources.simulated.fleet import simulate_fleet
-from shoalcast.sources.simulated.ocean import SimulatedOcean
+from typer.main import get_command
+
+from interfaces import commands
+from interfaces.inputs import LARGE, SMALL, Input, write_files
+from interfaces.measuring import Shell
+from interfaces.page import write_page
+from interfaces.receiver import office
+from interfaces.routes import Answered, requests, route_names, time_routes
+from scratch import scratch_folder
+from shoalcast.cli import app
+from shoalcast.db.database import URL_VARIABLE
 
 
-def measure(folder: Path, command: str, **environment: str) -> tuple[float, float]:
-    """Seconds and megabytes."""
-    started = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-m", "shoalcast", *command.split()],
-        cwd=folder,
-        env=os.environ | environment,
-        stdout=subprocess.DEVNULL,
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"`shoalcast {command}` failed.")
-    return time.perf_counter() - started, usage.ru_maxrss / 1024
+def everything() -> None:
+    timings, answers = {}, {}
+    with scratch_folder() as compiled, office() as environment:
+        for case in (SMALL, LARGE):
+            with scratch_folder() as folder:
+                shell = Shell(folder, environment | {"NUMBA_CACHE_DIR": str(compiled)})
+                timings[case], answers[case] = shell.timings, _time_all(shell, case)
+            excused = [] if os.environ.get(URL_VARIABLE) else ["db move"]
+            _require(commands.command_names(get_command(app)), [*timings[SMALL], *excused])
+    write_page(timings, answers)
 
 
-def show(folder: Path, *commands: str, target: str = "", **environment: str) -> None:
-    """With several commands, the median one."""
-    seconds, megabytes = sorted(measure(folder, command, **environment) for command in commands)[len(commands) // 2]
-    print(f"| {folder.name} | `{commands[0]}` | {seconds:.2f} s | {megabytes:.0f} MB | {target} |", flush=True)
+def _time_all(shell: Shell, case: Input) -> dict[str, Answered]:
+    print(f"The {case.name} input", flush=True)
+    write_files(case, shell.folder)
+    _require(route_names(shell.project), (request.route for request in requests(shell, case)))
+    if case is SMALL:
+        shell.time("demo --no-serve")
+    commands.set_up(shell, case)
+    for stage in (commands.work_a_day, commands.read, commands.administer, commands.analyse):
+        stage(shell)
+    answers = time_routes(shell, case)
+    commands.copy(shell)
+    return answers
 
 
-def demo(folder: Path) -> None:
-    show(folder, *["--help"] * 5, target="0.3 s")
-    show(folder, "demo --no-serve", target="60 s, with nothing compiled", NUMBA_CACHE_DIR=str(folder / "compiled"))
+def _require(names: Iterable[str], labels: Iterable[str]) -> None:
+    timed = {label.partition(",")[0].partition(" --")[0] for label in labels}
+    if missing := sorted(set(names) - timed):
+        sys.exit(f"Not timed: {', '.join(missing)}. Add each in benchmarks/interfaces/.")
 
 
-def shelf(folder: Path) -> None:
-    data = Path(os.environ["SHOALCAST_TEST_DATA"], "shelf")
-    shutil.copytree(data, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
-    folder.chmod(0o700)
-    show(folder, "ingest shelf", target="20 s")
-    show(folder, "catch import squid tows.csv --catch-column longfin_squid_kg")
-    show(folder, "train squid --until 2015-12-31", target="60 s")
-    show(folder, *(f"run squid --date 2018-10-0{day}" for day in range(5, 8)))
-    show(folder, "backtest squid --from 2016-01-01 --to 2019-12-31")
-    show(folder, "export squid --format netcdf --output map.nc")
-    show(folder, "export squid --format png --output map.png")
-
-
-def pacific(folder: Path) -> None:
-    (folder / "shoalcast.toml").write_text(preset_text("demo"))
-    grid = Grid.covering((145, 35, 163, 45), 0.5)
-    hauls = simulate_fleet(SimulatedOcean(), grid, date(2014, 1, 1), date(2022, 12, 31), records=70_147).hauls
-    with (folder / "logbook.csv").open("w") as stream:
-        write_csv(stream, haul_columns(hauls) | {"vessel": hauls.vessel})
-    show(folder, "ingest pacific --from 2014-01-01 --to 2022-12-31")
-    show(folder, "catch import mackerel logbook.csv")
-    show(folder, "train mackerel --until 2022-11-30", target="180 s")
-    show(folder, *(f"run mackerel --date 2022-12-1{day}" for day in range(5)), target="2 s, 500 MB")
-    show(folder, *["grounds mackerel --issued 2022-12-14"] * 3)
-    show(folder, *["status"] * 3)
+def shelf() -> None:
+    with scratch_folder() as folder:
+        data = Path(os.environ["SHOALCAST_TEST_DATA"], "shelf")
+        shutil.copytree(data, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+        folder.chmod(0o700)
+        shell = Shell(folder)
+        shell.time("ingest", "shelf")
+        shell.time("catch import", "squid tows.csv --catch-column longfin_squid_kg")
+        shell.time("train", "squid --until 2015-12-31")
+        for day in ("2018-10-05", "2018-10-06", "2018-10-07"):
+            shell.time(f"run --date {day}", "squid")
+        shell.time("backtest, four years", "squid --from 2016-01-01 --to 2019-12-31")
+        for form in ("netcdf", "png"):
+            shell.time(f"export --format {form}", f"squid --output map.{form}")
 
 
 if __name__ == "__main__":
-    cases = {case.__name__: case for case in (demo, shelf, pacific)}
-    for name in sys.argv[1:] or cases:
-        with tempfile.TemporaryDirectory() as scratch:
-            Path(scratch, name).mkdir()
-            cases[name](Path(scratch, name))
+    match sys.argv[1:]:
+        case []:
+            everything()
+        case ["shelf"]:
+            shelf()
+        case _:
+            sys.exit(__doc__)

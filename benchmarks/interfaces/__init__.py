@@ -1,0 +1,1 @@
+"""Timing every command and route as users call them."""
