@@ -2,8 +2,8 @@
 
 from collections import Counter
 from contextlib import nullcontext
-from datetime import date
-from typing import Annotated
+from datetime import date, datetime
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,6 +11,10 @@ from shoalcast.cli.options import Config, Fishery, Json, ModelVersion, date_opti
 from shoalcast.cli.output import progress_bars, report
 from shoalcast.cli.study import Scheduler
 from shoalcast.core.errors import ShoalcastError
+
+if TYPE_CHECKING:
+    from shoalcast.jobs.cycle import Outcome
+    from shoalcast.jobs.project import Project
 
 app = new_app()
 
@@ -24,41 +28,52 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Run one daily cycle, for leads 0 to 9."""
-    from shoalcast.jobs.cycle import Outcome, run_cycle
-    from shoalcast.jobs.folder import keep_current
     from shoalcast.jobs.versions import fisheries_with_models
-    from shoalcast.jobs.watching import watch
-    from shoalcast.products.ledger import State
 
     project, moment = open_project(config), now()
     if not (fisheries := [fishery] if fishery else fisheries_with_models(project)):
         raise ShoalcastError("No fishery has a model yet. Run `shoalcast train FISHERY`.")
     issue_date, runs, brief, failures = day or moment.date(), [], {}, []
     for name in fisheries:
-        try:
-            outcome = run_cycle(project, name, issue_date, moment, model=version)
-        except ShoalcastError as error:
-            outcome = Outcome(State.FAILED, str(error))
-        try:
-            keep_current(project, name, moment)
-            if outcome.run and issue_date == moment.date():
-                watch(project, name, moment)
-        except (ShoalcastError, OSError) as error:
-            if outcome.detail != str(error):
-                failures.append(f"The advice or files of '{name}' could not be brought up to date. {error}")
+        outcome, troubles = _cycle(project, name, issue_date, moment, version)
         summary = outcome.run.summary() if outcome.run else {"fishery": name, "issue_date": issue_date}
         runs.append(summary | {"state": outcome.state, "detail": outcome.detail, "new": outcome.is_new})
-        if outcome.state in (State.FAILED, State.WITHHELD):
-            failures.append(f"No forecast for '{name}'. {outcome.detail}")
-        elif outcome.run:
+        failures += troubles
+        if outcome.run:
             said = "published" if outcome.is_new else "unchanged"
             brief[name] = {said: f"{issue_date}, revision {outcome.run.revision}", **outcome.run.flags}
-        else:
+        elif not troubles:
             brief[name] = {outcome.state: outcome.detail}
     if as_json or brief:
         report({"runs": runs}, as_json, brief)
     if failures:
         raise ShoalcastError("\n".join(failures))
+
+
+def _cycle(
+    project: "Project", fishery: str, issue_date: date, moment: datetime, version: int | None
+) -> tuple["Outcome", list[str]]:
+    """Failures are returned, so that one fishery's cannot stop the next. The files are kept current regardless."""
+    from shoalcast.jobs.cycle import Outcome, run_cycle
+    from shoalcast.jobs.folder import keep_current
+    from shoalcast.jobs.watching import watch
+    from shoalcast.products.ledger import State
+
+    failures = []
+    try:
+        outcome = run_cycle(project, fishery, issue_date, moment, model=version)
+    except ShoalcastError as error:
+        outcome = Outcome(State.FAILED, str(error))
+    try:
+        keep_current(project, fishery, moment)
+        if outcome.run and issue_date == moment.date():
+            watch(project, fishery, moment)
+    except (ShoalcastError, OSError) as error:
+        if outcome.detail != str(error):
+            failures.append(f"The advice or files of '{fishery}' could not be brought up to date. {error}")
+    if outcome.state in (State.FAILED, State.WITHHELD):
+        failures.append(f"No forecast for '{fishery}'. {outcome.detail}")
+    return outcome, failures
 
 
 @app.command()

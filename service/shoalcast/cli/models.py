@@ -9,6 +9,7 @@ import typer
 
 from shoalcast.cli.options import Config, Fishery, Json, ModelVersion, author, date_option, new_app, now, open_project
 from shoalcast.cli.output import report
+from shoalcast.cli.scores import with_intervals
 from shoalcast.core.errors import ShoalcastError
 
 app = new_app()
@@ -75,9 +76,7 @@ def backtest(
 
 def _backtest_in_brief(whole: dict[str, Any]) -> dict[str, Any]:
     def row(name: str, scored: dict[str, Any]) -> dict[str, str]:
-        spans = {key: f" ({span[0]:.2f} to {span[1]:.2f})" for key, span in scored.get("intervals", {}).items() if span}
-        shown = {key: value for key, value in scored["scores"].items() if value is not None and key != "brier"}
-        return {"forecast": name} | {key: f"{value:.3f}{spans.get(key, '')}" for key, value in shown.items()}
+        return {"forecast": name} | with_intervals(scored, (key for key in scored["scores"] if key != "brier"))
 
     rows = [row("model (upper bound)" if whole["upper_bound"] else "model", whole)]
     if whole["upper_bound"]:

@@ -6,8 +6,10 @@ from typing import Annotated, Any
 
 from shoalcast.cli.options import Config, Fishery, Json, date_option, new_app, now, open_project
 from shoalcast.cli.output import report
+from shoalcast.cli.scores import with_intervals
 
 app = new_app()
+_SHOWN = ("brier_skill", "auc", "lift")
 
 
 @app.command()
@@ -53,7 +55,7 @@ def _in_brief(part: Mapping[str, Any]) -> dict[str, Any]:
     overall, brief = part["overall"], {key: part[key] for key in ("simulated", "from", "to")}
     if not overall["withheld"]:
         forecasts = {"model": overall, **overall["baselines"]}
-        brief["the day before"] = [{"forecast": name} | _scores(scored) for name, scored in forecasts.items()]
+        brief["the day before"] = [{"forecast": name} | with_intervals(one, _SHOWN) for name, one in forecasts.items()]
         brief |= {"reliability": overall["reliability"], "effort": overall["effort"] or "Too few vessels to show."}
     return brief | {
         f"by {key}": [_row(key, group) for group in part[f"by_{key}"] if group["records"]]
@@ -66,10 +68,5 @@ def _row(key: str, group: Mapping[str, Any]) -> dict[str, Any]:
     if group["withheld"]:
         return row | {"brier_skill": "too few to show"}
     baselines = {name: scored["scores"]["brier_skill"] for name, scored in group["baselines"].items()}
-    return row | _scores(group) | baselines | {"in_grounds": group["effort"] and group["effort"]["inside_grounds"]}
-
-
-def _scores(scored: Mapping[str, Any]) -> dict[str, str]:
-    spans = {key: f" ({span[0]:.2f} to {span[1]:.2f})" for key, span in scored["intervals"].items() if span}
-    shown = {key: scored["scores"][key] for key in ("brier_skill", "auc", "lift")}
-    return {key: f"{value:.3f}{spans.get(key, '')}" for key, value in shown.items() if value is not None}
+    in_grounds = group["effort"] and group["effort"]["inside_grounds"]
+    return row | with_intervals(group, _SHOWN) | baselines | {"in_grounds": in_grounds}

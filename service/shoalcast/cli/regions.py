@@ -1,5 +1,6 @@
 """Commands for a region's fields."""
 
+from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import TYPE_CHECKING, Annotated
 
@@ -50,14 +51,17 @@ def ingest(
     table = {name: {key: one.counts[key] for key in _COUNTS} | held[name] for name, one in outcomes.items()}
     whole = {name: table[name] | {"problems": one.problems, "notices": one.notices} for name, one in outcomes.items()}
     report({"region": region, "variables": whole}, as_json, [{"variable": name, **row} for name, row in table.items()])
-    problems: dict[str, list[str]] = {}
-    for name, outcome in outcomes.items():
-        for problem in outcome.problems or (
-            [] if held[name]["fields"] else ["The source has nothing for those dates."]
-        ):
-            problems.setdefault(problem, []).append(name)
-    if problems:
-        lines = [f"{', '.join(names)}: {problem}" for problem, names in problems.items()]
+    empty = {name: ["The source has nothing for those dates."] for name in outcomes if not held[name]["fields"]}
+    _raise_problems({name: one.problems or empty.get(name, []) for name, one in outcomes.items()})
+
+
+def _raise_problems(by_variable: Mapping[str, Sequence[str]]) -> None:
+    """One that several variables share is told once."""
+    sharing: dict[str, list[str]] = {}
+    for name, problems in by_variable.items():
+        for problem in problems:
+            sharing.setdefault(problem, []).append(name)
+    if lines := [f"{', '.join(names)}: {problem}" for problem, names in sharing.items()]:
         more = [f"and {len(lines) - _PROBLEMS_SHOWN} more; --json lists them."] * (len(lines) > _PROBLEMS_SHOWN)
         raise ShoalcastError("\n  ".join(["Not everything was loaded.", *lines[:_PROBLEMS_SHOWN], *more]))
 

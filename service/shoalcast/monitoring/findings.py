@@ -19,6 +19,10 @@ class Subject(StrEnum):
     SKILL = "skill"
 
 
+PARTS = {"issued": Subject.ISSUED, "hindcasts": Subject.HINDCASTS, "recent": Subject.SKILL}
+"""Of the track record."""
+
+
 class Trouble(StrEnum):
     FEED_FAULT = "feed_fault"
     UNUSUAL_OCEAN = "unusual_ocean"
@@ -54,8 +58,7 @@ def read_skill(connection: Connection, fishery: str) -> dict[str, Any] | None:
 
 def read_track_record(connection: Connection, fishery: str) -> dict[str, Any]:
     """A part is None until one of its forecasts has met a catch record."""
-    parts = {"issued": Subject.ISSUED, "hindcasts": Subject.HINDCASTS, "recent": Subject.SKILL}
-    return {"fishery": fishery} | {key: _read(connection, fishery, part, "result") for key, part in parts.items()}
+    return {"fishery": fishery} | {key: _read(connection, fishery, part, "result") for key, part in PARTS.items()}
 
 
 def read_mark(connection: Connection, fishery: str, subject: Subject) -> dict[str, Any] | None:

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from shoalcast.db.tables.monitoring import findings
-from shoalcast.monitoring.findings import Subject
+from shoalcast.monitoring.findings import PARTS, Subject
 from shoalcast.monitoring.pairs import Pairs
 from shoalcast.monitoring.track_record import MAIN_LEAD, hides_a_vessel, in_open_water
 
@@ -30,8 +30,7 @@ def read_pooled(connection: Connection, fishery: str) -> dict[str, Any]:
     """In the shape of `read_track_record`."""
     query = select(findings.c.result).where(findings.c.fishery == fishery, findings.c.subject.in_(_SUBJECTS.values()))
     released = {name: part for result in connection.scalars(query) for name, part in result.items()}
-    parts = {"issued": Subject.ISSUED, "hindcasts": Subject.HINDCASTS, "recent": Subject.SKILL}
-    return {"fishery": fishery} | {key: released.get(part) for key, part in parts.items()}
+    return {"fishery": fishery} | {key: released.get(part) for key, part in PARTS.items()}
 
 
 def _tally(pairs: Pairs) -> dict[str, Counter[str]]:

@@ -12,10 +12,8 @@ from shoalcast.products.sheets import Sheet, why_no_grounds
 def as_geojson(sheet: Sheet) -> bytes:
     tags, features = sheet.tags(), []
     for ground in _described(sheet):
-        outline, flat = (
-            ground.pop("outline"),
-            {"reasons": "; ".join(ground["reasons"]), "change": ground["change"]["text"]},
-        )
+        outline = ground.pop("outline")
+        flat = {"reasons": "; ".join(ground["reasons"]), "change": ground["change"]["text"]}
         features.append({"type": "Feature", "geometry": outline, "properties": ground | flat | tags})
     return json.dumps({"type": "FeatureCollection", "forecast": tags, "features": features}, allow_nan=False).encode()
 
@@ -25,9 +23,7 @@ def as_gpx(sheet: Sheet) -> bytes:
     root = Element("gpx", spaces, version="1.1", creator="Shoalcast")
     _add(root, "metadata", name=sheet.title, desc=_preface(sheet), time=f"{sheet.run.published_at:%Y-%m-%dT%H:%M:%SZ}")
     for ground in _described(sheet):
-        # A plotter shows a mark without the file's heading, so each mark repeats the flags.
-        story = " ".join([_story(ground), sheet.origin, *sheet.run.flags.values()])
-        mark = _add(root, "wpt", name=_name(sheet, ground), desc=story, sym="Fishing Area")
+        mark = _add(root, "wpt", name=_name(sheet, ground), desc=_story(sheet, ground), sym="Fishing Area")
         # GPX has no longitude of +180.
         mark.attrib = {"lat": f"{ground['lat']:.5f}", "lon": f"{(ground['lon'] + 180) % 360 - 180:.5f}"}
         _add(mark, "extensions", **{"opencpn:guid": ground["mark_id"]})
@@ -43,7 +39,7 @@ def as_kml(sheet: Sheet) -> bytes:
     _add(style, "LineStyle", color="ff005ed5", width="2")
     _add(style, "PolyStyle", color="55009fe6")
     for ground in _described(sheet):
-        story = html.escape(" ".join([_story(ground), sheet.origin, *sheet.run.flags.values()]))
+        story = html.escape(_story(sheet, ground))
         mark = _add(document, "Placemark", name=_name(sheet, ground), description=story, styleUrl="#ground")
         shapes = _add(mark, "MultiGeometry")
         _add(shapes, "Point", coordinates=_coordinates([(ground["lon"], ground["lat"])]))
@@ -67,10 +63,12 @@ def _name(sheet: Sheet, ground: dict[str, Any]) -> str:
     return f"{'SIM ' * ('simulated' in sheet.run.flags)}{ground['id']} {ground['valid_date']}"
 
 
-def _story(ground: dict[str, Any]) -> str:
+def _story(sheet: Sheet, ground: dict[str, Any]) -> str:
+    """A plotter shows a mark without the file's heading, so each mark repeats the flags."""
     chance = f"{ground['probability']:.0%} (usually {ground['usual']:.0%}), {ground['confidence']} confidence"
     why = f" Why: {', '.join(ground['reasons'])}." if ground["reasons"] else ""
-    return f"Rank {ground['rank']} for {ground['species']}: {chance}; {ground['change']['text']}.{why}"
+    told = f"Rank {ground['rank']} for {ground['species']}: {chance}; {ground['change']['text']}.{why}"
+    return " ".join([told, sheet.origin, *sheet.run.flags.values()])
 
 
 def _coordinates(points: Iterable[tuple[float, float]]) -> str:
