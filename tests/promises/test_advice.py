@@ -80,6 +80,15 @@ def test_a_bulletin_may_say_that_nothing_is_within_reach_and_its_warnings_come_f
     assert post["text"].splitlines()[1] == "! SIMULATED data."
 
 
+def test_a_bulletin_keeps_to_its_budget_as_it_travels(tmp_path, radio):  # noqa: F811
+    join(project := fleet_project(tmp_path), "radio", changes=False, bulletin_hour=8)
+    forecast(project, {WEST: 0.8}, flags={"grows threefold": "=" * 1200})
+    send_now(project, NOW)
+    (letter,) = radio.letters
+    assert not letter.is_multipart() and len(letter.get_payload()) <= 2000
+    assert letter.get_content().count("41 15.0N 146 15.0E") == 3
+
+
 def test_advice_and_its_retraction_reach_everyone_at_once_and_both_stay_on_record(tmp_path, boat, radio):  # noqa: F811
     project = fleet_project(tmp_path)
     for destination in ("boat", "radio"):

@@ -38,11 +38,6 @@ def stored(trained):
         yield model, open_ocean(connection, trained, "sea").ocean, read_records(connection, "fish")
 
 
-def without(project, variable):
-    config = (project.folder / "shoalcast.toml").read_text()
-    return project_with(project.folder, config.replace(f"{variable} = {{ simulated = true }}", ""))
-
-
 def test_the_order_of_the_variables_changes_no_forecast(stored):
     model, ocean, records = stored
     turned = replace(ocean, **{kind: dict(reversed(getattr(ocean, kind).items())) for kind in ("timelines", "static")})
@@ -52,9 +47,14 @@ def test_the_order_of_the_variables_changes_no_forecast(stored):
 
 
 def test_a_lost_variable_is_flagged_and_without_temperature_nothing_is_published(project):
-    flags = run_cycle(without(project, "chl"), "fish", TODAY, at(TODAY)).run.flags
+    config = (project.folder / "shoalcast.toml").read_text()
+
+    def without(variable):
+        return project_with(project.folder, config.replace(f"{variable} = {{ simulated = true }}", ""))
+
+    flags = run_cycle(without("chl"), "fish", TODAY, at(TODAY)).run.flags
     assert "chl is no longer configured" in flags["degraded"] and flags["unfamiliar"].startswith("100%")
-    outcome = run_cycle(without(project, "sst"), "fish", after(1), at(after(1)))
+    outcome = run_cycle(without("sst"), "fish", after(1), at(after(1)))
     assert (outcome.state, outcome.run) == ("withheld", None) and "sst" in outcome.detail
 
 

@@ -6,12 +6,14 @@ from datetime import date
 
 import numpy as np
 import pytest
+from sqlalchemy import select
 
 from alerts.conftest import office
 from alerts.receivers import DESTINATIONS
 from cases import at, project_with, write_fields
 from shoalcast.core.ocean import Rows
 from shoalcast.core.times import day_number
+from shoalcast.db.tables.ocean import fields
 from shoalcast.jobs.alerts.delivery import deliver
 from shoalcast.jobs.alerts.operations import review_region
 from shoalcast.jobs.ingest import ingest
@@ -19,6 +21,7 @@ from shoalcast.jobs.ocean import open_ocean
 from shoalcast.jobs.tending import tend_region
 from shoalcast.sources.copernicus.catalogue import describe
 from shoalcast.sources.copernicus.client import CHILD, UpdatingError, credentials
+from shoalcast.sources.copernicus.listing import id_of
 from shoalcast.sources.copernicus.source import check_credentials
 from standin.fixtures import running, service
 from standin.keeper import TODAY, day
@@ -62,13 +65,19 @@ def test_an_update_that_begins_after_the_catalogue_was_read_stops_the_download(s
         CHILD.call("open", listing, listing.layouts[0].service, *credentials(), subject=FORECAST, deadline=60)
 
 
-def test_operators_hear_once_of_a_retirement_date(service, office, tmp_path):
-    project = project_with(tmp_path, REGION.format(source='copernicus = "global"') + DESTINATIONS)
-    service.dataset(FORECAST).retires = date(2099, 1, 12)
+def test_a_renamed_dataset_is_configured_and_recorded_and_its_retirement_told_once(service, office, tmp_path):
+    renamed = FORECAST.replace("thetao", "temp")
+    source = f'copernicus = "global", forecast_ids = ["{renamed}"]'
+    project = project_with(tmp_path, REGION.format(source=source) + DESTINATIONS)
+    service.release(FORECAST, "202611", renamed=renamed)
+    service.dataset(renamed).retires = date(2099, 1, 12)
     for hour in (9, 10):
         tend_region(project, "sea", at(TODAY, hour))
     (message,) = told(project, office, at(TODAY, 10))
-    assert FORECAST in message and "retired on 2099-01-12" in message
+    assert f"{renamed}@202611 will be retired on 2099-01-12" in message
+    with project.db.read() as connection:
+        stored = connection.execute(select(fields.c.origin, fields.c.version)).all()
+    assert {(id_of(origin), version) for origin, version in stored} == {(renamed, "202611")}
 
 
 def test_a_login_service_that_never_answers_ends_the_fetch_and_operators_hear(service, office, tmp_path, monkeypatch):
