@@ -1,6 +1,7 @@
 """The `shoalcast` command. Commands import what they need as they run, so that starting up stays quick."""
 
 import atexit
+import errno
 import gc
 import os
 import sys
@@ -79,4 +80,6 @@ def main() -> None:
     except ShoalcastError as error:
         sys.exit(f"Error: {error}")
     except OSError as error:
-        sys.exit(f"Error: {error.strerror or error}" + (f": {error.filename}" if error.filename else ""))
+        place = f": {error.filename}" if error.filename else ""
+        remedy = ". Make room on that disk, then try again." if error.errno in (errno.ENOSPC, errno.EDQUOT) else ""
+        sys.exit(f"Error: {error.strerror or error}{place}{remedy}")
