@@ -1,6 +1,7 @@
 """Keeping a fishery's current advice, output folder and subscribers in step with its rules and runs."""
 
 import json
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from pathlib import Path
@@ -14,15 +15,21 @@ from shoalcast.jobs.project import Project, fishery_lock
 from shoalcast.products.formats import FORMATS, file_name, render
 from shoalcast.products.publishing import republish
 from shoalcast.products.runs import Run, run_covering
-from shoalcast.products.saving import save
+from shoalcast.products.saving import clear_drafts, save
 from shoalcast.products.sheets import Sheet
 
 
 def revise(connection: Connection, project: Project, fishery: str, now: datetime, reason: str) -> list[Run]:
     """Brings the current runs under the current rules, and writes their alerts. The caller holds the lock."""
-    season, today = project.settings.fishery_named(fishery).season, project.settings.fishing_day(fishery, now)
-    revised = republish(connection, fishery, season, today, now, reason)
+    settings, today = project.settings.fishery_named(fishery), project.settings.fishing_day(fishery, now)
+    revised = republish(connection, fishery, settings.season, today, now, reason)
     announce(connection, project, fishery, revised, now)
+    if revised and settings.output:
+        # Before the commit, so that a crash leaves no file that advises closed water. A folder that cannot be
+        # changed must not hold the rules up: rewriting it reports that.
+        folder = project.folder / settings.output
+        with suppress(OSError, ValueError):
+            _delete(folder, _read_index(_index(folder, fishery)))
     return revised
 
 
@@ -55,16 +62,28 @@ def _wanted(connection: Connection, fishery: str, today: date) -> dict[str, tupl
 
 def _write_folder(folder: Path, fishery: str, wanted: dict[str, tuple[Sheet, str]]) -> None:
     """An index names the files that are ours. Stale ones go first, so that a failure leaves none behind."""
-    index = folder / f".{fishery}.json"
+    index = _index(folder, fishery)
+    written = _read_index(index)
     stamps = {name: f"{sheet.run.id} {sheet.run.published_at}" for name, (sheet, _) in wanted.items()}
-    written = json.loads(index.read_bytes()) if index.exists() else {}
-    for name, stamp in written.items():
-        if stamps.get(name) != stamp:
-            (folder / Path(name).name).unlink(missing_ok=True)
+    for name in (index.name, *written):
+        clear_drafts(folder / name)
     if written != stamps:
-        for name in stamps.keys() - written.keys():
-            (folder / name).unlink(missing_ok=True)
+        _delete(folder, (name for name in written | stamps if stamps.get(name) != written.get(name)))
         save(index, json.dumps(stamps).encode())
     for name, (sheet, form) in wanted.items():
         if not (folder / name).exists():
             save(folder / name, render(sheet, form).content)
+
+
+def _index(folder: Path, fishery: str) -> Path:
+    return folder / f".{fishery}.json"
+
+
+def _read_index(index: Path) -> dict[str, str]:
+    written = json.loads(index.read_bytes()) if index.exists() else {}
+    return {Path(name).name: stamp for name, stamp in written.items()}
+
+
+def _delete(folder: Path, names: Iterable[str]) -> None:
+    for name in names:
+        (folder / name).unlink(missing_ok=True)
