@@ -1,6 +1,8 @@
+import sqlite3
 import stat
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
@@ -96,3 +98,17 @@ def test_grounds_and_rules_have_spatial_indexes(tmp_path, postgis_url):
     with open_database(tmp_path, postgis_url).read() as connection:
         indexed = connection.exec_driver_sql("SELECT tablename FROM pg_indexes WHERE indexdef ~ 'USING gist'")
         assert set(indexed.scalars()) == {"grounds", "rules"}
+
+
+def test_a_new_sqlite_file_that_another_command_has_locked_is_waited_for(tmp_path):
+    other = sqlite3.connect(tmp_path / "shoalcast.db", isolation_level=None, check_same_thread=False)
+    other.execute("BEGIN IMMEDIATE")
+    threading.Timer(0.3, other.close).start()
+    with open_database(tmp_path, None).read() as connection:
+        assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
+
+
+def test_a_damaged_sqlite_file_is_named_with_the_remedy(tmp_path):
+    (tmp_path / "shoalcast.db").write_text("not a database" * 100)
+    with pytest.raises(ShoalcastError, match=r"shoalcast\.db failed.*Restore a backup"):
+        open_database(tmp_path, None)

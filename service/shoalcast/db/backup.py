@@ -9,11 +9,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy import URL, Connection, NullPool, create_engine
+from sqlalchemy import Connection, NullPool
 
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.db.backup_rows import copy_rows
-from shoalcast.db.database import Database
+from shoalcast.db.database import Database, file_engine
 from shoalcast.db.schema import is_current, upgrade
 
 UNFINISHED = ".shoalcast-unfinished-"
@@ -89,6 +89,4 @@ def _upgraded(path: Path) -> Iterator[Connection]:
 
 
 def _file_database(path: Path) -> Database:
-    url = URL.create("sqlite", database=str(path))
-    arguments = {"isolation_level": None, "timeout": 60}
-    return Database(create_engine(url, connect_args=arguments, poolclass=NullPool, hide_parameters=True))
+    return Database(file_engine(path, poolclass=NullPool))

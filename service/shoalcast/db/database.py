@@ -1,6 +1,8 @@
 """Connections, transactions and locks."""
 
 import json
+import sqlite3
+import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -16,7 +18,16 @@ from shoalcast.db.schema import is_current, upgrade
 
 URL_VARIABLE = "SHOALCAST_DATABASE_URL"
 _LOCK_WAIT_SECONDS = 300
+# A server whose machine vanishes says nothing. These give it up after a minute, where the system would take hours.
+_TCP = {"connect_timeout": 10, "keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
 _ENGINE_OPTIONS: dict[str, Any] = {"json_serializer": partial(json.dumps, allow_nan=False), "hide_parameters": True}
+_DISK_FULL = "53100"
+_SQLITE_REMEDIES = {
+    sqlite3.SQLITE_FULL: "Make room on its disk, then try again.",
+    sqlite3.SQLITE_BUSY: "Another command is still writing. Try again when it has ended.",
+    sqlite3.SQLITE_CORRUPT: "Restore a backup.",
+    sqlite3.SQLITE_NOTADB: "Restore a backup.",
+}
 
 
 class DatabaseError(ShoalcastError):
@@ -58,8 +69,21 @@ class Database:
                 yield connection
         except DBAPIError as error:
             if isinstance(error, OperationalError | InterfaceError) or type(error.orig).__name__ == "DatabaseError":
-                raise DatabaseError(f"The {self} failed: {' '.join(str(error.orig).split())}") from error
+                said = " ".join(str(error.orig).split()).rstrip(".?")
+                raise DatabaseError(f"The {self} failed: {said}. {self._remedy(error.orig)}") from error
             raise
+
+    def _remedy(self, error: BaseException | None) -> str:
+        if self.is_postgis:
+            if getattr(error, "pgcode", None) == _DISK_FULL:
+                return "Make room on the server's disk, then try again."
+            return f"Check {URL_VARIABLE}, and that the server is running and has disk space. Then try again."
+        return _SQLITE_REMEDIES.get(_sqlite_code(error), "Check its disk's free space and permissions, then try again.")
+
+
+def _sqlite_code(error: BaseException | None) -> int:
+    """Without the detail that an extended code adds."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
 def open_database(folder: Path, url: str | None) -> Database:
@@ -92,12 +116,28 @@ def _sqlite_engine(folder: Path) -> Engine:
     path = folder / "shoalcast.db"
     if not path.exists():
         path.touch(mode=0o600)
+    engine = file_engine(path)
+    event.listen(engine, "connect", _set_pragmas)
+    return engine
+
+
+def file_engine(path: Path, **options: Any) -> Engine:
     # With no isolation level the driver opens no transactions of its own, so ours cover reads and DDL too.
     arguments = {"timeout": _LOCK_WAIT_SECONDS, "isolation_level": None}
-    engine = create_engine(URL.create("sqlite", database=str(path)), connect_args=arguments, **_ENGINE_OPTIONS)
-    pragmas = "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON"
-    event.listen(engine, "connect", lambda connection, _: connection.executescript(pragmas))
-    return engine
+    return create_engine(URL.create("sqlite", database=str(path)), connect_args=arguments, **_ENGINE_OPTIONS, **options)
+
+
+def _set_pragmas(connection: sqlite3.Connection, _: object) -> None:
+    """A new file's change to WAL does not wait for its lock, so of two first commands one must try again."""
+    deadline = time.monotonic() + _LOCK_WAIT_SECONDS
+    while True:
+        try:
+            connection.executescript("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON")
+            return
+        except sqlite3.OperationalError as error:
+            if _sqlite_code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
 
 
 def _postgis_engine(address: str) -> Engine:
@@ -108,7 +148,7 @@ def _postgis_engine(address: str) -> Engine:
     if url is None or url.get_backend_name() not in ("postgres", "postgresql", "postgis"):
         raise DatabaseError(f"{URL_VARIABLE} must look like postgresql://user:password@host/database.")
     url = url.set(drivername="postgresql+psycopg2")
-    connect = partial(create_engine, connect_args={"connect_timeout": 10}, pool_pre_ping=True, **_ENGINE_OPTIONS)
+    connect = partial(create_engine, connect_args=_TCP, pool_pre_ping=True, **_ENGINE_OPTIONS)
     engine = connect(url)
     try:
         engine.connect().close()

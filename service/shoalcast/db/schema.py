@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from alembic.config import Config
 
 VERSION_TABLE = "shoalcast_version"
+_OUT_OF_RESOURCES = "53"
 _IN_WHEEL = Path(__file__).with_name("migrations")
 MIGRATIONS = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[3] / "migrations"
 
@@ -55,6 +56,8 @@ def _enable_postgis(connection: Connection) -> None:
     try:
         connection.exec_driver_sql("CREATE EXTENSION IF NOT EXISTS postgis_raster CASCADE")
     except DBAPIError as error:
+        if error.connection_invalidated or str(getattr(error.orig, "pgcode", "")).startswith(_OUT_OF_RESOURCES):
+            raise
         raise ShoalcastError(
             "The database needs PostGIS. Install it on the server and, as a superuser, run "
             f"`CREATE EXTENSION postgis_raster CASCADE` in this database. ({str(error.orig).splitlines()[0]})"
