@@ -146,3 +146,20 @@ def test_a_file_name_in_another_code_page_does_not_block_the_inbox(tmp_path):
     empty_inbox(project, "fish", at(TODAY))
     assert [entry["file"] for entry in list_imports(project, "fish")] == [r"\xc8\xd5.csv"]
     assert [name.partition("-")[2] for name in held_logbooks(project, "fish")] == [r"\xd4\xc2.csv"]
+
+
+def test_a_logbook_that_is_replaced_while_it_is_imported_is_read_again(tmp_path, monkeypatch):
+    project = project_with(tmp_path, SIMULATED.format(bbox=[145, 39, 151, 44], more='inbox = "inbox"'))
+    (tmp_path / "inbox").mkdir()
+    (file := tmp_path / "inbox" / "trip.csv").write_text(first := "date,lat,lon,catch\n2024-09-01,41,149,5\n")
+
+    def import_as_another_arrives(*arguments, **options):
+        monkeypatch.undo()
+        file.write_text(f"{first}2024-09-02,42,148,7\n")
+        return import_logbook(*arguments, **options)
+
+    monkeypatch.setattr("shoalcast.jobs.inbox.import_logbook", import_as_another_arrives)
+    for _ in range(2):
+        empty_inbox(project, "fish", at(TODAY))
+    assert current_records(project, "fish").catch.tolist() == [5, 7]
+    assert not file.exists()
