@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.jobs import executors
+from shoalcast.jobs import cluster, results
 from shoalcast.jobs.executors import open_executor
 
 CALLS = []
@@ -37,7 +37,7 @@ def test_results_are_kept_for_the_same_inputs_and_no_others(tmp_path):
 
 def test_results_of_other_library_versions_are_not_reused(tmp_path, monkeypatch):
     run(tmp_path, [1])
-    monkeypatch.setattr(executors, "library_versions", lambda: {"numpy": "99"})
+    monkeypatch.setattr(results, "library_versions", lambda: {"numpy": "99"})
     assert (run(tmp_path, [1]), CALLS) == ([[1, 2]], [1])
 
 
@@ -62,7 +62,7 @@ def test_a_task_s_error_reaches_the_caller():
 
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
-    monkeypatch.setattr(executors, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(ShoalcastError, match="No Dask scheduler answers"):
