@@ -29,8 +29,8 @@ _GRACE_SECONDS = 8
 _ALERT_SECONDS = 15
 
 
-def run_daemon(project: Project) -> None:
-    """Returns after SIGTERM or SIGINT."""
+def run_daemon(project: Project, clock: Callable[[], datetime]) -> None:
+    """Returns after SIGTERM or SIGINT. `clock` gives the time that the jobs are told."""
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())
@@ -38,7 +38,7 @@ def run_daemon(project: Project) -> None:
         log.info("Started on the %s", project.db, extra={"action": "start"})
     except (DatabaseError, OSError) as error:
         log.error("Started without a database, and will keep trying. %s", error, extra={"action": "start"})
-    scheduler = _schedule(project)
+    scheduler = _schedule(project, clock)
     scheduler.start()
     while not stop.wait(min(60.0, project.settings.daemon.poll_minutes * 60)):
         _recover_from_clock_change(scheduler, project)
@@ -51,13 +51,13 @@ def run_daemon(project: Project) -> None:
         os._exit(0)
 
 
-def _schedule(project: Project) -> BackgroundScheduler:
+def _schedule(project: Project, clock: Callable[[], datetime]) -> BackgroundScheduler:
     settings, destinations = project.settings.daemon, project.settings.destination
     regions = project.settings.daily_regions()
     turns, alarm = {fishery: threading.Lock() for fishery in project.settings.fishery}, Alarm(project)
 
     def tend(job: Callable[..., Errors], *subject: str) -> None:
-        alarm.note(job(project, *subject, datetime.now(UTC)).values())
+        alarm.note(job(project, *subject, clock()).values())
 
     def publish(fisheries: list[str]) -> None:
         for fishery in fisheries:
@@ -90,7 +90,7 @@ def _schedule(project: Project) -> BackgroundScheduler:
     scheduler.add_job(tend, "interval", [tend_storage], days=1, next_run_time=after_first_fetch)
     often = partial(scheduler.add_job, trigger="interval", seconds=min(every, _ALERT_SECONDS), next_run_time=now)
     often(tend, args=[tend_outbox])
-    often(lambda: alarm.sound(datetime.now(UTC)))
+    often(lambda: alarm.sound(clock()))
     for name in destinations:
         often(tend, args=[tend_destination, name])
     return scheduler

@@ -18,7 +18,7 @@ def daemon(config: Config = None) -> None:
 
     project = open_project(config)
     start_logging()
-    run_daemon(project)
+    run_daemon(project, now)
 
 
 @app.command()
