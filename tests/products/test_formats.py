@@ -23,6 +23,7 @@ from shoalcast.cli.advice import app
 from shoalcast.jobs.advice import Asked, export, point_outlook
 from shoalcast.jobs.rules import remove_areas
 from shoalcast.products.formats import FORMATS
+from shoalcast.products.tables import csv_bytes
 
 
 def written(project, form):
@@ -160,3 +161,12 @@ def test_no_output_advises_closed_water(across_180, x, y, radius, corners, licen
         assert not closed.intersects(shapely.affinity.translate(part, 360 * (part.centroid.x < 0)))
     assert licence or point_outlook(project, "fish", y, x, NOW, Asked())["days"][1]["probability"] is None
     remove_areas(project, "fish", [added["rules"][0]["id"]], SIGNED)
+
+
+@settings(max_examples=8)
+@given(st.lists(st.floats(width=32, allow_infinity=False), min_size=1, max_size=9))
+def test_a_long_table_keeps_every_number_on_its_own_row(numbers):
+    column = np.resize(np.float32(numbers), 20_003)
+    _, *rows = csv.reader(io.StringIO(csv_bytes({"row": np.arange(len(column)), "x": column, "tag": "é"}).decode()))
+    assert [(int(row), tag) for row, _, tag in rows] == [(row, "é") for row in range(len(column))]
+    np.testing.assert_array_equal(np.float32([x or "nan" for _, x, _ in rows]), column)

@@ -1,6 +1,5 @@
 """Commands for training, testing and choosing models."""
 
-import io
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -61,15 +60,14 @@ def backtest(
     """Score past records as they would have been forecast, by the newest model unless told."""
     from shoalcast.jobs.backtesting import backtest_version
     from shoalcast.products.saving import save
-    from shoalcast.products.tables import haul_columns, write_csv
+    from shoalcast.products.tables import csv_bytes, haul_columns
 
     project = open_project(config)
     tested, result = backtest_version(project, fishery, start, end, lead, version)
     simulated = project.settings.is_simulated(fishery)
     if output:
         columns = haul_columns(result.records) | {"high": result.high, "probability": result.probability}
-        write_csv(table := io.StringIO(), columns, simulated=simulated)
-        save(output, table.getvalue().encode())
+        save(output, csv_bytes(columns, simulated=simulated))
     about = {"fishery": fishery, "model": tested.version, "lead": lead, "simulated": simulated}
     report(about | result.report["scores"] | result.report, as_json, about | _backtest_in_brief(result.report))
 

@@ -1,13 +1,12 @@
 """One day's open cells as CSV."""
 
-import io
 from typing import Any
 
 import numpy as np
 
 from shoalcast.core.grid import wrap_longitude
 from shoalcast.products.sheets import Sheet
-from shoalcast.products.tables import write_csv
+from shoalcast.products.tables import csv_bytes
 
 
 def as_csv(sheet: Sheet) -> bytes:
@@ -25,6 +24,4 @@ def as_csv(sheet: Sheet) -> bytes:
         columns = dict.fromkeys(columns, np.array([""]))
     tags = {key: str(value) for key, value in sheet.tags().items()}
     long_text = {key: np.array([tags.pop(key), *[""] * (len(cells) - 1)], object) for key in ("notes", "credit")}
-    stream = io.StringIO()
-    write_csv(stream, columns | tags | long_text, simulated="simulated" in sheet.run.flags)
-    return stream.getvalue().encode()
+    return csv_bytes(columns | tags | long_text, simulated="simulated" in sheet.run.flags)
