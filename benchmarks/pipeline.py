@@ -38,7 +38,7 @@ from sides import Side, compare
 BBOX = (145, 35, 163, 45)
 VARIABLES = ("sst", "sss", "chl", "sla", "u", "v", "o2", "mld")
 FIRST_ISSUE = date(2022, 7, 1)
-TRAINING_DAYS, RECORDS_A_DAY = 90, 70_147 // (9 * 275)
+RECORDS_A_DAY = 70_147 // (9 * 275)
 PAPER, BARE, DEFAULT = "paper", "bare", "default"
 TREES = "200 LightGBM trees of 31 leaves on 23 features"
 
@@ -127,10 +127,17 @@ def attributions(resolution: float = 0.25, repeats: int = 3) -> dict[str, Any]:
 
 
 def _trained(
-    folder: Path, url: str | None, grid: Grid, others: Sequence[str], last: date, *, forecast: bool = False
+    folder: Path,
+    url: str | None,
+    grid: Grid,
+    others: Sequence[str],
+    last: date,
+    *,
+    forecast: bool = False,
+    days: int = 90,
 ) -> list[str]:
     """A project with fields and records up to `last`, and the paper's booster in booster.txt. Returns its features."""
-    first = FIRST_ISSUE - timedelta(TRAINING_DAYS + 31)
+    first = FIRST_ISSUE - timedelta(days + 31)
     _write(folder / "ocean/history.nc", grid, _days(first, (last - first).days + 1))
     region = _region(REGION, grid, f'files = "ocean/*.nc", forecast = {str(forecast).lower()}')
     fisheries = "".join(f'[fishery.{name}]\nregion = "{REGION}"\n' for name in (*others, PAPER))

@@ -25,15 +25,15 @@ from scratch import database_kind, scratch_database
 from shoalcast import registry
 from shoalcast.access import Role
 from shoalcast.config.presets import preset_text
-from shoalcast.core.outlook import Outlook
+from shoalcast.core.outlook import BANDS, Outlook
 from shoalcast.db.database import URL_VARIABLE
 from shoalcast.db.tables.advice import grounds
 from shoalcast.db.tables.archive import forecasts, run_tiles, runs
 from shoalcast.jobs.advice import Asked, export
 from shoalcast.jobs.project import Project, fishery_lock
 from shoalcast.jobs.tokens import grant
-from shoalcast.products.forecasts import MAIN_BANDS, Forecast
-from shoalcast.products.publishing import publish
+from shoalcast.products.forecasts import Forecast
+from shoalcast.products.publishing import Publisher
 from shoalcast.products.runs import Kind
 from sides import peak_bytes
 
@@ -50,6 +50,10 @@ uvicorn.Server(uvicorn.Config(rest.app, log_level="error")).run([listener])
 """
 
 
+def _noisy_reasons(forecast: Forecast, leads: Any, cells: Any) -> dict[str, Any]:
+    return dict(zip(REASONS, np.random.default_rng(0).normal(0, 0.25, (len(REASONS), len(cells))), strict=True))
+
+
 def _project(folder: Path, resolution: float, url: str | None = None) -> Project:
     """The demo's region, with today's run made from smooth noise."""
     config = preset_text("demo").replace("resolution = 0.5", f"resolution = {resolution}")
@@ -62,13 +66,13 @@ def _project(folder: Path, resolution: float, url: str | None = None) -> Project
         return (smooth / smooth.std()).astype(np.float32)
 
     chances = (special.expit(noise()) for _ in range(3))
-    outlook = Outlook(*chances, noise() > 1.5, {name: noise() / 4 for name in REASONS})
+    outlook = Outlook(*chances, noise() > 1.5)
     about = {"species": FISHERY, "model_version": 1, "threshold": 1e4, "threshold_unit": "kg", "credit": "Simulated"}
     inputs = {"variables": {}, "newest_catch": None}
     with project.db.write(fishery_lock(FISHERY)) as connection:
         model = registry.register(connection, FISHERY, {}, {}, now)
         forecast = Forecast(model.id, grid, outlook, inputs, {"simulated": "SIMULATED data."}, about)
-        publish(connection, FISHERY, now.date(), forecast, Kind.ISSUED, range(1, 13), now)
+        Publisher(connection, FISHERY, range(1, 13), now).publish(now.date(), forecast, Kind.ISSUED, _noisy_reasons)
     return project
 
 
@@ -175,11 +179,11 @@ def archive(resolution: float = 0.5, days: int = 3653) -> list[dict[str, Any]]:
 
 
 def point(resolution: float = 1 / 12, requests: int = 300) -> dict[str, Any]:
-    """Four layers at ten leads. The peer has the exported run in memory, checks no token and gives no reasons."""
+    """Four layers at ten leads. The peer has the exported run in memory, and checks no token."""
     with tempfile.TemporaryDirectory() as folder, scratch_database() as url:
         project, layers = _project(Path(folder), resolution, url), Path(folder) / "run.nc"
         layers.write_bytes(export(project, FISHERY, "netcdf", datetime.now(UTC), Asked()).content)
-        position = f"/datasets/run/edr/position?parameter-name={','.join(MAIN_BANDS)}&coords=POINT"
+        position = f"/datasets/run/edr/position?parameter-name={','.join(BANDS)}&coords=POINT"
         asked = [(f"{BASE}/point?lat={y}&lon={x}", f"{position}({x}%20{y})") for y, x in _places(requests)]
         with _Server("-c", PEER, layers) as peer, _ours(project) as ours:
             for mine, theirs in asked[:20]:

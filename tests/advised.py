@@ -12,7 +12,7 @@ from shoalcast.core.outlook import Outlook
 from shoalcast.jobs.project import fishery_lock
 from shoalcast.jobs.rules import Signature, import_areas
 from shoalcast.products.forecasts import Forecast
-from shoalcast.products.publishing import publish
+from shoalcast.products.publishing import Publisher
 from shoalcast.products.runs import Kind
 
 NOW = at(TODAY)
@@ -31,13 +31,21 @@ def issue(project, day=TODAY, *, peak=(6, 8), kind=Kind.ISSUED, species="mackere
     row, column = np.indices(grid.shape)
     hill = np.tile(0.9 / (1 + np.hypot(row - peak[0], column - peak[1]) / 3), (10, 1, 1)).astype(np.float32)
     hill[:, 0, 0] = np.nan
-    outlook = Outlook(hill, hill / 2, hill / 4, np.zeros(hill.shape, bool), {"sst": hill, "place": hill * 0 + 5})
+    outlook = Outlook(hill, hill / 2, hill / 4, np.zeros(hill.shape, bool))
     about = {"species": species, "model_version": 1, "threshold": 100.0, "threshold_unit": "kg", "credit": "Our buoys"}
     with project.db.write(fishery_lock("fish")) as connection:
         version = (registry.versions(connection, "fish") or [registry.register(connection, "fish", {}, {}, NOW)])[0]
         inputs = {"variables": {}, "newest_catch": None, "series": {}}
         forecast = Forecast(version.id, grid, outlook, inputs, flags or {"simulated": "SIMULATED data."}, about, water)
-        return publish(connection, "fish", day, forecast, kind, project.settings.fishery["fish"].season, at(day, 6))[0]
+        return publish(connection, project, day, forecast, kind, at(day, 6))[0]
+
+
+def publish(connection, project, day, forecast, kind, now):
+    def explain(forecast, leads, cells):
+        return {"sst": forecast.outlook.probability.reshape(10, -1)[leads, cells], "place": np.full(len(cells), 5)}
+
+    publisher = Publisher(connection, "fish", project.settings.fishery["fish"].season, now)
+    return publisher.publish(day, forecast, kind, explain)
 
 
 def add_area(project, shape, signed=SIGNED, **terms):

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 
@@ -33,8 +32,8 @@ def load_fields(project: Project, today: date, region: str = REGION) -> None:
         raise RuntimeError(problems[0])
 
 
-def cycle(folder: Path, url: str | None, fishery: str, first: date, reasons: bool = True) -> Work:
-    project = _project(folder, url, reasons)
+def cycle(folder: Path, url: str | None, fishery: str, first: date) -> Work:
+    project = _project(folder, url)
 
     def work(number: int) -> Callable[[], Floats]:
         load_fields(project, day := first + timedelta(number))
@@ -44,8 +43,8 @@ def cycle(folder: Path, url: str | None, fishery: str, first: date, reasons: boo
     return work
 
 
-def hindcast(folder: Path, url: str | None, fishery: str, periods: Sequence[list[date]], reasons: bool = True) -> Work:
-    project = _project(folder, url, reasons)
+def hindcast(folder: Path, url: str | None, fishery: str, periods: Sequence[list[date]]) -> Work:
+    project = _project(folder, url)
 
     def work(number: int) -> Callable[[], list[Floats]]:
         outcomes = list(hindcasting.hindcast(project, fishery, periods[number], datetime.now(UTC)))
@@ -75,10 +74,7 @@ def attributions(folder: Path) -> Work:
     return lambda number: trees.attributions(rows)
 
 
-def _project(folder: Path, url: str | None, reasons: bool = True) -> Project:
-    """A run always has its reasons. Leaving them out here shows the cost of the part that the peer also does."""
-    if not reasons:
-        patch("shoalcast.forecast.model.tree_reasons", return_value={}).start()
+def _project(folder: Path, url: str | None) -> Project:
     project = Project.open(folder / "shoalcast.toml", url)
     with project.db.read():
         return project

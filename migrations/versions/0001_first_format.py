@@ -199,18 +199,20 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["series_id"], ["series.id"], name=op.f("fields_series_id_fk")),
         sa.PrimaryKeyConstraint("id", name=op.f("fields_pk")),
     )
+    op.create_index("fields_by_arrival", "fields", ["series_id", "id"], unique=False)
     op.create_index("fields_by_day", "fields", ["series_id", "day"], unique=False)
     op.create_table(
         "forecasts",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("model_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("grid", sa.JSON(), nullable=False),
-        sa.Column("bands", sa.JSON(), nullable=False),
         sa.Column("inputs", sa.JSON(), nullable=False),
         sa.Column("flags", sa.JSON(), nullable=False),
         sa.Column("about", sa.JSON(), nullable=False),
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("water", sa.LargeBinary(), nullable=True),
+        sa.Column("pooled", sa.LargeBinary(), nullable=True),
+        sa.Column("memory", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(["model_id"], ["models.id"], name=op.f("forecasts_model_id_fk")),
         sa.PrimaryKeyConstraint("id", name=op.f("forecasts_pk")),
     )
@@ -324,6 +326,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("runs_pk")),
         sa.UniqueConstraint("fishery", "issue_date", "revision", name=op.f("runs_fishery_issue_date_revision_uq")),
     )
+    op.create_index("runs_by_last_ground", "runs", ["fishery", "last_ground"], unique=False)
     op.create_table(
         "grounds",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -338,8 +341,11 @@ def upgrade() -> None:
         sa.Column("mean_probability", sa.Float(), nullable=False),
         sa.Column("usual", sa.Float(), nullable=False),
         sa.Column("confidence", sa.Text(), nullable=False),
-        sa.Column("reasons", sa.JSON(), nullable=False),
-        sa.Column("change", sa.JSON(), nullable=False),
+        sa.Column("reasons", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("change", sa.Text(), nullable=False),
+        sa.Column("moved_nm", sa.Integer(), nullable=True),
+        sa.Column("probability_change", sa.Float(), nullable=True),
         sa.Column("cells", sa.LargeBinary(), nullable=False),
         sa.Column("outline", types.Geometry(), nullable=False),
         sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name=op.f("grounds_run_id_fk")),

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import numpy as np
 
-from advised import NOW, bare_project
+from advised import NOW, bare_project, publish
 from alerts.receivers import DESTINATIONS
 from cases import TODAY, at
 from shoalcast import registry
@@ -15,7 +15,6 @@ from shoalcast.jobs.alerts.fleet import announce
 from shoalcast.jobs.alerts.subscriptions import subscribe
 from shoalcast.jobs.project import fishery_lock
 from shoalcast.products.forecasts import Forecast
-from shoalcast.products.publishing import publish
 from shoalcast.products.runs import Kind
 
 WEST, EAST = (4, 2), (5, 9)
@@ -37,11 +36,11 @@ def forecast(project, peaks, day=TODAY, hour=6, kind=Kind.ISSUED, flags=None):
     row, column = np.indices(grid.shape)
     hills = [top / (1 + 2 * np.hypot(row - y, column - x)) for (y, x), top in peaks.items()]
     chance = np.tile(np.max(hills, axis=0), (10, 1, 1)).astype(np.float32)
-    outlook = Outlook(chance, chance / 2, chance / 4, np.zeros(chance.shape, bool), {"sst": chance})
+    outlook = Outlook(chance, chance / 2, chance / 4, np.zeros(chance.shape, bool))
     with project.db.write(fishery_lock("fish")) as connection:
         version = (registry.versions(connection, "fish") or [registry.register(connection, "fish", {}, {}, now)])[0]
         made = Forecast(version.id, grid, outlook, {}, flags or {"simulated": "SIMULATED data."}, ABOUT)
-        run, is_new = publish(connection, "fish", day, made, kind, project.settings.fishery["fish"].season, now)
+        run, is_new = publish(connection, project, day, made, kind, now)
         announce(connection, project, "fish", [run] * is_new, now)
 
 

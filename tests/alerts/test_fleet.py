@@ -14,9 +14,9 @@ from shoalcast.jobs.alerts.delivery import list_messages, retry, send_now
 from shoalcast.jobs.folder import keep_current
 from shoalcast.jobs.rules import Signature, remove_areas, set_suspended
 from shoalcast.products import ledger
+from shoalcast.products.drawing.tracking import track
 from shoalcast.products.grounds import Ground
 from shoalcast.products.runs import Kind
-from shoalcast.products.tracking import track
 
 ROUND_WEST = shapely.box(145.6, 40.6, 146.9, 41.9)
 

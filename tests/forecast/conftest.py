@@ -9,6 +9,8 @@ from shoalcast.core.ocean import Ocean, Rows
 from shoalcast.core.records import Records
 from shoalcast.core.timeline import Timeline
 from shoalcast.core.times import day_number
+from shoalcast.forecast.maps import daily_maps
+from shoalcast.forecast.reasons import pushes
 from shoalcast.forecast.training import Options, train
 from shoalcast.sources.simulated.fleet import Fleet, simulate_fleet
 from shoalcast.sources.simulated.ocean import SimulatedOcean
@@ -27,6 +29,12 @@ class Fishery:
     def map_on(self, issue, leads=(1,)):
         lead, cell = (axis.ravel() for axis in np.meshgrid(leads, np.arange(self.ocean.grid.size), indexing="ij"))
         return Rows(cell, issue + lead, np.full(len(cell), issue))
+
+    def explained(self, model, records, issue):
+        """The map for lead 1, and the pushes on each cell."""
+        outlook, memory = next(daily_maps(model, self.ocean, records, [issue]))
+        reasons = pushes(model, self.ocean, self.map_on(issue), memory, outlook.uncertainty[1].ravel())
+        return outlook.probability[1].ravel(), reasons
 
 
 @pytest.fixture(scope="session")

@@ -104,10 +104,15 @@ def test_late_and_corrected_records_give_what_a_rebuild_gives(fishery, model, da
 
 def test_a_checkpoint_is_not_used_once_older_fields_are_added(fishery, model):
     issue, saved, sst = fishery.until + 240, Saved(), fishery.ocean.timelines["sst"]
-    gap = (fishery.until + 150 < sst.day) & (sst.day < fishery.until + 190)
-    patchy = fishery.ocean.timelines | {"sst": replace(sst, known_on=np.where(gap, fishery.end, sst.known_on))}
-    model.predict(replace(fishery.ocean, timelines=patchy), fishery.records, fishery.map_on(issue), checkpoints=saved)
-    asked = fishery.ocean, fishery.records, fishery.map_on(issue)
+    gap = (fishery.until + 100 < sst.day) & (sst.day < fishery.until + 170)
+
+    def arrived(places):
+        index = {name: getattr(sst, name)[places] for name in ("day", "last_day", "known_on", "forecast")}
+        timeline = replace(sst, ids=np.arange(len(places)), load=lambda ids: sst.load(places[ids]), **index)
+        return replace(fishery.ocean, timelines=fishery.ocean.timelines | {"sst": timeline})
+
+    model.predict(arrived(np.flatnonzero(~gap)), fishery.records, fishery.map_on(issue), checkpoints=saved)
+    asked = arrived(np.argsort(gap, kind="stable")), fishery.records, fishery.map_on(issue)
     np.testing.assert_array_equal(
         model.predict(*asked, checkpoints=saved).probability, model.predict(*asked).probability
     )
@@ -124,10 +129,10 @@ def test_a_stored_model_forecasts_the_same(fishery, model, tmp_path, absorbed):
 
 
 def test_reasons_add_up_to_the_log_odds(fishery, model):
-    outlook = model.predict(fishery.ocean, fishery.records, fishery.map_on(fishery.until + JULY), explain=True)
-    assert outlook.reasons.keys() == {"sst", "chl", "sla", "currents", "place", "season", "catches"}
-    assert np.ptp(log_odds(outlook.probability) - sum(outlook.reasons.values())) < 1e-4
-    assert outlook.reasons["sst"].std() > 3 * outlook.reasons["currents"].std()
+    probability, reasons = fishery.explained(model, fishery.records, fishery.until + JULY)
+    assert reasons.keys() == {"sst", "chl", "sla", "currents", "place", "season", "catches"}
+    assert np.ptp(log_odds(probability) - sum(reasons.values())) < 1e-4
+    assert reasons["sst"].std() > 3 * reasons["currents"].std()
 
 
 def test_unfamiliar_cells_keep_their_probability_and_carry_a_flag(fishery, model):

@@ -87,9 +87,9 @@ def test_the_papers_recipe_is_a_forest_on_the_catch_as_logged(fishery, small):
     assert model.card["learner"] == "random_forest"
     assert model.card["threshold"] == np.median(small.catch[small.catch > 0])
     assert len(model.card["features"]) == 4 * 2 + 2
-    outlook = model.predict(fishery.ocean, small, fishery.map_on(fishery.until + 180), explain=True)
-    assert outlook.reasons.keys() == {"chl", "sla", "sst", "currents", "season"}
-    assert np.ptp(outlook.probability) > 0.2
+    probability, reasons = fishery.explained(model, small, fishery.until + 180)
+    assert reasons.keys() == {"chl", "sla", "sst", "currents", "season"}
+    assert np.ptp(probability) > 0.2
 
 
 @pytest.mark.parametrize("kind", ["changing", "static"])

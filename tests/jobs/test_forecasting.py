@@ -46,7 +46,7 @@ def lived_in(trained, tmp_path_factory):
 
 
 def forecast_on(connection, project, day):
-    forecaster = Forecaster(connection, project, registry.serving(connection, "fish", day))
+    forecaster = Forecaster(connection, project, registry.serving(connection, "fish", day), day)
     return next(forecaster.forecasts({day: forecaster.inputs(day)}))
 
 

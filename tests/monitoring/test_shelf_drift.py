@@ -10,8 +10,8 @@ import pytest
 
 from cases import at, shoalcast
 from shoalcast.core.times import day_number
-from shoalcast.grids.reading import read_timeline
 from shoalcast.grids.series import series_in_use
+from shoalcast.grids.timelines import read_timeline
 from shoalcast.jobs.catches import import_logbook
 from shoalcast.jobs.drift import replay_drift
 from shoalcast.jobs.ingest import ingest

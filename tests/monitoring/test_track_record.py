@@ -7,6 +7,7 @@ import pytest
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
+from advised import publish
 from cases import TODAY, add_hauls, after, at, copy_of, hauls_of, shoalcast, trained_project
 from served import FISH, client
 from shoalcast import registry
@@ -26,7 +27,6 @@ from shoalcast.monitoring.track_record import recent_skill, track_record
 from shoalcast.observations.history import undo
 from shoalcast.products.forecasts import read_forecast, read_outlook
 from shoalcast.products.grounds import read_grounds
-from shoalcast.products.publishing import publish
 from shoalcast.products.runs import Kind, find_run, read_probability
 
 ISSUED = [after(day) for day in range(-14, -1)]
@@ -86,7 +86,7 @@ def test_a_correction_changes_it_and_a_revision_after_the_fact_does_not(archive,
     with project.db.write("test") as connection:
         forecast = read_forecast(connection, find_run(connection, "fish", after(-5), None, TODAY).forecast_id)
         opposite = replace(forecast, outlook=replace(forecast.outlook, probability=1 - forecast.outlook.probability))
-        publish(connection, "fish", after(-5), opposite, Kind.ISSUED, range(1, 13), at(after(-5), 20))
+        publish(connection, project, after(-5), opposite, Kind.ISSUED, at(after(-5), 20))
     revised = current_track_record(project, "fish")["issued"]
     assert revised["by_lead"][1] == before["by_lead"][1], "at 20:00 UTC, tomorrow has begun in these waters"
     assert revised["by_lead"][2] != before["by_lead"][2]

@@ -1,3 +1,5 @@
+import re
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -10,20 +12,25 @@ from shoalcast.core.arrivals import Arrivals
 from shoalcast.core.errors import NotFoundError
 from shoalcast.core.field import Field, Period
 from shoalcast.core.grid import Grid
+from shoalcast.core.outlook import Outlook
 from shoalcast.core.records import Records
 from shoalcast.core.times import day_number
 from shoalcast.grids.series import series_in_use
 from shoalcast.grids.store import store_fields
 from shoalcast.jobs import archive
-from shoalcast.jobs.advice import Asked, grounds
+from shoalcast.jobs.advice import Asked, grounds, point_outlook
 from shoalcast.jobs.cycle import run_cycle
 from shoalcast.jobs.folder import keep_current
 from shoalcast.jobs.replay import replay_run
 from shoalcast.jobs.rules import list_rules, set_suspended
+from shoalcast.products.forecasts import Forecast
 from shoalcast.products.reach import Boat
-from shoalcast.products.reasons import pooled_only
+from shoalcast.products.reasons import pooled_cells, reasons_at
 from shoalcast.products.runs import Kind
 
+FAMILIAR = TODAY - timedelta(15)
+"""Soon enough after the test model's records for it to know the season."""
+THEN = at(FAMILIAR)
 AT_PEAK = shapely.box(149.1, 42.1, 149.4, 42.4)
 
 
@@ -111,8 +118,39 @@ def test_catches_are_cited_only_where_three_vessels_pool():
         for name in names
     ]
     records = Records.in_bulk(hauls_of(*rows))
-    pushes = pooled_only({"catches": np.ones((1, 2, 1))}, Grid(0, 0, 0.5, 2, 1), records, day_number(TODAY))
-    assert np.isnan(pushes["catches"]).ravel().tolist() == [False, True]
+    grid = Grid(0, 0, 0.5, 2, 1)
+    pooled = pooled_cells(grid, records, day_number(TODAY))
+    forecast = Forecast(1, grid, Outlook(*np.ones((4, 10, 2, 1))), {}, {}, {}, pooled=pooled)
+    leads, cells = np.array([[0, 0], [0, 1]])
+    told = reasons_at(forecast, lambda _, leads, cells: {"catches": np.ones(len(cells))}, leads, cells, against=True)
+    assert told == [["good recent catches nearby"], []]
+
+
+def test_any_cells_reasons_are_worked_out_on_demand_from_what_the_run_saw(project):
+    run_cycle(project, "fish", FAMILIAR, THEN)
+    best = grounds(project, "fish", THEN, Asked())["grounds"][0]
+
+    def reasons(**asked):
+        return point_outlook(project, "fish", best["lat"], best["lon"], THEN, Asked(), **asked)["days"][1]["reasons"]
+
+    before = reasons(reasons=True)
+    in_favour = [words for words in before if not re.search("unfavourable|poor", words)]
+    assert in_favour and in_favour == best["reasons"][: len(in_favour)] and reasons() is None
+    with project.db.write("region") as connection:
+        series = series_in_use(connection, project.settings.fishery["fish"].region)["sst"]
+        warm = [Field(np.full(series.grid.shape, 30, "f4"), "late", "2", Period.DAY, FAMILIAR - timedelta(1))]
+        store_fields(connection, series, warm, 1, Arrivals(FAMILIAR), THEN)
+    assert reasons(reasons=True) == before
+
+
+def test_the_grounds_of_a_revision_have_reasons_too(project):
+    run_cycle(project, "fish", FAMILIAR, THEN)
+    before = grounds(project, "fish", THEN, Asked())["grounds"]
+    add_area(project, shapely.geometry.shape(before[0]["outline"]), replace(SIGNED, now=THEN))
+    after = {ground["position"]: ground["reasons"] for ground in grounds(project, "fish", THEN, Asked())["grounds"]}
+    kept = {ground["position"]: ground["reasons"] for ground in before if ground["position"] in after}
+    assert kept and kept.items() <= after.items()
+    assert any(reasons for position, reasons in after.items() if position not in kept)
 
 
 def test_the_folder_follows_rules_and_season_and_keeps_nothing_stale(tmp_path):

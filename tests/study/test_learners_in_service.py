@@ -21,8 +21,10 @@ def test_the_study_s_own_learners_are_registered_and_forecast_with_reasons(proje
     assert run_cycle(project, "fish", TODAY, at(TODAY)).is_new
 
     with project.db.write(fishery_lock("fish")) as connection:
-        forecaster = Forecaster(connection, project, registry.find(connection, "fish", card["version"]))
+        forecaster = Forecaster(connection, project, registry.find(connection, "fish", card["version"]), TODAY)
         (forecast,) = forecaster.forecasts({TODAY: forecaster.inputs(TODAY)})
+        sea = np.flatnonzero(forecaster.model.sea)
+        reasons = forecaster.explainer(TODAY)(forecast, np.ones_like(sea), sea)
     outlook = forecast.outlook
     assert 0 < np.nanmin(outlook.probability) < np.nanmax(outlook.probability) - 0.1 < 0.9
-    assert np.nanstd(outlook.reasons["chl"]) > 0.01
+    assert np.nanstd(reasons["chl"]) > 0.01

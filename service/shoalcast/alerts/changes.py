@@ -12,11 +12,11 @@ from shoalcast.alerts.subscriptions import Interest
 from shoalcast.core.arrays import Floats
 from shoalcast.core.times import LEADS
 from shoalcast.db.tables.archive import runs
+from shoalcast.products.drawing.tracking import CHANGED_PROBABILITY, MOVED_MILES
 from shoalcast.products.grounds import Ground
 from shoalcast.products.runs import Kind, Run, find_runs, read_probability
 from shoalcast.products.shapes import distance_nm
 from shoalcast.products.sheets import Sheet
-from shoalcast.products.tracking import CHANGED_PROBABILITY, MOVED_MILES
 
 MOST_GROUNDS = 5
 

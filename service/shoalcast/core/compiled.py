@@ -1,8 +1,10 @@
 """Compiled loops, and spreading them over the cores."""
 
 import os
+import sys
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
 from itertools import pairwise
 from typing import Any, TypeVar, cast
 
@@ -33,5 +35,16 @@ def in_parallel(work: Callable[[slice], object], count: int, *, least: int = 204
         work(slice(0, count))
         return
     slices = [slice(*ends) for ends in pairwise(count * part // parts for part in range(parts + 1))]
-    with ThreadPoolExecutor(parts) as pool:
-        list(pool.map(work, slices))
+    others = [_threads(os.getpid()).submit(work, part) for part in slices[1:]]
+    try:
+        work(slices[0])
+    finally:
+        wait(others)
+    for other in others:
+        other.result()
+
+
+@cache
+def _threads(process: int) -> ThreadPoolExecutor:
+    """A fork gets its own. Threads are made only as needed, and nested work must never have to wait for one."""
+    return ThreadPoolExecutor(sys.maxsize)

@@ -1,7 +1,6 @@
 """What a model says about some cells."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from shoalcast.core.arrays import Bools, Floats
 
@@ -18,5 +17,6 @@ class Outlook:
     """From 0, where past catches pin the place down, to 1, where they say nothing."""
     unfamiliar: Bools
     """Whether the conditions or the place are unlike those of the training records."""
-    reasons: Mapping[str, Floats]
-    """Pushes on the log-odds, by variable name, or by `place`, `season` or `catches`. Empty unless asked for."""
+
+
+BANDS = tuple(band.name for band in fields(Outlook))

@@ -52,6 +52,8 @@ class Regridder:
                 raise ValueError(f"Expected (..., lat, lon) of {self._source_shape}, not {source.shape}")
             source = source[..., self.rows, :][..., self.columns]
         known = np.isfinite(source)
+        if self._y.is_same and self._x.is_same:
+            return np.where(known, source, np.float32(np.nan))
         filled, sea = np.where(known, source, np.float32(0)), known.astype(np.float32)
         total = self._x.blend(self._y.blend(filled, -2), -1)
         weight = self._x.blend(self._y.blend(sea, -2), -1)
@@ -131,6 +133,11 @@ class _Axis:
         shares = (weights / np.where(totals > 0, totals, 1)).astype(np.float32)
         used = shares.any(axis=1)
         return cls(needed, places[used], shares[used], places[0] if refining else None)
+
+    @property
+    def is_same(self) -> bool:
+        """Whether the needed cells are the target's own, in its order."""
+        return np.array_equal(self.taps, [np.arange(len(self.needed))]) and bool((self.weights == 1).all())
 
     def blend(self, values: Floats, axis: int) -> Floats:
         weights = self.weights[..., None] if axis == -2 else self.weights

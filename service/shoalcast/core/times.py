@@ -1,6 +1,8 @@
 """Forecast times. In arrays, a date is a day number: days since 1970-01-01."""
 
+from collections.abc import Callable
 from datetime import date, datetime, timedelta, tzinfo
+from functools import wraps
 
 import numpy as np
 
@@ -20,6 +22,19 @@ def to_date(number: int | np.integer) -> date:
     return EPOCH + timedelta(int(number))
 
 
+def _by_table(calendar: Callable[[Ints], Ints]) -> Callable[[Ints], Ints]:
+    """Calendar arithmetic is slow, and most arrays repeat a few days."""
+
+    @wraps(calendar)
+    def looked_up(days: Ints) -> Ints:
+        if days.size < 100 or (last := days.max()) - (first := days.min()) > days.size:
+            return calendar(days)
+        return calendar(np.arange(first, last + 1))[days - first]
+
+    return looked_up
+
+
+@_by_table
 def month_of(days: Ints) -> Ints:
     """1 to 12."""
     return days.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64) % 12 + 1
@@ -29,6 +44,7 @@ def year_of(days: Ints) -> Ints:
     return days.astype("datetime64[D]").astype("datetime64[Y]").astype(np.int64) + 1970
 
 
+@_by_table
 def day_of_year(days: Ints) -> Ints:
     """1 to 366."""
     dates = days.astype("datetime64[D]")

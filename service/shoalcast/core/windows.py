@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numba import uint64
 
 from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.core.compiled import compiled
@@ -10,6 +11,8 @@ from shoalcast.core.compiled import compiled
 SHORT, LONG = 7, 30
 MIN_COVERAGE = 0.7
 """A mean is null unless this share of its calendar days has a value."""
+LONGEST_RUN = 512
+"""Neighbouring cells are worked on together, up to this many."""
 _SHORT_NEEDED, _LONG_NEEDED = math.ceil(MIN_COVERAGE * SHORT), math.ceil(MIN_COVERAGE * LONG)
 
 
@@ -54,36 +57,40 @@ def choose_entries(
 
 
 @compiled
-def window_values(stack: Floats, windows: Ints, starts: Ints, cells: Ints, out: Floats) -> None:
-    """Fill `out` (3, rows) with the day's value and its two means.
+def window_values(stack: Floats, window: Ints, cell: int, count: int, out: Floats, at: int, sums: Floats) -> None:
+    """Puts the day's value and its two means in `out[:3, at:]`, for `count` cells from `cell` on.
 
-    `windows[p]` names the layer of `stack` for each of t-30..t, and serves the rows `starts[p]:starts[p + 1]`.
+    `window` names the layer of `stack` for each of t-30..t. `sums` is room to work in, shaped (2, `LONGEST_RUN`).
     """
-    for pair in range(len(windows)):
-        rows = slice(starts[pair], starts[pair + 1])
-        here = cells[rows]
-        total, count = np.zeros(len(here)), np.zeros(len(here), np.int32)
-        for back in range(LONG + 1):
-            layer = windows[pair, LONG - back]
-            if back == 0:
-                for row in range(len(here)):
-                    out[0, rows.start + row] = stack[layer, here[row]] if layer >= 0 else np.nan
-                continue
-            if layer >= 0:
-                for row in range(len(here)):
-                    value = stack[layer, here[row]]
-                    if not np.isnan(value):
-                        total[row] += value
-                        count[row] += 1
-            if back in (SHORT, LONG):
-                band, needed = (1, _SHORT_NEEDED) if back == SHORT else (2, _LONG_NEEDED)
-                for row in range(len(here)):
-                    out[band, rows.start + row] = total[row] / count[row] if count[row] >= needed else np.nan
+    # With unsigned indices, the compiler need not allow for negative ones and can use vector instructions.
+    for place in range(count):
+        sums[0, place] = sums[1, place] = 0
+        out[0, uint64(at + place)] = stack[window[LONG], uint64(cell + place)] if window[LONG] >= 0 else np.nan
+    for back in range(1, LONG + 1):
+        layer = window[LONG - back]
+        if layer >= 0:
+            for place in range(count):
+                value = stack[layer, uint64(cell + place)]
+                is_known = not np.isnan(value)
+                known = value if is_known else 0
+                sums[0, place] += known
+                sums[1, place] += is_known
+        if back in (SHORT, LONG):
+            band, needed = (1, _SHORT_NEEDED) if back == SHORT else (2, _LONG_NEEDED)
+            for place in range(count):
+                out[band, uint64(at + place)] = sums[0, place] / sums[1, place] if sums[1, place] >= needed else np.nan
 
 
 def rolling_means(stack: Floats, windows: Ints) -> Floats:
     """The 7-day and 30-day grids, shaped (windows, 2, cells), of a stack shaped (layers, cells)."""
-    count, size = len(windows), stack.shape[1]
-    out = np.empty((3, count * size), np.float32)
-    window_values(stack, windows, np.arange(count + 1) * size, np.tile(np.arange(size), count), out)
-    return out[1:].reshape(2, count, size).swapaxes(0, 1)
+    out = np.empty((len(windows), 3, stack.shape[1]), np.float32)
+    _roll(stack, windows, out)
+    return out[:, 1:]
+
+
+@compiled
+def _roll(stack: Floats, windows: Ints, out: Floats) -> None:
+    sums = np.empty((2, LONGEST_RUN))
+    for cell in range(0, stack.shape[1], LONGEST_RUN):
+        for day in range(len(windows)):
+            window_values(stack, windows[day], cell, min(LONGEST_RUN, stack.shape[1] - cell), out[day], cell, sums)

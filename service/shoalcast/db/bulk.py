@@ -1,35 +1,52 @@
 """Inserting many rows at once."""
 
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date
 from typing import Any
 
-from sqlalchemy import Connection, Table
+from sqlalchemy import Connection, Date, Float, Integer, LargeBinary, Table
 from sqlalchemy.exc import DBAPIError
+
+from shoalcast.db.types import Geometry, Raster
 
 
 def insert_many(connection: Connection, table: Table, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Rows of numbers, text, dates, None and raster WKB."""
-    names = ", ".join(columns)
+    """Rows of numbers, text, dates, bytes and None. Rasters and geometries are WKB."""
+    names, kinds = ", ".join(columns), [type(table.c[name].type) for name in columns]
     if connection.dialect.name == "postgresql":
-        _copy(connection, f"COPY {table.name} ({names}) FROM STDIN", rows)
-    elif plain := [tuple(value.isoformat() if type(value) is date else value for value in row) for row in rows]:
+        _copy(
+            connection, f"COPY {table.name} ({names}) FROM STDIN", [_WRITERS.get(kind, _text) for kind in kinds], rows
+        )
+        return
+    if Date in kinds:
+        rows = ([value.isoformat() if type(value) is date else value for value in row] for row in rows)
+    if plain := list(map(tuple, rows)):
         marks = ", ".join("?" * len(columns))
         connection.exec_driver_sql(f"INSERT INTO {table.name} ({names}) VALUES ({marks})", plain)
 
 
+def _text(value: Any) -> str:
+    return str(value).translate(_ESCAPES)
+
+
 _ESCAPES = str.maketrans({"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"})
+_WRITERS: dict[type, Callable[[Any], str]] = {
+    Raster: bytes.hex,
+    Geometry: lambda shape: f"SRID=4326;{shape.hex()}",
+    LargeBinary: lambda content: rf"\\x{content.hex()}",
+    Integer: str,
+    Float: str,
+}
 
 
-def _copy_text(value: Any) -> str:
-    if isinstance(value, bytes):
-        return value.hex()
-    return r"\N" if value is None else str(value).translate(_ESCAPES)
-
-
-def _copy(connection: Connection, statement: str, rows: Iterable[Sequence[Any]]) -> None:
-    lines = io.BytesIO("".join("\t".join(map(_copy_text, row)) + "\n" for row in rows).encode())
+def _copy(
+    connection: Connection, statement: str, writers: Sequence[Callable[[Any], str]], rows: Iterable[Sequence[Any]]
+) -> None:
+    cells = (
+        [r"\N" if value is None else write(value) for write, value in zip(writers, row, strict=True)] for row in rows
+    )
+    lines = io.BytesIO("".join(["\t".join(row) + "\n" for row in cells]).encode())
     driver_error = connection.dialect.loaded_dbapi.Error
     try:
         connection.connection.cursor().copy_expert(statement, lines, size=2**20)

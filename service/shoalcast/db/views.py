@@ -35,8 +35,7 @@ VIEWS = {
         FROM standing_runs r JOIN run_tiles t USING (run_id)""",
     "ground_history": """
         SELECT g.id, r.*, g.lead, r.issue_date + g.lead AS valid_date, g.rank, 'G' || g.number AS ground, g.lat, g.lon,
-            g.area_km2, g.probability, g.usual, g.confidence, g.reasons::text AS reasons,
-            g.change ->> 'text' AS change, g.outline
+            g.area_km2, g.probability, g.usual, g.confidence, g.reasons, g.change, g.outline
         FROM standing_runs r JOIN grounds g USING (run_id)""",
     "current_layers": f"SELECT * FROM layer_history h WHERE {_CURRENT}",
     "current_grounds": f"SELECT * FROM ground_history h WHERE {_CURRENT}",

@@ -43,20 +43,25 @@ def _speed(u: Timeline, v: Timeline) -> Timeline:
     pairs = np.column_stack([np.append(ours, _partners(v, u)), np.append(_partners(u, v), theirs)])
     east, north = np.unique(pairs[(pairs >= 0).all(axis=1)], axis=0).T
 
-    def load(chosen: Ints) -> Floats:
-        return np.hypot(_load(u, east[chosen]), _load(v, north[chosen]))
+    kept: dict[int, Floats] = {}
 
-    return replace(
-        u,
-        ids=np.arange(len(east)),
-        day=u.day[east],
-        last_day=u.last_day[east],
-        known_on=np.maximum(u.known_on[east], v.known_on[north]),
-        forecast=u.forecast[east],
-        load=load,
-        max_age=min(u.max_age, v.max_age),
-        has_forecast=u.has_forecast and v.has_forecast,
-    )
+    def load(chosen: Ints) -> Floats:
+        """Keeps the last fields that it gave, since the next day shares most of them."""
+        wanted = chosen.tolist()
+        if new := [place for place in wanted if place not in kept]:
+            kept.update(zip(new, _length(_load(u, east[new]), _load(v, north[new])), strict=True))
+        for place in kept.keys() - set(wanted):
+            del kept[place]
+        return np.array([kept[place] for place in wanted])
+
+    known_on, lasts = np.maximum(u.known_on[east], v.known_on[north]), min(u.max_age, v.max_age)
+    index = (np.arange(len(east)), u.day[east], u.last_day[east], known_on, u.forecast[east])
+    return Timeline(*index, load, u.period, lasts, u.has_forecast and v.has_forecast)
+
+
+def _length(east: Floats, north: Floats) -> Floats:
+    """`np.hypot` takes five times as long."""
+    return np.sqrt(east * east + north * north)
 
 
 def _partners(ours: Timeline, theirs: Timeline) -> Ints:

@@ -34,13 +34,17 @@ class Normals:
         return cls(np.array(coefficients), *np.array(percentiles).T)
 
     def fill(self, table: Table, grid: Grid, rows: Rows) -> Table:
-        filled = {name: values.astype(np.float32) for name, values in table.items()}
-        gaps = np.flatnonzero(np.any([~np.isfinite(values) for values in filled.values()], axis=0))
+        filled = {name: values.astype(np.float32, copy=False) for name, values in table.items()}
+        known = {name: finite for name, values in filled.items() if not (finite := np.isfinite(values)).all()}
+        if not known:
+            return filled
+        gaps = np.flatnonzero(~np.all(list(known.values()), axis=0))
         basis = _basis(grid, rows[gaps])
-        for place, values in enumerate(filled.values()):
-            missing = ~np.isfinite(values[gaps])
-            usual = self.middle[place] + (basis[missing] * self.coefficients[place]).sum(axis=1)
-            values[gaps[missing]] = usual.clip(self.low[place], self.high[place])
+        for place, name in enumerate(table):
+            if name in known:
+                missing, filled[name] = ~known[name][gaps], filled[name].copy()
+                usual = self.middle[place] + (basis[missing] * self.coefficients[place]).sum(axis=1)
+                filled[name][gaps[missing]] = usual.clip(self.low[place], self.high[place])
         return filled
 
 

@@ -27,5 +27,5 @@ def paper_features(ocean: Ocean, variables: Iterable[str], rows: Rows, feature_s
     for name in dict.fromkeys(subjects_of(variables).values()):
         sample = ocean.sample(name, rows)
         table |= {f"{name}:{measure}": getattr(sample, measure) for measure in FEATURE_SETS[feature_set]}
-    angle = 2 * np.pi * month_of(rows.valid) / 12
-    return table | {"season:month_sin": np.sin(angle), "season:month_cos": np.cos(angle)}
+    month, angles = month_of(rows.valid), 2 * np.pi * np.arange(13) / 12
+    return table | {"season:month_sin": np.sin(angles)[month], "season:month_cos": np.cos(angles)[month]}

@@ -17,5 +17,5 @@ def measure(name: str) -> str:
 
 
 def matrix(table: Table) -> Floats:
-    """Shaped (rows, features)."""
-    return np.stack(list(table.values()), axis=1, dtype=np.float32)
+    """Shaped (rows, features). It lies in memory by feature, which is how the trees read it."""
+    return np.array(list(table.values()), np.float32).T

@@ -27,21 +27,23 @@ class Climatology:
 
     @classmethod
     def fit(cls, grid: Grid, cells: Ints, days: Ints, high: Bools) -> Self:
-        levels = _levels(grid, cells, days)
+        levels = _levels(grid, cells, month_of(days))
         keys, where = np.unique(levels.ravel(), return_inverse=True)
         highs = np.bincount(where, np.tile(high, len(levels))).astype(np.float64)
         return cls(float(high.mean()), keys, np.bincount(where).astype(np.float64), highs)
 
     def predict(self, grid: Grid, rows: Rows) -> Floats:
-        chance = np.full(len(rows), self.base_rate)
-        for keys in _levels(grid, rows.cell, rows.valid):
+        cells, months, place = _distinct(grid, rows)
+        chance = np.full(len(cells), self.base_rate)
+        for keys in _levels(grid, cells, months):
             records, highs = self._counts(keys)
             chance = (highs + _PRIOR_RECORDS * chance) / (records + _PRIOR_RECORDS)
-        return chance
+        return chance[place]
 
     def uncertainty(self, grid: Grid, rows: Rows) -> Floats:
         """The share of the prediction that does not rest on the cell's own records."""
-        return _PRIOR_RECORDS / (self._counts(_levels(grid, rows.cell, rows.valid)[-1])[0] + _PRIOR_RECORDS)
+        cells, months, place = _distinct(grid, rows)
+        return (_PRIOR_RECORDS / (self._counts(_levels(grid, cells, months)[-1])[0] + _PRIOR_RECORDS))[place]
 
     def _counts(self, keys: Ints) -> tuple[Floats, Floats]:
         place = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
@@ -49,11 +51,21 @@ class Climatology:
         return self.records[place] * found, self.highs[place] * found
 
 
-def _levels(grid: Grid, cells: Ints, days: Ints) -> Ints:
+def _distinct(grid: Grid, rows: Rows) -> tuple[Ints, Ints, Ints]:
+    """Each distinct cell and month, and every row's place among them. A run's ten maps have only one or two months."""
+    keys = (month_of(rows.valid) - 1) * grid.size + rows.cell
+    places = np.zeros(12 * grid.size, np.int32)
+    places[keys] = 1
+    found = np.flatnonzero(places)
+    places[found] = np.arange(len(found))
+    return found % grid.size, found // grid.size + 1, places[keys]
+
+
+def _levels(grid: Grid, cells: Ints, months: Ints) -> Ints:
     """Keys for the month, for the month in the block of cells, and for the month in the cell."""
     row, column = np.divmod(cells, grid.columns)
     areas = np.array([np.zeros_like(cells), 1 + row // 4 * grid.columns + column // 4, 1 + grid.size + cells])
-    return 12 * areas + month_of(days) - 1
+    return 12 * areas + months - 1
 
 
 def recent_catches(grid: Grid, records: Records, high: Bools, rows: Rows, base_rate: Floats | float) -> Floats:

@@ -14,17 +14,18 @@ from shoalcast.core.field import Period
 from shoalcast.core.ocean import Ocean, Rows
 from shoalcast.core.records import Records
 from shoalcast.core.times import NEVER
+from shoalcast.core.windows import LONG
 from shoalcast.features.normals import Normals
 from shoalcast.features.table import Table
 from shoalcast.forecast.fingerprints import fingerprints
 from shoalcast.forecast.inputs import Inputs
 from shoalcast.forecast.packing import pack, unpack
-from shoalcast.forecast.reasons import CATCHES, water_effects
 from shoalcast.forecast.space import PASSING, TERMS, Areas, Space
 from shoalcast.forecast.target import Target
 from shoalcast.models.memory import Belief, Memory, State
 from shoalcast.models.memory_replay import Evidence, Replay, first_changed
 
+CATCHES = "catches"
 _CHECKPOINT_DAYS = 16
 _CHECKPOINTS_AT_ONCE = 3
 _ROWS_AT_ONCE = 256
@@ -106,33 +107,32 @@ class Recall:
         self._first_day, start = self._resume(checkpoints)
         order = order[records.day[order] >= self._first_day]
         new = records[order]
-        points = catch_points(basis, catches.space, ocean, new, cells[order])
+        self._ocean = self._ocean.reaching(int(new.day.min(initial=NEVER)) - 1)
+        points = catch_points(basis, catches.space, self._ocean, new, cells[order])
         evidence = Evidence(new.day, new.known_from, new.known_until, points, grades[order])
         self._replay = Replay(catches.memory, evidence, self._issues, start, self._stops)
 
-    def believe(self, areas: Areas, rows: Rows, *, explain: bool = False) -> tuple[Belief, Table]:
-        """The belief and, to explain it, each variable's effect. No row may be issued before an earlier call's."""
+    def on(self, issue: int) -> State:
+        """The state on one of the issue dates, no earlier than the last one asked about."""
+        return self._replay.on(issue)
+
+    def believe(self, areas: Areas, rows: Rows) -> Belief:
+        """No row may be issued before an earlier call's."""
         memory, count = self._catches.memory, len(rows)
         belief = Belief(np.empty((count, len(memory.scales.variance))), np.empty(count), np.empty(count))
-        effects: Table = {}
 
         def fill(state: State, batches: Sequence[Ints], share: slice) -> None:
             for chosen in batches[share]:
-                days = rows.valid[chosen]
-                part = memory.believe(state, days, *(each[chosen] for each in areas))
+                part = memory.believe(state, rows.valid[chosen], *(each[chosen] for each in areas))
                 for whole, values in zip(belief, part, strict=True):
                     whole[chosen] = values
-                if explain:
-                    pushes = water_effects(memory, self._catches.space, state, days, areas.centres[chosen])
-                    for name, values in pushes.items():
-                        effects.setdefault(name, np.empty(count))[chosen] = values
 
         order = np.argsort(rows.issue, kind="stable")
         dates, starts = np.unique(rows.issue[order], return_index=True)
         for issue, group in zip(dates, np.split(order, starts)[1:], strict=True):
             batches = np.split(group, range(_ROWS_AT_ONCE, len(group), _ROWS_AT_ONCE))
-            in_parallel(partial(fill, self._replay.on(issue), batches), len(batches), least=2)
-        return belief, effects
+            in_parallel(partial(fill, self.on(issue), batches), len(batches), least=2)
+        return belief
 
     def newest_checkpoint(self) -> Checkpoint | None:
         return self._checkpoint(int(self._stops[-1])) if len(self._stops) else None
@@ -171,11 +171,14 @@ class Recall:
         records, digest = self._records, self._settled.copy()
         absorbed = (records.day < stop) & (records.known_from <= issue) & (issue < records.known_until)
         digest.update(self._prints[absorbed].tobytes())
+        self._ocean = self._ocean.reaching(stop)
         for name in self._basis.inputs.changing:
             if timeline := self._ocean.timelines.get(name):
                 known = (timeline.known_on <= stop) | (timeline.period is Period.CLIMATOLOGY)
-                index = fingerprints(timeline.ids[known], timeline.day[known], timeline.known_on[known])
-                digest.update(f"{name} {timeline.max_age} {index.sum()}".encode())
+                # Fields are only ever added, so the newest id names them all. A new latency shows in the last month's.
+                recent = known & (timeline.last_day > stop - LONG)
+                index = fingerprints(timeline.ids[recent], timeline.known_on[recent]).sum()
+                digest.update(f"{name} {timeline.max_age} {timeline.ids[known].max(initial=0)} {index}".encode())
         return f"{stop}_{digest.hexdigest()[:24]}"
 
     @cached_property

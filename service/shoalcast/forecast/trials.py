@@ -68,7 +68,7 @@ def with_memory(
     rows = _joined([trial.rows for trial in parts])
     table = {name: np.concatenate([trial.table[name] for trial in parts]) for name in parts[0].table}
     recall = Recall(basis, catches, ocean, records, np.append(rows.issue, until))
-    belief, _ = recall.believe(catches.space.areas(ocean, table, rows), rows)
+    belief = recall.believe(catches.space.areas(ocean, table, rows), rows)
     features, first, answered = catch_features(belief), 0, {}
     for key, trial in trials.items():
         part = slice(first, first := first + len(trial.rows))

@@ -1,6 +1,5 @@
-"""Reading a series back."""
+"""Looking things up in a series."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
@@ -8,63 +7,10 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Row, func, select
 
-from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.field import CLIMATOLOGY_YEAR, Period
-from shoalcast.core.timeline import Timeline
-from shoalcast.db.days import DayNumber
-from shoalcast.db.rasters import read_cell, read_rasters
+from shoalcast.db.rasters import read_cell
 from shoalcast.db.tables.ocean import field_tiles, fields, rolling_tiles
 from shoalcast.grids.series import Series
-
-_CACHE_BYTES = 96 * 2**20
-
-
-class _FieldLoader:
-    """Keeps what it has read while that is small, because training reads the same days many times."""
-
-    def __init__(self, connection: Connection, series: Series) -> None:
-        self.connection, self.grid = connection, series.grid
-        self.kept: dict[int, Floats] = {}
-
-    def __call__(self, ids: Ints) -> Floats:
-        wanted = ids.tolist()
-        if (len(self.kept) + len(wanted)) * self.grid.size * 4 > _CACHE_BYTES:
-            self.kept = {field: self.kept[field] for field in wanted if field in self.kept}
-        absent = [field for field in wanted if field not in self.kept]
-        values = read_rasters(self.connection, field_tiles.c.field_id, absent, self.grid)
-        self.kept.update(zip(absent, values.reshape(-1, self.grid.size), strict=True))
-        stack = np.stack([self.kept[field] for field in wanted])
-        if stack.nbytes > _CACHE_BYTES:
-            self.kept = {}
-        return stack
-
-
-def read_timeline(
-    connection: Connection,
-    series: Series,
-    *,
-    max_age: int,
-    has_forecast: bool,
-    latency: int = 0,
-    through: int | None = None,
-) -> Timeline | None:
-    """The series up to the field with id `through`, or None while it is empty. Usable while `connection` is open."""
-    mine = [fields.c.series_id == series.id, *([] if through is None else [fields.c.id <= through])]
-    days = map(DayNumber, (fields.c.day, fields.c.last_day, fields.c.known_on))
-    query = select(fields.c.id, *days, fields.c.issued.is_not(None)).where(*mine).order_by(fields.c.id)
-    if not (rows := connection.execute(query).all()):
-        return None
-    ids, day, last_day, known_on, forecast = (np.array(column, np.int64) for column in zip(*rows, strict=True))
-    period = Period(connection.execute(select(fields.c.period).where(fields.c.id == int(ids[0]))).scalar_one())
-    if period in (Period.DAY, Period.MONTH):
-        # The latency may have been raised since these were stored.
-        known_on = np.where(forecast, known_on, np.maximum(known_on, last_day + latency))
-    load = _FieldLoader(connection, series)
-    return Timeline(ids, day, last_day, known_on, forecast.astype(bool), load, period, max_age, has_forecast)
-
-
-def describe_fields(connection: Connection, ids: Sequence[int]) -> Sequence[Row[Any]]:
-    return connection.execute(select(fields).where(fields.c.id.in_(ids)).order_by(fields.c.day, fields.c.id)).all()
 
 
 def field_on(connection: Connection, series: Series, day: date) -> Row[Any] | None:

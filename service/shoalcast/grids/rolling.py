@@ -3,7 +3,7 @@
 from datetime import date, timedelta
 
 import numpy as np
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from shoalcast.core.windows import LONG, rolling_means
 from shoalcast.db.rasters import read_rasters, write_rasters
@@ -13,9 +13,14 @@ from shoalcast.grids.series import Series
 _CELLS_AT_ONCE = 4_000_000
 
 
-def update_rolling(connection: Connection, series: Series, changed: set[date]) -> None:
-    """Rewrite every mean whose window holds a changed day."""
-    days = sorted({day.toordinal() + ahead for day in changed for ahead in range(1, LONG + 1)})
+def update_rolling(connection: Connection, series: Series, changed: set[date], today: date) -> None:
+    """Rewrites every mean whose window holds a changed day. Those of days to come are left until then."""
+    if not changed:
+        return
+    newest = connection.scalar(select(func.max(rolling_tiles.c.day)).where(rolling_tiles.c.series_id == series.id))
+    sources = {*changed, newest or min(changed)}
+    end = max(today, newest or today, max(changed) + timedelta(1)).toordinal()
+    days = sorted({day for one in sources for day in range(one.toordinal() + 1, min(one.toordinal() + LONG, end) + 1)})
     step = max(8, _CELLS_AT_ONCE // series.grid.size)
     for start in range(0, len(days), step):
         _rewrite(connection, series, [date.fromordinal(day) for day in days[start : start + step]])

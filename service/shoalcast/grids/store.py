@@ -39,7 +39,7 @@ def store_fields(
     arrivals = arrivals.since(series.created_at.date() + timedelta(1))
     new, rows = [], []
     for field in arrived:
-        digest = hashlib.sha256(field.values.tobytes()).hexdigest()[:32]
+        digest = hashlib.sha256(np.ascontiguousarray(field.values).data).hexdigest()[:32]
         earlier, digests[field.day, field.issued] = digests.get((field.day, field.issued)), digest
         if earlier == digest:
             counts["unchanged"] += 1
@@ -55,7 +55,8 @@ def store_fields(
         ids = connection.scalars(fields.insert().returning(fields.c.id, sort_by_parameter_order=True), rows).all()
         values = np.stack([field.values for field in new])[:, None]
         write_rasters(connection, field_tiles, {"field_id": ids}, series.grid, values)
-        update_rolling(connection, series, {f.day for f in new if f.period is Period.DAY and not f.issued})
+        days = {field.day for field in new if field.period is Period.DAY and not field.issued}
+        update_rolling(connection, series, days, now.date())
     return counts
 
 

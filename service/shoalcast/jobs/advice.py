@@ -11,6 +11,7 @@ from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.grid import Grid
 from shoalcast.core.times import LEADS
 from shoalcast.jobs.project import Project
+from shoalcast.jobs.reasons import explainer_of
 from shoalcast.products.formats import File, render
 from shoalcast.products.grounds import read_grounds
 from shoalcast.products.points import cell_outlook
@@ -131,11 +132,11 @@ def cell_at(grid: Grid, lat: float, lon: float) -> int:
 
 
 def point_outlook(
-    project: Project, fishery: str, lat: float, lon: float, now: datetime, asked: Asked
+    project: Project, fishery: str, lat: float, lon: float, now: datetime, asked: Asked, *, reasons: bool = False
 ) -> dict[str, Any]:
     """Every lead of one run. A day's `state` is `open`, `closed` or `land`, and only an open day has figures."""
     with project.db.read() as connection:
         run, _ = choose(connection, project, fishery, asked, now)
         cell = cell_at(run.grid, lat, lon)
-        days = cell_outlook(connection, run, cell)
+        days = cell_outlook(connection, run, cell, explainer_of(connection, run) if reasons else None)
     return heading(run, asked.as_of or now) | {"lat": lat, "lon": lon, "days": days}

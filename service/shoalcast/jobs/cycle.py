@@ -14,7 +14,7 @@ from shoalcast.jobs.freshness import Input
 from shoalcast.jobs.project import Project, fishery_lock
 from shoalcast.products import ledger
 from shoalcast.products.ledger import State
-from shoalcast.products.publishing import open_leads, publish
+from shoalcast.products.publishing import Publisher, open_leads
 from shoalcast.products.runs import Kind, Run
 
 
@@ -56,7 +56,8 @@ def run_cycle(
         raise ShoalcastError("Today's advice comes from the live model. Use `shoalcast model promote` to change it.")
     with project.db.write(fishery_lock(fishery)) as connection:
         if open_leads(issue_date, season):
-            forecaster = Forecaster(connection, project, version_for(connection, fishery, issue_date, model))
+            version = version_for(connection, fishery, issue_date, model)
+            forecaster = Forecaster(connection, project, version, issue_date)
             inputs = forecaster.inputs(issue_date)
             outcome = gate(connection, inputs) or _issue(forecaster, issue_date, inputs, season, now)
         else:
@@ -72,9 +73,8 @@ def _issue(
     kind = Kind.ISSUED if issue_date == now.date() else Kind.LATE
     try:
         (forecast,) = forecaster.forecasts({issue_date: inputs})
-        run, is_new = publish(
-            forecaster.connection, forecaster.version.fishery, issue_date, forecast, kind, season, now
-        )
+        publisher = Publisher(forecaster.connection, forecaster.version.fishery, season, now)
+        run, is_new = publisher.publish(issue_date, forecast, kind, forecaster.explainer(issue_date))
     except WithheldError as error:
         return Outcome(State.WITHHELD, str(error))
     stale = forecast.flags.get("degraded", "")

@@ -123,7 +123,7 @@ def _fishery(connection: Connection, project: Project, fishery: str, today: date
         yield Check(True, fishery, f"No model yet. Import a logbook, then run `shoalcast train {fishery}`.")
         return
     try:
-        flags = input_flags(Forecaster(connection, project, champion).inputs(today))
+        flags = input_flags(Forecaster(connection, project, champion, today).inputs(today))
     except ShoalcastError as error:
         yield Check(False, fishery, f"No forecast could be issued today. {error}")
     else:

@@ -14,6 +14,7 @@ from shoalcast.core.arrays import Ints
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.field import Period
 from shoalcast.core.ocean import Rows
+from shoalcast.core.outlook import BANDS
 from shoalcast.core.times import day_number, day_of_year, to_date
 from shoalcast.db.rasters import read_rasters
 from shoalcast.db.tables.archive import forecast_tiles, runs
@@ -32,7 +33,6 @@ from shoalcast.monitoring.findings import Subject, monitoring_lock, read_mark, s
 from shoalcast.monitoring.readings import Reading
 from shoalcast.monitoring.reference import FEWEST_READINGS, PREDICTIONS, Reference, read_references, store_references
 from shoalcast.observations.store import read_records
-from shoalcast.products.forecasts import MAIN_BANDS
 from shoalcast.products.runs import standing_runs
 
 _WARM_UP = timedelta(90)
@@ -170,7 +170,7 @@ class _Check:
         ):
             mine, day = forecast_tiles.c.forecast_id == run.forecast_id, day_number(run.issue_date)
             bands = read_rasters(self.connection, forecast_tiles.c.lead, [_MAP_LEAD], run.grid, mine, bands=4)[0]
-            probability, strange = (bands[MAIN_BANDS.index(band)] for band in ("probability", "unfamiliar"))
+            probability, strange = (bands[BANDS.index(band)] for band in ("probability", "unfamiliar"))
             unfamiliar[day] = float(strange[np.isfinite(probability)].mean())
             if run.about["model_version"] == self.version.version:
                 readings.append(Reading(day, float(probability.ravel()[self._cells].mean())))

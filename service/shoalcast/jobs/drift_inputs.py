@@ -4,17 +4,18 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from datetime import date, timedelta
-from itertools import groupby
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, select
+import numpy as np
+from sqlalchemy import Connection
 
 from shoalcast import registry
+from shoalcast.core.arrays import Bools, Ints
 from shoalcast.core.field import Period
-from shoalcast.core.times import LEADS, day_number, to_date
-from shoalcast.db.rasters import read_rasters
-from shoalcast.db.tables.ocean import field_tiles, fields
+from shoalcast.core.times import LEADS, NEVER, day_number, to_date
 from shoalcast.grids.series import Series
+from shoalcast.grids.timelines import StoredTimeline, read_timeline
+from shoalcast.jobs.ocean import StoredOcean
 from shoalcast.monitoring.days import Day, day_up_to, walk
 from shoalcast.monitoring.drift import Track, advance
 from shoalcast.monitoring.drift_report import fault_in_words
@@ -40,42 +41,39 @@ def input_references(
     return {name: Reference.fit(readings) for name, readings in found.items() if len(readings) >= FEWEST_READINGS}
 
 
-def readings_of(
-    connection: Connection, series: Series, first: date, last: date, known_on: date = date.max
-) -> list[Reading]:
+def readings_of(connection: Connection, series: Series, first: date, last: date) -> list[Reading]:
     """Of each day's newest analysis, starting with the one before `first`."""
-    mine = (
-        fields.c.series_id == series.id,
-        fields.c.issued.is_(None),
-        fields.c.period.in_([Period.DAY, Period.MONTH]),
-        fields.c.known_on <= known_on,
-    )
-    start = connection.scalar(select(func.max(fields.c.day)).where(*mine, fields.c.day < first)) or first
-    return _read(connection, series, _newest(connection, *mine, fields.c.day.between(start, last)))
+    timeline = read_timeline(connection, series, since=first)
+    return _readings(series, timeline, day_number(first), day_number(last), NEVER) if timeline else []
 
 
-def _newest(connection: Connection, *where: Any) -> list[Row[Any]]:
-    columns = (fields.c[name] for name in ("id", "day", "known_on", "origin", "version"))
-    rows = connection.execute(select(*columns).where(*where).order_by(fields.c.day, fields.c.id))
-    return [list(versions)[-1] for _, versions in groupby(rows, lambda row: row.day)]
+def _readings(series: Series, timeline: StoredTimeline, first: int, last: int, known_on: int) -> list[Reading]:
+    usable = ~timeline.forecast & (timeline.known_on <= known_on) & (timeline.period in (Period.DAY, Period.MONTH))
+    start = max(timeline.day[usable & (timeline.day < first)], default=first)
+    return _read(series, timeline, _newest(timeline, usable & (start <= timeline.day) & (timeline.day <= last)))
 
 
-def _read(connection: Connection, series: Series, rows: list[Row[Any]]) -> list[Reading]:
+def _newest(timeline: StoredTimeline, chosen: Bools) -> Ints:
+    """The place of each day's last arrival among the chosen, by day."""
+    places = np.flatnonzero(chosen)[::-1]
+    return places[np.unique(timeline.day[places], return_index=True)[1]]
+
+
+def _read(series: Series, timeline: StoredTimeline, places: Ints) -> list[Reading]:
     def loaded() -> Iterator[DatedField]:
         step = max(1, _CELLS_AT_ONCE // series.grid.size)
-        for start in range(0, len(rows), step):
-            batch = rows[start : start + step]
-            stack = read_rasters(connection, field_tiles.c.field_id, [row.id for row in batch], series.grid)
-            for row, values in zip(batch, stack, strict=True):
-                yield DatedField(day_number(row.day), day_number(row.known_on), _product(series, row), values)
+        for batch in np.split(places, range(step, len(places), step)) if len(places) else ():
+            stack = timeline.load(timeline.ids[rising := np.sort(batch)])
+            for place, layer in zip(batch.tolist(), np.searchsorted(rising, batch).tolist(), strict=True):
+                days = int(timeline.day[place]), int(timeline.known_on[place])
+                yield DatedField(*days, _product(series, *timeline.origins[place]), stack[layer])
 
     return list(read_fields(series.variable, loaded()))
 
 
-def _product(series: Series, field: Row[Any]) -> str:
+def _product(series: Series, origin: str, version: str) -> str:
     """Every file has a version of its own, so files are one product while their names differ only in the date."""
-    is_file = series.source.startswith("files")
-    return _DATE_IN_NAME.sub("*", field.origin) if is_file else f"{field.origin} {field.version}"
+    return _DATE_IN_NAME.sub("*", origin) if series.source.startswith("files") else f"{origin} {version}"
 
 
 def state_before(connection: Connection, fishery: str, day: date) -> Day:
@@ -85,24 +83,26 @@ def state_before(connection: Connection, fishery: str, day: date) -> Day:
 
 
 def fault_flags(
-    connection: Connection, version: registry.Version, series: Mapping[str, Series], issue_dates: Collection[date]
+    connection: Connection, version: registry.Version, stored: StoredOcean, issue_dates: Collection[date]
 ) -> dict[date, dict[str, str]]:
     """Reads the last month's fields itself, so that a run need not wait for the daily check to see a fault."""
-    if not issue_dates:
-        return {}
+    series, timelines, until = stored.series, stored.timelines, day_number(version.until)
     references = {name: one for name, one in read_references(connection, version.id).items() if name in series}
-    before, last = state_before(connection, version.fishery, min(issue_dates) - _LOOK_BACK), max(issue_dates)
-    readings = {name: readings_of(connection, series[name], to_date(before.day + 1), last, last) for name in references}
-    until = day_number(version.until)
-    days = [before, *walk(before, day_number(last), readings, references, until, {})]
-    flags = {}
+    before = state_before(connection, version.fishery, min(issue_dates) - _LOOK_BACK)
+    first, last, readings = before.day + 1, day_number(max(issue_dates)), {}
+    for name in references:
+        reaching = timelines[name]
+        if first < stored.ocean.since:
+            reaching = read_timeline(connection, series[name], since=to_date(first)) or reaching
+        readings[name] = _readings(series[name], reaching, first, last, last)
+    days, flags = [before, *walk(before, last, readings, references, until, {})], {}
     for issue_date in issue_dates:
-        told = []
+        issue, told = day_number(issue_date), []
         for name, reference in references.items():
-            tracks = (day.tracks[name] for day in reversed(days) if name in day.tracks)
-            track = next((one for one in tracks if max(one.day, one.known_on) <= day_number(issue_date)), None)
+            tracks = (day.tracks[name] for day in days[issue - before.day :: -1] if name in day.tracks)
+            track = next((one for one in tracks if max(one.day, one.known_on) <= issue), None)
             if track and not track.fault:
-                track = _through_forecasts(connection, series[name], track, reference, issue_date, until)
+                track = _through_forecasts(series[name], timelines[name], track, reference, issue, until)
             if track and track.fault:
                 told.append(fault_in_words(name, track.fault))
         flags[issue_date] = {"feed_fault": f"Do not rely on this map: {'; '.join(told)}."} if told else {}
@@ -110,19 +110,14 @@ def fault_flags(
 
 
 def _through_forecasts(
-    connection: Connection, series: Series, track: Track, reference: Reference, issue_date: date, until: int
+    series: Series, timeline: StoredTimeline, track: Track, reference: Reference, issue: int, until: int
 ) -> Track:
     """The state at the first jump in the source's own forecast, if it has one."""
-    newest = to_date(track.day)
-    known = (fields.c.series_id == series.id, fields.c.known_on <= issue_date)
-    ahead = fields.c.issued.is_not(None) & fields.c.day.between(
-        newest + timedelta(1), issue_date + timedelta(LEADS[-1])
-    )
-    if not (rows := _newest(connection, *known, ahead)):
+    known, day = timeline.known_on <= issue, timeline.day
+    if not (ahead := known & timeline.forecast & (track.day < day) & (day <= issue + LEADS[-1])).any():
         return track
-    analysis = _newest(connection, *known, fields.c.issued.is_(None), fields.c.day == newest)
-    later = track
-    for reading in _read(connection, series, analysis + rows)[1:]:
+    later, analysis = track, known & ~timeline.forecast & (day == track.day)
+    for reading in _read(series, timeline, _newest(timeline, analysis | ahead))[1:]:
         # A forecast often comes under another name than the analysis, and may rightly repeat itself.
         if not reading.repeats:
             later = advance(later, replace(reading, product=track.product), reference, until)

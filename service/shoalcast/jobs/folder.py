@@ -12,8 +12,9 @@ from shoalcast.core.errors import NotFoundError
 from shoalcast.jobs.alerts.delivery import send_now
 from shoalcast.jobs.alerts.fleet import announce
 from shoalcast.jobs.project import Project, fishery_lock
+from shoalcast.jobs.reasons import explainer_of
 from shoalcast.products.formats import FORMATS, file_name, render
-from shoalcast.products.publishing import republish
+from shoalcast.products.publishing import Publisher
 from shoalcast.products.runs import Run, run_covering
 from shoalcast.products.saving import clear_drafts, save
 from shoalcast.products.sheets import Sheet
@@ -22,7 +23,7 @@ from shoalcast.products.sheets import Sheet
 def revise(connection: Connection, project: Project, fishery: str, now: datetime, reason: str) -> list[Run]:
     """Brings the current runs under the current rules, and writes their alerts. The caller holds the lock."""
     settings, today = project.settings.fishery_named(fishery), project.settings.fishing_day(fishery, now)
-    revised = republish(connection, fishery, settings.season, today, now, reason)
+    revised = Publisher(connection, fishery, settings.season, now).republish(today, reason, explainer_of)
     announce(connection, project, fishery, revised, now)
     if revised and settings.output:
         # Before the commit, so that a crash leaves no file that advises closed water. A folder that cannot be

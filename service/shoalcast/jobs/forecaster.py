@@ -2,33 +2,36 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
-from functools import cached_property
+from datetime import date, timedelta
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from shoalcast import registry
+from shoalcast.core.arrays import Ints
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.ocean import Ocean, Rows
-from shoalcast.core.outlook import Outlook
 from shoalcast.core.records import Records
 from shoalcast.core.times import LEADS, day_number, to_date
 from shoalcast.core.variables import DEPTH_DETAIL
+from shoalcast.features.currents import with_speed
+from shoalcast.features.table import Table
+from shoalcast.forecast.maps import Maps, daily_maps
 from shoalcast.forecast.model import Model
-from shoalcast.forecast.recall import Checkpoints
-from shoalcast.grids.reading import describe_fields
+from shoalcast.forecast.reasons import pushes
 from shoalcast.jobs.drift_inputs import fault_flags
 from shoalcast.jobs.freshness import Input, assess, input_flags
 from shoalcast.jobs.ocean import StoredOcean, open_ocean
 from shoalcast.jobs.project import Project
 from shoalcast.observations.store import newest_import, read_records
-from shoalcast.products.forecasts import MAIN_BANDS, Forecast
-from shoalcast.products.reasons import pooled_only
+from shoalcast.products.forecasts import Forecast
+from shoalcast.products.reasons import Explain, pooled_cells
 
 SIMULATED = "SIMULATED data. Not for fishing or navigation."
+_LOOK_BACK = timedelta(64)
+"""Far enough for the drift check and the memory's checkpoints, on a usual day."""
 
 
 def load_model(connection: Connection, version: registry.Version) -> Model:
@@ -49,26 +52,10 @@ def refuse_replaced(version: registry.Version, stored: StoredOcean) -> None:
         )
 
 
-def outlooks(
-    model: Model, ocean: Ocean, records: Records, dates: Sequence[date], checkpoints: Checkpoints | None = None
-) -> Iterator[Outlook]:
-    """Every sea cell at every lead, for each issue date; shaped (leads, rows, columns)."""
-    cells = np.flatnonzero(model.sea)
-    issue, lead, cell = (
-        axis.ravel() for axis in np.meshgrid([day_number(day) for day in dates], LEADS, cells, indexing="ij")
-    )
-    flat = model.predict(ocean, records, Rows(cell, issue + lead, issue), explain=True, checkpoints=checkpoints)
-
-    def as_map(values: NDArray[Any], place: int) -> NDArray[Any]:
-        shape = (len(LEADS), *model.grid.shape)
-        layers = np.zeros(shape, bool) if values.dtype == bool else np.full(shape, np.nan, np.float32)
-        layers.reshape(len(LEADS), -1)[:, cells] = values.reshape(len(dates), len(LEADS), -1)[place]
-        return layers
-
-    for place in range(len(dates)):
-        reasons = {name: as_map(push, place) for name, push in flat.reasons.items()}
-        reasons = pooled_only(reasons, model.grid, records, day_number(dates[place]))
-        yield Outlook(**{band: as_map(getattr(flat, band), place) for band in MAIN_BANDS}, reasons=reasons)
+def explain(model: Model, ocean: Ocean, issue_date: date, forecast: Forecast, leads: Ints, cells: Ints) -> Table:
+    issue = np.full(len(cells), day_number(issue_date))
+    uncertainty = forecast.outlook.uncertainty[leads, *np.divmod(cells, model.grid.columns)]
+    return pushes(model, ocean, Rows(cells, issue + leads, issue), forecast.memory, uncertainty)
 
 
 @dataclass(frozen=True)
@@ -78,55 +65,63 @@ class Forecaster:
     connection: Connection
     project: Project
     version: registry.Version
+    first_issue: date
+
+    @cached_property
+    def model(self) -> Model:
+        return load_model(self.connection, self.version)
 
     @cached_property
     def stored(self) -> StoredOcean:
         region = self.project.settings.fishery_named(self.version.fishery).region
-        stored = open_ocean(self.connection, self.project, region)
+        stored = open_ocean(self.connection, self.project, region, since=self.first_issue - _LOOK_BACK)
         refuse_replaced(self.version, stored)
         return stored
 
+    @cached_property
+    def ocean(self) -> Ocean:
+        return with_speed(self.stored.ocean)
+
     def inputs(self, issue_date: date) -> dict[str, Input]:
         """The state of each changing variable that the model reads."""
-        configured, ocean = self.project.settings.region_of(self.version.fishery).variables, self.stored.ocean
+        configured = self.project.settings.region_of(self.version.fishery).variables
         return {
-            name: assess(self.connection, ocean.timelines.get(name), configured[name], issue_date)
+            name: assess(self.stored.timelines.get(name), configured[name], issue_date)
             if name in configured
             else Input(fault="is no longer configured", too_old=True)
             for name in self.version.card["variables"]
-            if name not in ocean.static
+            if name not in self.ocean.static
         }
 
     def forecasts(self, days: Mapping[date, Mapping[str, Input]]) -> Iterator[Forecast]:
         """One for each issue date, given its inputs."""
-        faults = fault_flags(self.connection, self.version, self.stored.series, days)
-        flags = {day: faults[day] | input_flags(inputs) | self._standing_flags() for day, inputs in days.items()}
-        model, ocean = load_model(self.connection, self.version), self.stored.ocean
+        faults, standing = fault_flags(self.connection, self.version, self.stored, days), self._standing_flags()
+        flags = {day: faults[day] | input_flags(inputs) | standing for day, inputs in days.items()}
+        model, static = self.model, self.ocean.static
         newest = newest_import(self.connection, self.version.fishery)
         records = read_records(self.connection, self.version.fishery)
-        water = np.isfinite(ocean.static[DEPTH_DETAIL]) if DEPTH_DETAIL in ocean.static else None
-        for (day, inputs), outlook in zip(days.items(), self._outlooks(model, records, list(days)), strict=True):
+        water = np.isfinite(static[DEPTH_DETAIL]) if DEPTH_DETAIL in static else None
+        maps = self._maps(records, [day_number(day) for day in days])
+        for (day, inputs), (outlook, memory) in zip(days.items(), maps, strict=True):
             known = records.day[records.known_from <= day_number(day)]
             used = {
                 "variables": {name: entry.as_json() for name, entry in inputs.items()},
                 "newest_catch": str(to_date(known.max())) if len(known) else None,
                 "imports_through": newest.id if newest else 0,
-                "series": self._series_used(),
+                "series": self.stored.used,
             }
-            if outlook.unfamiliar.any():
-                share = outlook.unfamiliar[:, model.sea].mean()
+            if count := np.count_nonzero(outlook.unfamiliar):
+                share = count / (len(LEADS) * np.count_nonzero(model.sea))
                 flags[day]["unfamiliar"] = f"{max(share, 0.01):.0%} of the sea is unlike the waters in the logbook."
-            yield Forecast(self.version.id, model.grid, outlook, used, flags[day], self._about(inputs), water)
+            pooled = pooled_cells(model.grid, records, day_number(day)) if model.catches else None
+            about = self._about(inputs)
+            yield Forecast(self.version.id, model.grid, outlook, used, flags[day], about, water, memory, pooled)
 
-    def _outlooks(self, model: Model, records: Records, dates: Sequence[date]) -> Iterator[Outlook]:
-        return outlooks(model, self.stored.ocean, records, dates, registry.Checkpoints(self.connection, self.version))
+    def explainer(self, issue_date: date) -> Explain:
+        return partial(explain, self.model, self.ocean, issue_date)
 
-    def _series_used(self) -> dict[str, dict[str, int]]:
-        """All that a replay needs to see the fields as they were."""
-        return {
-            name: vars(self.stored.how[name]) | {"id": series.id, "through": self.stored.through[name]}
-            for name, series in self.stored.series.items()
-        }
+    def _maps(self, records: Records, issues: Sequence[int]) -> Iterator[Maps]:
+        return daily_maps(self.model, self.ocean, records, issues, registry.Checkpoints(self.connection, self.version))
 
     def _standing_flags(self) -> dict[str, str]:
         flags = {"simulated": SIMULATED} if self.project.settings.is_simulated(self.version.fishery) else {}
@@ -153,7 +148,8 @@ class Forecaster:
             return []
         from shoalcast.sources.copernicus.listing import doi_of
 
-        used = [field for entry in inputs.values() for field in entry.fields]
-        used += [self.stored.through[name] for name in self.stored.ocean.static]
-        dois = {doi_of(field.origin) for field in describe_fields(self.connection, used)}
-        return [f"doi:{doi}" for doi in sorted(filter(None, dois))]
+        timelines = self.stored.timelines
+        used = {name: np.searchsorted(timelines[name].ids, one.fields) for name, one in inputs.items() if one.fields}
+        origins = {timelines[name].origins[place][0] for name, places in used.items() for place in places}
+        origins |= {timelines[name].origins[-1][0] for name in self.ocean.static}
+        return [f"doi:{doi}" for doi in sorted({*filter(None, map(doi_of, origins))})]

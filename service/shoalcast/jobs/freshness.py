@@ -1,19 +1,17 @@
 """How current a run's inputs are, and what follows from it."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection
 
 from shoalcast.config.settings import VariableSettings
 from shoalcast.core.errors import WithheldError
 from shoalcast.core.field import Period
-from shoalcast.core.timeline import Timeline
 from shoalcast.core.times import LEADS, day_number, to_date
-from shoalcast.grids.reading import describe_fields
+from shoalcast.grids.timelines import StoredTimeline
 
 
 @dataclass(frozen=True)
@@ -36,24 +34,26 @@ class Input:
     fields: tuple[int, ...] = ()
 
     def as_json(self) -> dict[str, Any]:
-        return {key: str(value) if isinstance(value, date) else value for key, value in asdict(self).items()}
+        return {key: str(value) if isinstance(value, date) else value for key, value in vars(self).items()}
 
 
-def assess(connection: Connection, timeline: Timeline | None, settings: VariableSettings, issue_date: date) -> Input:
+def assess(timeline: StoredTimeline | None, settings: VariableSettings, issue_date: date) -> Input:
     issue = day_number(issue_date)
     if timeline is None or not (known := (timeline.known_on <= issue) & ~timeline.forecast).any():
         return Input(fault="has no fields", too_old=True)
     windows = timeline.windows(issue + np.array(LEADS), np.full(len(LEADS), issue))
-    used = describe_fields(connection, timeline.ids[np.unique(windows[windows >= 0])].tolist())
-    origins = tuple(dict.fromkeys(f"{field.origin} ({field.version})" for field in used))
-    ids = tuple(field.id for field in used)
+    used = np.flatnonzero(np.bincount(windows[windows >= 0]))
+    used = used[np.argsort(timeline.day[used], kind="stable")]
+    distinct = dict.fromkeys([timeline.origins[place] for place in used.tolist()])
+    origins, ids = tuple(f"{origin} ({version})" for origin, version in distinct), tuple(timeline.ids[used].tolist())
     if timeline.period is Period.CLIMATOLOGY:
         return Input(origins=origins, fields=ids)
     newest = to_date(timeline.last_day[known].max())
     age = (issue_date - newest).days
     behind = max(0, age - settings.latency_days - (30 if timeline.period is Period.MONTH else 0))
-    issued = max((field.issued for field in used if field.issued), default=None)
-    reach = max((field.last_day for field in used if field.issued), default=None)
+    ahead, issued, reach = used[timeline.forecast[used]], None, None
+    if len(ahead):
+        issued, reach = to_date(timeline.issued[ahead].max()), to_date(timeline.last_day[ahead].max())
     fault = f"is {age} days old" if behind else None
     if timeline.has_forecast and timeline.period is Period.DAY and not fault:
         fault = _forecast_fault(issued, reach, issue_date, settings.horizon_days)

@@ -1,10 +1,13 @@
 """Filling the archive with past runs."""
 
+from bisect import bisect
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from functools import partial
-from itertools import groupby
 
+from sqlalchemy import Connection
+
+from shoalcast import registry
 from shoalcast.core.errors import ShoalcastError, WithheldError
 from shoalcast.core.tasks import Executor
 from shoalcast.core.times import LEADS
@@ -14,7 +17,7 @@ from shoalcast.jobs.freshness import input_flags
 from shoalcast.jobs.project import Project, fishery_lock
 from shoalcast.jobs.remote import RemoteForecaster
 from shoalcast.products.ledger import State
-from shoalcast.products.publishing import open_leads, publish
+from shoalcast.products.publishing import Publisher, open_leads
 from shoalcast.products.runs import Kind
 
 MAX_DAYS = 50 * 366
@@ -38,7 +41,7 @@ def hindcast(
     model: int | None = None,
     cluster: Executor | None = None,
 ) -> Iterator[tuple[date, Outcome]]:
-    """Many days share one pass of the model and one transaction. Days that are already there stay as they are."""
+    """Many days share one transaction. Days that are already there stay as they are."""
     season = project.settings.fishery_named(fishery).season
     rows = _ROWS_ON_A_CLUSTER if cluster else _ROWS_AT_ONCE
     size = max(1, rows // (project.settings.region_of(fishery).grid.size * len(LEADS)))
@@ -47,10 +50,21 @@ def hindcast(
         batch = days[first : first + size]
         outcomes = dict.fromkeys(batch, Outcome(State.OUT_OF_SEASON))
         with project.db.write(fishery_lock(fishery)) as connection:
-            in_season = (day for day in batch if open_leads(day, season))
-            for version, served in groupby(in_season, lambda day: version_for(connection, fishery, day, model)):
-                outcomes |= _publish_all(forecaster(connection, project, version), list(served), season, now)
+            left = [day for day in batch if open_leads(day, season)]
+            while left:
+                served, version = _first_served(connection, fishery, left, model)
+                outcomes |= _publish_all(forecaster(connection, project, version, served[0]), served, season, now)
+                left = left[len(served) :]
         yield from outcomes.items()
+
+
+def _first_served(
+    connection: Connection, fishery: str, days: list[date], model: int | None
+) -> tuple[list[date], registry.Version]:
+    """The first day's model, and the days until a later one takes over."""
+    version = version_for(connection, fishery, days[0], model)
+    end = bisect(days, False, key=lambda day: version_for(connection, fishery, day, model).id != version.id)
+    return days[:end], version
 
 
 def _publish_all(
@@ -63,8 +77,8 @@ def _publish_all(
             usable[day] = inputs
         except WithheldError as error:
             outcomes[day] = Outcome(State.WITHHELD, str(error))
-    for day, forecast in zip(usable, forecaster.forecasts(usable), strict=False):
-        fishery = forecaster.version.fishery
-        run, is_new = publish(forecaster.connection, fishery, day, forecast, Kind.HINDCAST, season, now)
+    publisher = Publisher(forecaster.connection, forecaster.version.fishery, season, now)
+    for day, forecast in zip(usable, forecaster.forecasts(usable) if usable else (), strict=True):
+        run, is_new = publisher.publish(day, forecast, Kind.HINDCAST, forecaster.explainer(day))
         outcomes[day] = Outcome(State.PUBLISHED, "", run, is_new)
     return outcomes

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 from typing import Literal
+
+from sqlalchemy import Connection
 
 from shoalcast.config.settings import VariableSettings
 from shoalcast.core.errors import AccountError, ShoalcastError
@@ -12,7 +14,7 @@ from shoalcast.core.grid import Grid
 from shoalcast.core.variables import DEPTH_DETAIL, variable_named
 from shoalcast.db.database import DatabaseError
 from shoalcast.grids.checks import check_fields
-from shoalcast.grids.series import Series, series_in_use, start_series, update_series
+from shoalcast.grids.series import Series, memo_of, sea_cells_of, series_in_use, start_series, update_series
 from shoalcast.grids.store import held_days, store_fields
 from shoalcast.jobs.alerts.operations import tell_dataset_news
 from shoalcast.jobs.ocean import kept_variables, refuse_changes
@@ -52,7 +54,8 @@ def ingest(
     if start and end and start > end:
         raise ShoalcastError(f"--from {start} is after --to {end}.")
     variables = list(kept_variables(settings))
-    series = {name: _series_for(project, region, name, kept, grid, on_change, now) for name, kept, grid in variables}
+    with project.db.write(region_lock(region)) as connection:
+        series = _series_for(connection, region, variables, on_change, now)
     outcomes: dict[str, Ingested] = {}
     refusal: AccountError | None = None
     for name, variable, _ in variables:
@@ -70,9 +73,10 @@ def ingest(
             outcome.problems.append(str(error))
             outcome.failed = True
             refusal = error if isinstance(error, AccountError) else refusal
-        with project.db.write(region_lock(region)) as connection:
-            told = {"problems": outcome.problems[:_KEPT], "notices": outcome.notices[:_KEPT], "failed": outcome.failed}
-            update_series(connection, series[name], last_fetch=told)
+        told = {"problems": outcome.problems[:_KEPT], "notices": outcome.notices[:_KEPT], "failed": outcome.failed}
+        if told != series[name].last_fetch:
+            with project.db.write(region_lock(region)) as connection:
+                update_series(connection, series[name], last_fetch=told)
     if (detail := outcomes.pop(DEPTH_DETAIL, None)) and not outcomes["depth"].problems:
         outcomes["depth"].problems = detail.problems
     return outcomes
@@ -82,27 +86,31 @@ def _request(
     project: Project, series: Series, variable: VariableSettings, start: date | None, end: date | None, now: datetime
 ) -> Request:
     with project.db.read() as connection:
-        held = held_days(connection, series, now)
+        held, (memo, memo_at) = held_days(connection, series, now), memo_of(connection, series)
     # What files sent while the clock ran ahead is not held, so their memo must not say that it was sent.
-    memo = {} if variable.files and series.memo_at > now + timedelta(1) else series.memo
+    memo = {} if variable.files and memo_at > now + timedelta(1) else memo
     is_coast = series.variable == DEPTH_DETAIL
     asked, dates = variable_named("depth" if is_coast else series.variable), (now.date(), start, end)
     return Request(asked, series.grid, *dates, variable.latency_days, variable.depths, held, memo, whole_cells=is_coast)
 
 
 def _series_for(
-    project: Project, region: str, name: str, variable: VariableSettings, grid: Grid, on_change: OnChange, now: datetime
-) -> Series:
-    with project.db.write(region_lock(region)) as connection:
-        series = series_in_use(connection, region).get(name)
-        changed = series and (series.grid, series.source) != (grid, variable.source)
-        if series is None or (changed and (on_change == "replace" or not series.sea_cells)):
-            return start_series(connection, region, name, grid, variable.source, now)
-        if changed and on_change == "same data":
-            update_series(connection, series, source=variable.source)
-            series = series_in_use(connection, region)[name]
-        refuse_changes(series, variable, grid)
-        return series
+    connection: Connection,
+    region: str,
+    variables: list[tuple[str, VariableSettings, Grid]],
+    on_change: OnChange,
+    now: datetime,
+) -> dict[str, Series]:
+    found = series_in_use(connection, region)
+    for name, variable, grid in variables:
+        changed = name in found and (found[name].grid, found[name].source) != (grid, variable.source)
+        if name not in found or (changed and (on_change == "replace" or not found[name].sea_cells)):
+            found[name] = start_series(connection, region, name, grid, variable.source, now)
+        elif changed and on_change == "same data":
+            update_series(connection, found[name], source=variable.source)
+            found[name] = replace(found[name], source=variable.source)
+        refuse_changes(found[name], variable, grid)
+    return found
 
 
 def _store(
@@ -115,12 +123,13 @@ def _store(
     now: datetime,
 ) -> None:
     with project.db.write(region_lock(series.region)) as connection:
-        sea_cells = series_in_use(connection, series.region)[series.variable].sea_cells
+        sea_cells = sea_cells_of(connection, series)
         checked = check_fields(batch.fields, request.variable, sea_cells, variable.min_coverage)
         arrivals = ledger.arrivals(connection, project.fisheries_in(series.region), now.date())
         outcome.counts += store_fields(connection, series, checked.passed, variable.latency_days, arrivals, now)
         outcome.counts["refused"] += len(checked.refusals)
-        update_series(connection, series, sea_cells=checked.sea_cells)
+        if checked.sea_cells != sea_cells:
+            update_series(connection, series, sea_cells=checked.sea_cells)
         if batch.memo is not None and not outcome.counts["refused"]:
             update_series(connection, series, memo=batch.memo, memo_at=now)
         if batch.news:

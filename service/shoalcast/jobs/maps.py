@@ -14,8 +14,8 @@ from shoalcast.core.errors import NotFoundError, suggest
 from shoalcast.core.field import Period
 from shoalcast.core.times import day_number, to_date
 from shoalcast.core.variables import DEPTH_DETAIL, DETAIL_FACTOR, variable_named
-from shoalcast.grids.reading import read_timeline
 from shoalcast.grids.series import series_in_use, series_with_ids
+from shoalcast.grids.timelines import read_timeline
 from shoalcast.jobs.advice import Asked, choose, heading
 from shoalcast.jobs.archive import listed
 from shoalcast.jobs.habitat.maps import live_map

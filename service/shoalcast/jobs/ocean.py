@@ -1,7 +1,10 @@
 """A region's stored fields, opened for the models."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
+from datetime import date
+from functools import cached_property
+from typing import Any
 
 from sqlalchemy import Connection
 
@@ -10,9 +13,10 @@ from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.field import Period
 from shoalcast.core.grid import Grid
 from shoalcast.core.ocean import Ocean
+from shoalcast.core.times import NEVER, day_number, to_date
 from shoalcast.core.variables import DEPTH_DETAIL, DETAIL_FACTOR
-from shoalcast.grids.reading import read_timeline
-from shoalcast.grids.series import Series, series_in_use
+from shoalcast.grids.series import Series, series_in_use, series_with_ids
+from shoalcast.grids.timelines import StoredTimeline, read_timeline
 from shoalcast.jobs.project import Project
 
 
@@ -48,29 +52,6 @@ def configured_series(connection: Connection, project: Project, region: str) -> 
 
 
 @dataclass(frozen=True)
-class StoredOcean:
-    ocean: Ocean
-    series: dict[str, Series]
-    """Only those that hold a field."""
-    through: dict[str, int]
-    """The id of each variable's newest field. Fields are only ever added, so these name all that was there."""
-    how: Mapping[str, "Reading"]
-
-
-def open_ocean(connection: Connection, project: Project, region: str, *, stand_in: bool = False) -> StoredOcean:
-    """Usable while `connection` is open."""
-    settings, series = project.settings.region_named(region), configured_series(connection, project, region)
-    how = {
-        name: Reading(variable.max_age_days, project.source(variable).has_forecast, variable.latency_days)
-        for name, variable, _ in kept_variables(settings)
-    }
-    stored = read_ocean(connection, settings.grid, series, how, stand_in=stand_in)
-    if not stored.series:
-        raise ShoalcastError(f"Region '{region}' has no fields yet. Run `shoalcast ingest {region}`.")
-    return stored
-
-
-@dataclass(frozen=True)
 class Reading:
     max_age: int
     has_forecast: bool
@@ -78,16 +59,69 @@ class Reading:
     through: int | None = None
 
 
-def read_ocean(
-    connection: Connection, grid: Grid, series: Mapping[str, Series], how: Mapping[str, Reading], *, stand_in: bool
+@dataclass(frozen=True)
+class StoredOcean:
+    ocean: Ocean
+    series: dict[str, Series]
+    """Only those that hold a field."""
+    timelines: dict[str, StoredTimeline]
+    """Of each of those, the static ones too."""
+    how: Mapping[str, Reading]
+
+    @cached_property
+    def used(self) -> dict[str, dict[str, int]]:
+        """Enough to see the fields again as they are now. They are only ever added, so the newest id names them all."""
+        return {
+            name: vars(self.how[name]) | {"id": series.id, "through": int(self.timelines[name].ids[-1])}
+            for name, series in self.series.items()
+        }
+
+
+def open_ocean(
+    connection: Connection, project: Project, region: str, *, stand_in: bool = False, since: date | None = None
 ) -> StoredOcean:
-    timelines, static, through = {}, {}, {}
-    for name, one in series.items():
-        if (timeline := read_timeline(connection, one, **vars(how[name]))) is None:
-            continue
-        through[name] = int(timeline.ids[-1])
-        if timeline.period is Period.STATIC:
-            static[name] = timeline.load(timeline.ids[-1:]).reshape(one.grid.shape)
-        else:
-            timelines[name] = timeline
-    return StoredOcean(Ocean(grid, timelines, static, stand_in), {name: series[name] for name in through}, through, how)
+    """Usable while `connection` is open, for dates from `since` on."""
+    settings, series = project.settings.region_named(region), configured_series(connection, project, region)
+    how = {
+        name: Reading(variable.max_age_days, project.source(variable).has_forecast, variable.latency_days)
+        for name, variable, _ in kept_variables(settings)
+    }
+    stored = _read(connection, settings.grid, series, how, stand_in, since)
+    if not stored.series:
+        raise ShoalcastError(f"Region '{region}' has no fields yet. Run `shoalcast ingest {region}`.")
+    return stored
+
+
+def ocean_as_used(connection: Connection, grid: Grid, used: Mapping[str, Any], since: date) -> Ocean:
+    series = series_with_ids(connection, [one["id"] for one in used.values()])
+    how = {name: Reading(*(one[key.name] for key in fields(Reading))) for name, one in used.items()}
+    return _read(connection, grid, series, how, False, since).ocean
+
+
+def _read(
+    connection: Connection,
+    grid: Grid,
+    series: Mapping[str, Series],
+    how: Mapping[str, Reading],
+    stand_in: bool,
+    since: date | None,
+) -> StoredOcean:
+    timelines = {
+        name: timeline
+        for name, one in series.items()
+        if (timeline := read_timeline(connection, one, **vars(how[name]), since=since))
+    }
+    static = {
+        name: timeline.load(timeline.ids[-1:]).reshape(series[name].grid.shape)
+        for name, timeline in timelines.items()
+        if timeline.period is Period.STATIC
+    }
+
+    def reopen(day: int) -> Ocean:
+        # Held to the same fields, in case more have arrived meanwhile.
+        same = {name: replace(how[name], through=int(timeline.ids[-1])) for name, timeline in timelines.items()}
+        return _read(connection, grid, held, same, stand_in, to_date(day)).ocean
+
+    held, changing = {name: series[name] for name in timelines}, {k: v for k, v in timelines.items() if k not in static}
+    ocean = Ocean(grid, changing, static, stand_in, day_number(since) if since else -NEVER, reopen if since else None)
+    return StoredOcean(ocean, held, timelines, how)

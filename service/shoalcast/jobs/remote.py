@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date
 from itertools import product
 
 import numpy as np
@@ -10,17 +9,16 @@ import numpy as np
 from shoalcast import registry
 from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.ocean import Ocean, Rows
-from shoalcast.core.outlook import Outlook
+from shoalcast.core.outlook import BANDS, Outlook
 from shoalcast.core.records import Records
 from shoalcast.core.tasks import Arrays, Executor
-from shoalcast.core.times import LEADS, day_number
+from shoalcast.core.times import LEADS
+from shoalcast.forecast.maps import Maps, daily_maps
 from shoalcast.forecast.model import Model
 from shoalcast.forecast.recall import Checkpoints
-from shoalcast.jobs.forecaster import Forecaster, outlooks
-from shoalcast.products.forecasts import MAIN_BANDS
+from shoalcast.jobs.forecaster import Forecaster
 
 TASKS = 16
-_REASON = "reason:"
 
 
 @dataclass
@@ -56,39 +54,39 @@ class _States:
             self.source.put(key, arrays)
 
 
-_Task = tuple[Sequence[date], Ocean, _States]
+_Task = tuple[Sequence[int], Ocean, _States]
 
 
 @dataclass(frozen=True)
 class RemoteForecaster(Forecaster):
     executor: Executor
 
-    def _outlooks(self, model: Model, records: Records, dates: Sequence[date]) -> Iterator[Outlook]:
-        size, checkpoints = max(1, -(-len(dates) // TASKS)), registry.Checkpoints(self.connection, self.version)
-        parts = [dates[first : first + size] for first in range(0, len(dates), size)]
-        tasks = [_pack(model, self.stored.ocean, records, part, checkpoints) for part in parts]
-        for part, maps in zip(parts, self.executor.map("Hindcasting", _compute, (model, records), tasks), strict=True):
-            for place in range(len(part)):
-                reasons = {key.removeprefix(_REASON): maps[key][place] for key in maps if key.startswith(_REASON)}
-                yield Outlook(**{band: maps[band][place] for band in MAIN_BANDS}, reasons=reasons)
+    def _maps(self, records: Records, issues: Sequence[int]) -> Iterator[Maps]:
+        size, checkpoints = max(1, -(-len(issues) // TASKS)), registry.Checkpoints(self.connection, self.version)
+        parts = [issues[first : first + size] for first in range(0, len(issues), size)]
+        # Workers cannot go back for the older fields that the memory may need.
+        ocean = replace(self.stored.ocean.reaching(int(records.day.min(initial=issues[0])) - 1), reopen=None)
+        tasks = [_pack(self.model, ocean, records, part, checkpoints) for part in parts]
+        for arrays in self.executor.map("Hindcasting", _compute, (self.model, records), tasks):
+            for place, memory in enumerate(arrays["memory"]):
+                yield Maps(Outlook(*(arrays[band][place] for band in BANDS)), memory)
 
 
-def _pack(model: Model, ocean: Ocean, records: Records, dates: Sequence[date], checkpoints: Checkpoints) -> _Task:
+def _pack(model: Model, ocean: Ocean, records: Records, issues: Sequence[int], checkpoints: Checkpoints) -> _Task:
     """Forecasting a single cell reads every field and checkpoint that the whole map will."""
     loaders, states = {name: _Fields(each.load) for name, each in ocean.timelines.items()}, _States(checkpoints)
     ocean = replace(ocean, timelines={name: replace(ocean.timelines[name], load=loaders[name]) for name in loaders})
-    issue, lead = np.array(list(product(map(day_number, dates), LEADS))).T
+    issue, lead = np.array(list(product(issues, LEADS))).T
     model.predict(
         ocean, records, Rows(np.full(len(issue), model.sea.argmax()), issue + lead, issue), checkpoints=states
     )
     states.source = None
     for loader in loaders.values():
         loader.source = None
-    return dates, ocean, states
+    return issues, ocean, states
 
 
 def _compute(shared: tuple[Model, Records], task: _Task) -> Arrays:
-    (model, records), (dates, ocean, states) = shared, task
-    days = list(outlooks(model, ocean, records, dates, states))
-    bands = {band: np.stack([getattr(day, band) for day in days]) for band in MAIN_BANDS}
-    return bands | {_REASON + name: np.stack([day.reasons[name] for day in days]) for name in days[0].reasons}
+    (model, records), (issues, ocean, states) = shared, task
+    days = [vars(outlook) | {"memory": memory} for outlook, memory in daily_maps(model, ocean, records, issues, states)]
+    return {name: np.stack([day[name] for day in days]) for name in days[0]}

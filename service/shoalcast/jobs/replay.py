@@ -7,14 +7,18 @@ import numpy as np
 from sqlalchemy import Connection
 
 from shoalcast import registry
-from shoalcast.core.arrays import Floats
-from shoalcast.core.outlook import Outlook
-from shoalcast.grids.series import series_with_ids
-from shoalcast.jobs.forecaster import load_model, outlooks
-from shoalcast.jobs.ocean import Reading, read_ocean
+from shoalcast.core.arrays import Floats, Ints
+from shoalcast.core.ocean import Ocean
+from shoalcast.core.outlook import BANDS, Outlook
+from shoalcast.core.times import day_number
+from shoalcast.features.table import Table
+from shoalcast.forecast.maps import daily_maps
+from shoalcast.forecast.model import Model
+from shoalcast.jobs.forecaster import explain, load_model
+from shoalcast.jobs.ocean import ocean_as_used
 from shoalcast.jobs.project import Project
 from shoalcast.observations.store import read_records
-from shoalcast.products.forecasts import MAIN_BANDS, read_outlook
+from shoalcast.products.forecasts import Forecast, read_outlook
 from shoalcast.products.rules import read_rulebook
 from shoalcast.products.runs import Run, find_run, read_inputs, read_probability
 
@@ -31,22 +35,28 @@ def replay_run(
             run.grid, run.issue_date, run.open_leads
         )
         advised = _difference(np.where(is_open, again.probability, np.nan), read_probability(connection, run))
-    differences = {band: _difference(getattr(again, band), getattr(stored, band)) for band in MAIN_BANDS}
+    differences = {band: _difference(getattr(again, band), getattr(stored, band)) for band in BANDS}
     differences["advised"] = advised
     return run.summary() | {"matches": max(differences.values()) <= TOLERANCE, "largest_differences": differences}
 
 
+def explain_again(connection: Connection, run: Run, forecast: Forecast, leads: Ints, cells: Ints) -> Table:
+    """Reasons are kept only for grounds. Those of any other cell are worked out when they are wanted."""
+    return explain(_model_of(connection, run), _ocean_of(connection, run), run.issue_date, forecast, leads, cells)
+
+
 def _recompute(connection: Connection, run: Run) -> Outlook:
-    inputs = read_inputs(connection, run)
-    used = inputs["series"]
-    series = series_with_ids(connection, [one["id"] for one in used.values()])
-    how = {
-        name: Reading(one["max_age"], one["has_forecast"], one["latency"], one["through"]) for name, one in used.items()
-    }
-    ocean = read_ocean(connection, run.grid, series, how, stand_in=False).ocean
-    records = read_records(connection, run.fishery, through=inputs["imports_through"])
-    model = load_model(connection, registry.find(connection, run.fishery, run.about["model_version"]))
-    return next(outlooks(model, ocean, records, [run.issue_date]))
+    records = read_records(connection, run.fishery, through=read_inputs(connection, run)["imports_through"])
+    model, ocean = _model_of(connection, run), _ocean_of(connection, run)
+    return next(daily_maps(model, ocean, records, [day_number(run.issue_date)])).outlook
+
+
+def _model_of(connection: Connection, run: Run) -> Model:
+    return load_model(connection, registry.find(connection, run.fishery, run.about["model_version"]))
+
+
+def _ocean_of(connection: Connection, run: Run) -> Ocean:
+    return ocean_as_used(connection, run.grid, read_inputs(connection, run)["series"], run.issue_date)
 
 
 def _difference(one: Floats, other: Floats) -> float:

@@ -36,24 +36,22 @@ class Paths(NamedTuple):
     distinct: Ints  # Features split on above
 
 
-def shapley_values(nodes: "Nodes", starts: Ints, X: Floats) -> Floats:
-    """A column for each feature, and a last one for the trees' expected sum."""
-    size = len(nodes.feature)
-    paths = Paths(
-        np.full(size, -1), np.full(size, -1), np.ones(size), np.ones(size), np.ones(size), np.zeros(size, int)
-    )
-    _trace(nodes, paths)
-    orders = (np.maximum.reduceat(paths.distinct, starts[:-1]) + 1) // 2
-    rules = _quadrature_rules(orders)
-    largest = int(np.diff(starts).max(initial=0))
-    out = np.empty((len(X), X.shape[1] + 1))
-    out[:, -1] = (nodes.value * paths.reach)[nodes.feature < 0].sum()
-    in_parallel(
-        lambda part: _explain(nodes, paths, starts, orders, rules, largest, X[part], out[part]),
-        len(X),
-        least=BLOCK_ROWS,
-    )
-    return out
+class Explainer:
+    def __init__(self, nodes: "Nodes", starts: Ints) -> None:
+        size = len(nodes.feature)
+        paths = Paths(
+            np.full(size, -1), np.full(size, -1), np.ones(size), np.ones(size), np.ones(size), np.zeros(size, int)
+        )
+        _trace(nodes, paths)
+        orders = (np.maximum.reduceat(paths.distinct, starts[:-1]) + 1) // 2
+        self._trees = (nodes, paths, starts, orders, _quadrature_rules(orders), int(np.diff(starts).max(initial=0)))
+        self._expected = (nodes.value * paths.reach)[nodes.feature < 0].sum()
+
+    def values(self, X: Floats) -> Floats:
+        """A column for each feature, and a last one for the trees' expected sum."""
+        rows, out = np.ascontiguousarray(X), np.full((len(X), X.shape[1] + 1), self._expected)
+        in_parallel(lambda part: _explain(*self._trees, rows[part], out[part]), len(X), least=BLOCK_ROWS // 2)
+        return out
 
 
 def _quadrature_rules(orders: Ints) -> Floats:

@@ -32,14 +32,20 @@ class Scales:
 
 
 @dataclass(frozen=True)
-class State:
-    """What the catches up to `day` say. It is never changed in place."""
+class Mean:
+    """The field that the catches up to `day` point to."""
 
     day: int
     weights: Floats
-    """The field's mean at a point is these times the point's covariance with each knot."""
+    """Its value at a point is these times the point's covariance with each knot."""
+
+
+@dataclass(frozen=True)
+class State(Mean):
+    """All that those catches say. It is never changed in place."""
+
     explained: Floats
-    """The same for the variance that the catches remove, as a quadratic form."""
+    """Gives the variance that they remove at a point, as a quadratic form of the same covariances."""
 
 
 class Belief(NamedTuple):
@@ -72,30 +78,45 @@ class Memory:
 
     def believe(self, state: State, days: Ints, centres: Floats, spots: Floats, shares: Floats) -> Belief:
         """The forecast for areas. Each has `spots` (rows, spots, some), in place of its centre's first axes."""
-        kept, varying = self.kept(state, days), spots.shape[2]
+        terms, near = self._over_spots(state, days, centres, spots, shares)
+        near *= np.repeat(self.kept(state, days), np.diff(self.starts), axis=1)
+        return self._belief(terms, (self.scales.variance.sum() - _quadratic(near, state.explained)).clip(0), shares)
+
+    def believe_again(
+        self, mean: Mean, variance: Floats, days: Ints, centres: Floats, spots: Floats, shares: Floats
+    ) -> Belief:
+        """What `believe` gave, from the variance that it gave and the small part of its state."""
+        return self._belief(self._over_spots(mean, days, centres, spots, shares)[0], variance, shares)
+
+    def term_mean(self, mean: Mean, term: int, days: Ints, points: Floats) -> Floats:
+        near = self._covariance(term, points, self.knots[self._parts[term]])
+        return near @ mean.weights[self._parts[term]] * self.kept(mean, days)[:, term]
+
+    def kept(self, mean: Mean, days: Ints) -> Floats:
+        """The share of each term that has not faded by these days."""
+        kept = np.exp(-np.abs(days - mean.day)[:, None] * self.scales.fading)
+        # Numbers near the smallest float slow every sum that they enter.
+        return np.where(kept < 1e-9, 0, kept)
+
+    def _over_spots(
+        self, mean: Mean, days: Ints, centres: Floats, spots: Floats, shares: Floats
+    ) -> tuple[Floats, Floats]:
+        """Each term's mean at each spot, and each area's covariance with the knots."""
+        kept, varying = self.kept(mean, days), spots.shape[2]
         near, terms = np.zeros((len(days), len(self.knots))), np.empty((*shares.shape, len(self._parts)))
         for term, part in enumerate(self._parts):
             sharpness, variance = self.scales.sharpness[term], self.scales.variance[term]
             knots = self.knots[part] * sharpness
             shared = squared_distances((centres * sharpness)[:, varying:], knots[:, varying:])
             own, own_knots = spots * sharpness[:varying], knots[:, :varying].T.copy()
-            means = over_spots(shared, own, own_knots, shares * variance, state.weights[part], near, int(part.start))
+            means = over_spots(shared, own, own_knots, shares * variance, mean.weights[part], near, int(part.start))
             terms[:, :, term] = means * variance * kept[:, term, None]
-        near *= np.repeat(kept, np.diff(self.starts), axis=1)
-        variance = (self.scales.variance.sum() - _quadratic(near, state.explained)).clip(0)
+        return terms, near
+
+    def _belief(self, terms: Floats, variance: Floats, shares: Floats) -> Belief:
         above = (terms.sum(axis=2) - self.edges[self.high_grade]) / np.sqrt(variance + self.scales.noise)[:, None]
         chance = (shares * _normal_cdf(above.ravel()).reshape(above.shape)).sum(axis=1).clip(1e-4, 1 - 1e-4)
         return Belief(np.einsum("rs,rst->rt", shares, terms), variance, np.log(chance / (1 - chance)))
-
-    def term_mean(self, state: State, term: int, days: Ints, points: Floats) -> Floats:
-        near = self._covariance(term, points, self.knots[self._parts[term]])
-        return near @ state.weights[self._parts[term]] * self.kept(state, days)[:, term]
-
-    def kept(self, state: State, days: Ints) -> Floats:
-        """The share of each term that has not faded by these days."""
-        kept = np.exp(-np.abs(days - state.day)[:, None] * self.scales.fading)
-        # Numbers near the smallest float slow every sum that they enter.
-        return np.where(kept < 1e-9, 0, kept)
 
     def _absorb(self, state: State, day: int, points: Floats, grades: Ints) -> State:
         kept_by_term = self.kept(state, np.array([day]))[0]

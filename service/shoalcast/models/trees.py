@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,9 +10,10 @@ import numpy as np
 from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.core.compiled import compiled, in_parallel
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.models.attributions import shapley_values
+from shoalcast.models.attributions import Explainer
 
-BLOCK_ROWS = 256
+BLOCK_ROWS = 1024
+_ROWS_AT_ONCE = 4 * BLOCK_ROWS
 # Up to this many nodes, trying every split on a block of rows with vector instructions beats following each row.
 SWEEP_NODES = 255
 DAMAGED = "The model's tree arrays are incomplete or damaged. Restore a backup, or train again."
@@ -86,23 +88,29 @@ class Trees:
 
     def margin(self, X: Floats) -> Floats:
         """The log-odds of a boosted classifier; otherwise the same as `predict`."""
-        return self._score(X, logistic=False)
+        rows, out = self.checked(X), np.full(len(X), self.base)
+        in_parallel(lambda part: self._margin(rows[part], out[part]), len(rows))
+        return out
 
     def predict(self, X: Floats) -> Floats:
         """The probability, or the value for a regression."""
-        return self._score(X, logistic=self.logistic)
+        with np.errstate(over="ignore"):
+            return 1 / (1 + np.exp(-self.margin(X))) if self.logistic else self.margin(X)
 
     def attributions(self, X: Floats) -> Floats:
         """Each feature's Shapley value and then the base value, so that a row adds up to its margin."""
-        values = shapley_values(self.nodes, self.starts, self.checked(X))
+        values = self._explainer.values(self.checked(X))
         values[:, -1] += self.base
         return values
 
-    def _score(self, X: Floats, *, logistic: bool) -> Floats:
-        rows = self.checked(X)
-        out = np.empty(len(rows))
-        in_parallel(lambda part: _score(self.nodes, self.starts, self.base, logistic, rows[part], out[part]), len(rows))
-        return out
+    @cached_property
+    def _explainer(self) -> Explainer:
+        return Explainer(self.nodes, self.starts)
+
+    def _margin(self, X: Floats, out: Floats) -> None:
+        for first in range(0, len(X), _ROWS_AT_ONCE):
+            part = slice(first, first + _ROWS_AT_ONCE)
+            _add_leaves(self.nodes, self.starts, np.array(X[part].T, np.float32, order="C"), out[part])
 
     def checked(self, X: Floats) -> Floats:
         if np.ndim(X) != 2 or np.shape(X)[1] != self.feature_count:
@@ -110,7 +118,7 @@ class Trees:
                 f"The model takes rows of {self.feature_count} features, but got an array of shape {np.shape(X)}. "
                 "Give it the features that it was trained on, in the same order."
             )
-        return np.ascontiguousarray(X, np.float32)
+        return np.asarray(X, np.float32)
 
     def _is_sound(self) -> bool:
         """The compiled loops check no bounds, so every index is checked once here."""
@@ -134,45 +142,61 @@ def _round_down(thresholds: Floats) -> Floats:
 
 
 @compiled
-def _score(nodes: Nodes, starts: Ints, base: float, logistic: bool, X: Floats, out: Floats) -> None:
-    columns = np.empty((X.shape[1], BLOCK_ROWS), np.float32)
-    at = np.empty(BLOCK_ROWS, np.int32)
-    for first in range(0, len(X), BLOCK_ROWS):
+def _add_leaves(nodes: Nodes, starts: Ints, columns: Floats, out: Floats) -> None:
+    """`columns` is shaped (features, rows)."""
+    labels, values, label_of = np.empty(BLOCK_ROWS, np.uint8), np.empty(SWEEP_NODES), np.zeros(SWEEP_NODES, np.uint8)
+    places = np.empty(BLOCK_ROWS, np.int32)
+    for first in range(0, len(out), BLOCK_ROWS):
         total = out[first : first + BLOCK_ROWS]
-        for row in range(len(total)):
-            total[row] = base
-            for feature in range(X.shape[1]):
-                columns[feature, row] = X[first + row, feature]
         for tree in range(len(starts) - 1):
-            _find_leaves(nodes, starts[tree], starts[tree + 1], columns, at, len(total))
-            for row in range(len(total)):
-                total[row] += nodes.value[np.uint32(at[row])]
-        if logistic:
-            for row in range(len(total)):
-                total[row] = 1 / (1 + np.exp(-total[row]))
+            if starts[tree + 1] - starts[tree] <= SWEEP_NODES:
+                _sweep(nodes, starts[tree], starts[tree + 1], columns, first, labels[: len(total)], label_of, values)
+                for row in range(len(total)):
+                    total[row] += values[labels[row]]
+            else:
+                _descend(nodes, starts[tree], columns, first, places[: len(total)])
+                for row in range(len(total)):
+                    total[row] += nodes.value[np.uint32(places[row])]
 
 
 @compiled
-def _find_leaves(nodes: Nodes, root: int, end: int, columns: Floats, at: Ints, rows: int) -> None:
+def _sweep(
+    nodes: Nodes, root: int, end: int, columns: Floats, first: int, labels: Ints, label_of: Ints, values: Floats
+) -> None:
+    """Gives each row its leaf's label, and each label its value. A left child keeps its parent's label.
+
+    Labels are bytes, and are changed by arithmetic, because a conditional store is twice as slow.
+    """
+    feature, threshold, missing_left, left, right, value, _ = nodes
+    for row in range(len(labels)):
+        labels[row] = 0
+    for node in range(root, end):
+        label = label_of[node - root]
+        if feature[node] < 0:
+            values[label] = value[node]
+            continue
+        label_of[left[node] - root], label_of[right[node] - root] = label, right[node] - root
+        step, limit = np.uint8(right[node] - root - label), threshold[node]
+        x = columns[feature[node], first : first + len(labels)]
+        if missing_left[node]:
+            for row in range(len(labels)):
+                labels[row] += step * ((labels[row] == label) & (x[row] > limit))
+        else:
+            for row in range(len(labels)):
+                labels[row] += step * ((labels[row] == label) & (not x[row] <= limit))
+
+
+@compiled
+def _descend(nodes: Nodes, root: int, columns: Floats, first: int, at: Ints) -> None:
     feature, threshold, missing_left, left, right, _, _ = nodes
-    for row in range(rows):
+    for row in range(len(at)):
         at[row] = root
-    if end - root <= SWEEP_NODES:
-        for node in range(root, end):
-            column, limit, missing = feature[node], threshold[node], missing_left[node]
-            low, high = left[node], right[node]
-            if column >= 0:
-                for row in range(rows):
-                    x = columns[column, row]
-                    child = low if (x <= limit) | (missing & (x != x)) else high
-                    at[row] = child if at[row] == np.int32(node) else at[row]
-        return
     moving = True
     while moving:  # All rows take one step at a time, so that their waits for memory overlap.
         moving = False
-        for row in range(rows):
+        for row in range(len(at)):
             node = at[row]
             if feature[node] >= 0:
-                x, low, high = columns[feature[node], row], left[node], right[node]
+                x, low, high = columns[feature[node], first + row], left[node], right[node]
                 at[row] = low if (x <= threshold[node]) | (missing_left[node] & (x != x)) else high
                 moving = True

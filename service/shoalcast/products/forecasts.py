@@ -4,7 +4,8 @@ import hashlib
 import json
 import zlib
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,13 @@ from sqlalchemy import Connection, select
 
 from shoalcast.core.arrays import Bools, Floats
 from shoalcast.core.grid import Grid
-from shoalcast.core.outlook import Outlook
+from shoalcast.core.outlook import BANDS, Outlook
 from shoalcast.core.times import LEADS
 from shoalcast.core.variables import DETAIL_FACTOR
 from shoalcast.db.rasters import read_rasters, write_rasters
 from shoalcast.db.tables.archive import forecast_tiles, forecasts
 
-MAIN_BANDS = ("probability", "usual", "uncertainty", "unfamiliar")
+_NEW_FORECAST = forecasts.insert().returning(forecasts.c.id)
 
 
 @dataclass(frozen=True)
@@ -35,13 +36,17 @@ class Forecast:
     """`species`, `model_version`, `threshold`, `threshold_unit` and `credit`."""
     water: Bools | None = None
     """The coast on a grid `DETAIL_FACTOR` times finer, where the region has one."""
+    memory: Floats = field(default_factory=lambda: np.empty(0))
+    """What the model needs of its catch memory to give any cell's reasons."""
+    pooled: Bools | None = None
+    """Where recent catches may be cited, because enough vessels share them."""
 
     def fine_sea(self) -> Bools:
         """Water in the model's sea cells, on the finer grid. Without a detailed depth, they are all water."""
         sea = np.isfinite(self.outlook.probability).any(axis=0).repeat(DETAIL_FACTOR, 0).repeat(DETAIL_FACTOR, 1)
         return sea if self.water is None else sea & self.water
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """Equal for forecasts that tell a reader the same thing."""
         told = json.dumps([self.model_id, self.flags, self.about], sort_keys=True)
@@ -49,41 +54,40 @@ class Forecast:
 
 
 def store_forecast(connection: Connection, forecast: Forecast) -> int:
-    outlook = forecast.outlook
-    layers = [*(getattr(outlook, band) for band in MAIN_BANDS), *outlook.reasons.values()]
     row = {key: getattr(forecast, key) for key in ("model_id", "inputs", "flags", "about", "digest")}
-    row |= {"grid": asdict(forecast.grid), "bands": [*MAIN_BANDS, *outlook.reasons]}
-    row["water"] = None if forecast.water is None else zlib.compress(np.packbits(forecast.water).tobytes())
-    forecast_id: int = connection.execute(forecasts.insert().values(row).returning(forecasts.c.id)).scalar_one()
-    for lead in LEADS:
-        bands = np.stack([layer[lead] for layer in layers], dtype=np.float32)
-        keys = {"forecast_id": [forecast_id], "lead": [lead]}
-        write_rasters(connection, forecast_tiles, keys, forecast.grid, bands[None])
+    row |= {"grid": vars(forecast.grid), "memory": forecast.memory.astype("<f8").tobytes()}
+    row |= {"water": _packed(forecast.water), "pooled": _packed(forecast.pooled)}
+    forecast_id: int = connection.execute(_NEW_FORECAST, row).scalar_one()
+    bands = np.stack(list(vars(forecast.outlook).values()), axis=1, dtype=np.float32)
+    keys: dict[str, Sequence[int]] = {"forecast_id": [forecast_id] * len(LEADS), "lead": LEADS}
+    write_rasters(connection, forecast_tiles, keys, forecast.grid, bands)
     return forecast_id
 
 
 def read_forecast(connection: Connection, forecast_id: int, leads: Sequence[int] = LEADS) -> Forecast:
     """Before any rule, so never to be shown as it is."""
     row = connection.execute(select(forecasts).where(forecasts.c.id == forecast_id)).one()
-    grid, water = Grid(**row.grid), None
-    if row.water is not None:
-        fine = grid.refined(DETAIL_FACTOR)
-        bits = np.unpackbits(np.frombuffer(zlib.decompress(row.water), np.uint8), count=fine.size)
-        water = bits.reshape(fine.shape).astype(bool)
-    outlook = read_outlook(connection, forecast_id, leads)
-    return Forecast(row.model_id, grid, outlook, row.inputs, row.flags, row.about, water)
+    grid, outlook = Grid(**row.grid), read_outlook(connection, forecast_id, leads)
+    water, pooled = _unpacked(row.water, grid.refined(DETAIL_FACTOR)), _unpacked(row.pooled, grid)
+    memory = np.frombuffer(row.memory, "<f8").copy()
+    return Forecast(row.model_id, grid, outlook, row.inputs, row.flags, row.about, water, memory, pooled)
 
 
 def read_outlook(connection: Connection, forecast_id: int, leads: Sequence[int] = LEADS) -> Outlook:
     """Shaped (leads, rows, columns)."""
-    stored = select(forecasts.c.grid, forecasts.c.bands).where(forecasts.c.id == forecast_id)
-    grid, bands = connection.execute(stored).one()
+    grid = Grid(**connection.execute(select(forecasts.c.grid).where(forecasts.c.id == forecast_id)).scalar_one())
     mine = forecast_tiles.c.forecast_id == forecast_id
-    layers = read_rasters(connection, forecast_tiles.c.lead, list(leads), Grid(**grid), mine, bands=len(bands))
-    return outlook_of(layers.swapaxes(0, 1), bands)
+    layers = read_rasters(connection, forecast_tiles.c.lead, list(leads), grid, mine, bands=len(BANDS))
+    probability, usual, uncertainty, unfamiliar = layers.swapaxes(0, 1)
+    return Outlook(probability, usual, uncertainty, unfamiliar > 0)
 
 
-def outlook_of(layers: Floats, bands: Sequence[str]) -> Outlook:
-    probability, usual, uncertainty, unfamiliar, *reasons = layers
-    named = dict(zip(bands[len(MAIN_BANDS) :], reasons, strict=True))
-    return Outlook(probability, usual, uncertainty, unfamiliar > 0, named)
+def _packed(mask: Bools | None) -> bytes | None:
+    return None if mask is None else zlib.compress(np.packbits(mask).tobytes())
+
+
+def _unpacked(packed: bytes | None, grid: Grid) -> Bools | None:
+    if packed is None:
+        return None
+    bits = np.unpackbits(np.frombuffer(zlib.decompress(packed), np.uint8), count=grid.size)
+    return bits.reshape(grid.shape).astype(bool)

@@ -8,7 +8,7 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, case, select
+from sqlalchemy import ColumnElement, Connection, Executable, bindparam, case, select
 
 from shoalcast.core.arrays import Floats
 from shoalcast.core.errors import NotFoundError
@@ -55,16 +55,32 @@ class Run:
         return {key: getattr(self, key) for key in keys} | self.about
 
 
+# Built once, because building a query takes longer than running it.
+_RUNS = (
+    select(runs, forecasts.c.grid, forecasts.c.about, forecasts.c.digest)
+    .join_from(runs, forecasts)
+    .where(runs.c.fishery == bindparam("fishery"))
+    .order_by(
+        runs.c.issue_date.desc(),
+        case((runs.c.kind == Kind.ISSUED, 0), (runs.c.kind == Kind.LATE, 1), else_=2),
+        runs.c.revision.desc(),
+    )
+)
+_OF_DAY = _RUNS.where(runs.c.issue_date == bindparam("day"))
+_NEWEST = _RUNS.where(runs.c.issue_date <= bindparam("day")).limit(1)
+
+
 def find_runs(connection: Connection, fishery: str, *where: ColumnElement[bool], limit: int | None = None) -> list[Run]:
     """Newest issue date first. Within a date, what was issued on the day comes before anything made later."""
-    standing = case((runs.c.kind == Kind.ISSUED, 0), (runs.c.kind == Kind.LATE, 1), else_=2)
-    query = (
-        select(runs, forecasts.c.grid, forecasts.c.about, forecasts.c.digest)
-        .join_from(runs, forecasts)
-        .where(runs.c.fishery == fishery, *where)
-        .order_by(runs.c.issue_date.desc(), standing, runs.c.revision.desc())
-    )
-    return [Run(**{**row._asdict(), "grid": Grid(**row.grid)}) for row in connection.execute(query.limit(limit))]
+    return _runs(connection, _RUNS.where(*where).limit(limit), fishery=fishery)
+
+
+def revisions_of(connection: Connection, fishery: str, issue_date: date) -> list[Run]:
+    return _runs(connection, _OF_DAY, fishery=fishery, day=issue_date)
+
+
+def _runs(connection: Connection, query: Executable, **values: Any) -> list[Run]:
+    return [Run(**{**row._asdict(), "grid": Grid(**row.grid)}) for row in connection.execute(query, values)]
 
 
 def standing_runs(connection: Connection, fishery: str, *where: ColumnElement[bool]) -> list[Run]:
@@ -89,7 +105,7 @@ def run_covering(connection: Connection, fishery: str, day: date, as_of: datetim
 
 
 def newest_run(connection: Connection, fishery: str, up_to: date) -> Run | None:
-    return next(iter(find_runs(connection, fishery, runs.c.issue_date <= up_to, limit=1)), None)
+    return next(iter(_runs(connection, _NEWEST, fishery=fishery, day=up_to)), None)
 
 
 def find_run(

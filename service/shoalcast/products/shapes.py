@@ -8,8 +8,7 @@ import numpy as np
 import shapely
 from shapely import Geometry, MultiPolygon
 
-from shoalcast.core.arrays import Bools
-from shoalcast.core.grid import Grid, distance_km
+from shoalcast.core.grid import distance_km
 
 KM_PER_MILE = 1.852
 TURNS = (-360, 0, 360)
@@ -32,15 +31,6 @@ def wrapped(shape: Geometry) -> MultiPolygon:
         world = shapely.box(-180, -90, 180, 90)
         shape = shapely.union_all([shapely.make_valid(shifted(shape, turn)) & world for turn in TURNS])
     return shapely.orient_polygons(MultiPolygon(polygons_in(shape)))
-
-
-def outline_of(inside: Bools, grid: Grid, first_row: int, first_column: int) -> MultiPolygon:
-    """Of the marked cells in a window of the grid."""
-    row, column = np.nonzero(np.diff(inside, axis=1, prepend=False, append=False))
-    strips = shapely.box(column[::2], row[::2], column[1::2], row[::2] + 1)
-    corner, origin = np.array([first_column, first_row]), np.array([grid.west, grid.south])
-    shape = shapely.simplify(shapely.union_all(strips), 0)
-    return wrapped(shapely.transform(shape, lambda points: (origin + (points + corner) * grid.resolution).round(7)))
 
 
 def as_geojson(outline: bytes) -> dict[str, Any]:

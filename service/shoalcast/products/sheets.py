@@ -11,8 +11,9 @@ from sqlalchemy import Connection
 
 from shoalcast.core.arrays import Bools, Floats
 from shoalcast.core.errors import ShoalcastError
+from shoalcast.core.outlook import BANDS
 from shoalcast.core.times import LEADS
-from shoalcast.products.forecasts import MAIN_BANDS, read_forecast
+from shoalcast.products.forecasts import read_forecast
 from shoalcast.products.grounds import Ground, read_grounds
 from shoalcast.products.runs import Run, read_probability
 
@@ -43,7 +44,7 @@ def check_lead(lead: int) -> int:
 def read_layers(connection: Connection, run: Run, leads: Sequence[int] = LEADS) -> Layers:
     forecast = read_forecast(connection, run.forecast_id, leads)
     blank = np.isnan(read_probability(connection, run, leads))
-    values = {name: np.where(blank, np.float32(np.nan), getattr(forecast.outlook, name)) for name in MAIN_BANDS}
+    values = {name: np.where(blank, np.float32(np.nan), getattr(forecast.outlook, name)) for name in BANDS}
     return Layers(values, blank & np.isfinite(forecast.outlook.probability), forecast.fine_sea())
 
 

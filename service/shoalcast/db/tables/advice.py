@@ -1,6 +1,6 @@
 """Rules, and the grounds that were advised under them."""
 
-from sqlalchemy import JSON, Column, Date, Float, Integer, LargeBinary, Table, Text, UniqueConstraint
+from sqlalchemy import Column, Date, Float, Integer, LargeBinary, Table, Text, UniqueConstraint
 
 from shoalcast.db.tables.base import column, link, metadata, row_id
 from shoalcast.db.types import Geometry, Moment
@@ -37,8 +37,11 @@ grounds = Table(
     column("mean_probability", Float),
     column("usual", Float),
     column("confidence", Text),
-    column("reasons", JSON),
-    column("change", JSON),
+    column("reasons", Text),
+    column("status", Text),
+    column("change", Text),
+    Column("moved_nm", Integer),
+    Column("probability_change", Float),
     column("cells", LargeBinary),
     column("outline", Geometry),
     UniqueConstraint("run_id", "lead", "rank"),

@@ -5,6 +5,7 @@ from sqlalchemy import (
     Boolean,
     Column,
     Date,
+    Index,
     Integer,
     LargeBinary,
     Table,
@@ -22,13 +23,15 @@ forecasts = Table(
     row_id(),
     link("model_id", "models"),
     column("grid", JSON),
-    column("bands", JSON),
     column("inputs", JSON),
     column("flags", JSON),
     column("about", JSON),
     column("digest", Text),
     Column("water", LargeBinary),
+    Column("pooled", LargeBinary),
+    column("memory", LargeBinary),
 )
+# Bands: probability, usual, uncertainty, unfamiliar.
 forecast_tiles = tiles(
     "forecast_tiles", link("forecast_id", "forecasts", primary_key=True), column("lead", Integer, primary_key=True)
 )
@@ -50,6 +53,7 @@ runs = Table(
     column("open_leads", JSON),
     column("last_ground", Integer),
     UniqueConstraint("fishery", "issue_date", "revision"),
+    Index("runs_by_last_ground", "fishery", "last_ground"),
 )
 run_tiles = tiles("run_tiles", link("run_id", "runs", primary_key=True), column("lead", Integer, primary_key=True))
 

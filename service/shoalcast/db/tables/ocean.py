@@ -45,6 +45,7 @@ fields = Table(
     column("note", Text),
     column("digest", Text),
     Index("fields_by_day", "series_id", "day"),
+    Index("fields_by_arrival", "series_id", "id"),
 )
 field_tiles = tiles("field_tiles", link("field_id", "fields", primary_key=True))
 

@@ -18,6 +18,8 @@ from shoalcast.sources.files import FileSource
 
 _VALUES_PER_BATCH = 8_000_000
 _EXAMPLES = 3
+_QUICK_SURVEY = 4
+"""A survey of more new files than this is saved before any is read, so that it need not be repeated."""
 _LEAST_REACH = 0.9
 _EVENING = timedelta(hours=6)
 """A forecast that is delivered this close to midnight is also the next day's."""
@@ -54,13 +56,13 @@ class Delivery:
         self.issued = min(self.issued, (written + _EVENING).date())
         holdings = [holding for holding in self._holdings(mine) if self._is_wanted(holding)]
         surveyed = {**self.memo, "files": {file.version: vars(file.contents) for file in files}}
-        if surveyed["files"].keys() != self.memo.get("files", {}).keys():
-            yield self._batch([], surveyed, 0)
         forecast = [holding for holding in holdings if self._is_forecast(holding)]
         forecast_mark = digest(self.issued, [(holding.day, holding.version) for holding in forecast])
         due = [holding for holding in holdings if not (self._is_forecast(holding) or self._is_held(holding))]
         due += forecast if forecast_mark != self.memo.get("forecast") else []
-        done = 0
+        done, new = 0, surveyed["files"].keys() ^ self.memo.get("files", {}).keys()
+        if len(new) > (_QUICK_SURVEY if due else 0):
+            yield self._batch([], surveyed, 0)
         for group in self._groups(due):
             fields = self._fields(group)
             done += len(group)

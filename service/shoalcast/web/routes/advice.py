@@ -28,7 +28,7 @@ class FromBoat(Which):
 
 
 class AtPlace(Which, Place):
-    pass
+    reasons: bool = Field(False, description="Also work out each open day's reasons, which takes longer.")
 
 
 class Change(BaseModel):
@@ -76,7 +76,7 @@ class PointDay(BaseModel):
     usual: float | None
     confidence: Confidence | None
     unfamiliar: bool | None
-    reasons: list[str]
+    reasons: list[str] | None
 
 
 class Point(Advice):
@@ -96,7 +96,7 @@ def grounds(project: Served, fishery: Fishery, now: Now, query: Annotated[FromBo
 @router.get("/point", response_model=Point)
 def point(project: Served, fishery: Fishery, now: Now, query: Annotated[AtPlace, Query()]) -> Any:
     """One cell, on each of a run's ten days."""
-    return advice.point_outlook(project, fishery, query.lat, query.lon, now, query.asked)
+    return advice.point_outlook(project, fishery, query.lat, query.lon, now, query.asked, reasons=query.reasons)
 
 
 @router.get("/files/{format}", response_class=Response, responses=_FILES)

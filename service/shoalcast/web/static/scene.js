@@ -28,7 +28,7 @@ export async function loadSheet(fishery, state, advice) {
     ask("areas"),
     ask(`runs/${advice.issue_date}`, { issued: null, lead: null }),
     isOcean(fishery, state.layer) && attempt(ask(`layers/${encodeURIComponent(state.layer)}`)),
-    state.at && attempt(ask("point", { lat, lon, lead: 0 })),
+    state.at && attempt(ask("point", { lat, lon, lead: 0, reasons: true })),
   ]);
   return { advice, ...layers, land, areas: areas.features, run, ocean, point };
 }

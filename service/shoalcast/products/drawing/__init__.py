@@ -1,0 +1,1 @@
+"""From a run's maps to its grounds."""
