@@ -66,6 +66,7 @@ def requests(shell: Shell, case: Input) -> list[Request]:
         *(Request(f"GET {path}") for path in ("/v1/habitats", "/v1/habitats/{habitat}", "/v1/fisheries", FISHERY)),
         Request(f"GET {FISHERY}/grounds"),
         Request(f"GET {FISHERY}/point", place),
+        Request(f"GET {FISHERY}/point", f"{place}&reasons=true", "with reasons"),
         *(Request(f"GET {FISHERY}/files/{{format}}", form=form) for form in FORMATS),
         *(Request(f"GET {FISHERY}/{path}") for path in (*plain.split(), "track-record", "drift")),
         Request(f"GET {FISHERY}/history/point", f"{place}&{year}", "a year"),

@@ -10,8 +10,8 @@ from cases import TODAY, at, project_with, write_fields
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.db.rasters import read_rasters
 from shoalcast.db.tables.ocean import fields, rolling_tiles
+from shoalcast.jobs.field_values import point_values
 from shoalcast.jobs.ingest import ingest
-from shoalcast.jobs.status import point_values
 from shoalcast.products import ledger
 
 CONFIG = """

@@ -17,7 +17,7 @@ from shoalcast.core.records import Records
 from shoalcast.core.times import day_number
 from shoalcast.grids.series import series_in_use
 from shoalcast.grids.store import store_fields
-from shoalcast.jobs import archive
+from shoalcast.jobs import archive, maps
 from shoalcast.jobs.advice import Asked, grounds, point_outlook
 from shoalcast.jobs.cycle import run_cycle
 from shoalcast.jobs.folder import keep_current
@@ -60,7 +60,7 @@ def test_a_closure_revises_unexpired_runs_for_its_days_and_the_past_stays(tmp_pa
         4,
         3,
     ]
-    assert [layer[6][8] for layer in archive.layers(project, "fish", NOW, Asked())["layers"].values()] == [None] * 4
+    assert [layer[6][8] for layer in maps.layers(project, "fish", NOW, Asked())["layers"].values()] == [None] * 4
 
 
 def test_a_closure_of_another_sea_does_not_count_as_checking_the_limits(tmp_path):
@@ -74,7 +74,7 @@ def test_a_closure_of_another_sea_does_not_count_as_checking_the_limits(tmp_path
 def test_expired_licences_and_suspensions_close_everything(tmp_path):
     issue(project := bare_project(tmp_path))
     add_area(project, shapely.box(149, 42, 150, 43), licence=True, last_day=TOMORROW)
-    assert archive.layers(project, "fish", NOW, Asked())["closed"][6][7:11] == [1, 0, 0, 1]
+    assert maps.layers(project, "fish", NOW, Asked())["closed"][6][7:11] == [1, 0, 0, 1]
     assert not found(project, lead=2)["grounds"] and "no_licence" in found(project)["flags"]
     set_suspended(project, "fish", True, SIGNED)
     assert not found(project)["grounds"] and "spawning" in found(project)["flags"]["suspended"]

@@ -14,9 +14,9 @@ from cases import TODAY, after, at, copy_of
 from served import FISH, client, running, token
 from shoalcast.jobs import advice
 from shoalcast.jobs.cycle import run_cycle
+from shoalcast.jobs.field_values import point_values
 from shoalcast.jobs.hindcast import hindcast
 from shoalcast.jobs.ingest import ingest
-from shoalcast.jobs.status import point_values
 from shoalcast.jobs.watching import watch
 from shoalcast.products.formats import FORMATS
 

@@ -77,6 +77,6 @@ def grid(
     as_json: Json = False,
 ) -> None:
     """Show the stored value and its past-only means at a point."""
-    from shoalcast.jobs.status import point_values
+    from shoalcast.jobs.field_values import point_values
 
     report(point_values(open_project(config), region, variable, day, lat, lon), as_json)

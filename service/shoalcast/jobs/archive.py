@@ -16,11 +16,11 @@ from shoalcast.core.grid import Grid
 from shoalcast.db.raster_cells import read_cells
 from shoalcast.db.rasters import TILE_SIDE
 from shoalcast.db.tables.archive import run_tiles, runs
-from shoalcast.jobs.advice import Asked, cell_at, choose, heading
+from shoalcast.jobs.advice import Asked, cell_at, choose
 from shoalcast.jobs.project import Project
 from shoalcast.observations.current import count_current, page_of_current
 from shoalcast.products.runs import Run, find_runs, read_inputs, standing_runs
-from shoalcast.products.sheets import check_lead, read_layers
+from shoalcast.products.sheets import check_lead
 
 MAX_PAGE = 400
 MAX_HISTORY_DAYS = 3700
@@ -51,21 +51,6 @@ def describe_run(project: Project, fishery: str, now: datetime, asked: Asked) ->
         run, _ = choose(connection, project, fishery, asked, now)
         revisions = find_runs(connection, fishery, runs.c.issue_date == run.issue_date)
         return _with_revisions(revisions, run) | {"inputs": read_inputs(connection, run)}
-
-
-def layers(project: Project, fishery: str, now: datetime, asked: Asked) -> dict[str, Any]:
-    """One day's maps, as rows from south to north, with None on land and in closed water."""
-    with project.db.read() as connection:
-        run, lead = choose(connection, project, fishery, asked, now)
-        found = read_layers(connection, run, [lead])
-    return heading(run, asked.as_of or now) | {
-        "valid_date": run.valid_date(lead),
-        "lead": lead,
-        "rules_through": run.rules_through,
-        "grid": dict(vars(run.grid)),
-        "layers": {name: listed(values[0], 3) for name, values in found.values.items()},
-        "closed": found.closed[0].astype(int).tolist(),
-    }
 
 
 def listed(values: Floats, digits: int = 4) -> Any:

@@ -1,4 +1,4 @@
-"""What a map shows besides the forecast: the ocean, the coast, the areas under rules, and habitats."""
+"""What a map shows: the forecast, the ocean, the coast, the areas under rules, and habitats."""
 
 from dataclasses import asdict
 from datetime import datetime, timedelta
@@ -24,6 +24,7 @@ from shoalcast.products.backdrop import land_outline, sketch
 from shoalcast.products.forecasts import read_forecast
 from shoalcast.products.rules import in_force, read_rulebook
 from shoalcast.products.runs import Run, newest_run, read_inputs
+from shoalcast.products.sheets import read_layers
 
 _DIGITS = 4
 _KEPT = 8
@@ -46,6 +47,21 @@ def describe_fishery(project: Project, fishery: str, now: datetime) -> dict[str,
         "grid": asdict(region.grid),
         "variables": [asdict(variable_named(name)) for name in region.variables],
         "newest_run": newest and newest.issue_date,
+    }
+
+
+def layers(project: Project, fishery: str, now: datetime, asked: Asked) -> dict[str, Any]:
+    """One day's maps, as rows from south to north, with None on land and in closed water."""
+    with project.db.read() as connection:
+        run, lead = choose(connection, project, fishery, asked, now)
+        found = read_layers(connection, run, [lead])
+    return heading(run, asked.as_of or now) | {
+        "valid_date": run.valid_date(lead),
+        "lead": lead,
+        "rules_through": run.rules_through,
+        "grid": asdict(run.grid),
+        "layers": {name: listed(values[0], 3) for name, values in found.values.items()},
+        "closed": found.closed[0].astype(int).tolist(),
     }
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from fastapi import Query
 from pydantic import BaseModel, Field
 
-from shoalcast.jobs import archive, maps, rules
+from shoalcast.jobs import maps, rules
 from shoalcast.web.answers import DayAdvice, Grid, Outline, Rows, Rule, Variable
 from shoalcast.web.guards import Fishery, Now, Served, data_router
 from shoalcast.web.questions import Which
@@ -59,7 +59,7 @@ class Rules(BaseModel):
 @router.get("/layers", response_model=Layers)
 def layers(project: Served, fishery: Fishery, now: Now, query: Chosen) -> Any:
     """One day's forecast, for every cell."""
-    return archive.layers(project, fishery, now, query.asked)
+    return maps.layers(project, fishery, now, query.asked)
 
 
 @router.get("/layers/{variable}", response_model=OceanLayer)
