@@ -9,11 +9,13 @@ import pytest
 
 from cases import TODAY, after, at, project_with
 from shoalcast import registry
+from shoalcast.core.ocean import Rows
+from shoalcast.core.times import day_number
 from shoalcast.features.table import matrix
 from shoalcast.forecast import training
 from shoalcast.forecast.model import Model
 from shoalcast.jobs.cycle import run_cycle
-from shoalcast.jobs.forecaster import load_model, outlooks
+from shoalcast.jobs.forecaster import load_model
 from shoalcast.jobs.ingest import ingest
 from shoalcast.jobs.ocean import open_ocean
 from shoalcast.observations.store import read_records
@@ -41,7 +43,9 @@ def stored(trained):
 def test_the_order_of_the_variables_changes_no_forecast(stored):
     model, ocean, records = stored
     turned = replace(ocean, **{kind: dict(reversed(getattr(ocean, kind).items())) for kind in ("timelines", "static")})
-    first, second = (next(outlooks(model, each, records, [TODAY])).probability for each in (ocean, turned))
+    cells = np.flatnonzero(model.sea)
+    rows = Rows(cells, *(np.full(len(cells), day_number(day)) for day in (after(1), TODAY)))
+    first, second = (model.predict(each, records, rows).probability for each in (ocean, turned))
     assert list(turned.timelines) != list(ocean.timelines) and np.nanstd(first) > 0.01
     np.testing.assert_array_equal(first, second)
 
@@ -59,13 +63,13 @@ def test_a_lost_variable_is_flagged_and_without_temperature_nothing_is_published
 
 
 def test_a_flat_map_is_held_back(project, monkeypatch):
-    predict = Model.predict
+    predict = Model.outlook
 
     def always_absent(*arguments, **options):
         outlook = predict(*arguments, **options)
         return replace(outlook, probability=outlook.probability * 0)
 
-    monkeypatch.setattr(Model, "predict", always_absent)
+    monkeypatch.setattr(Model, "outlook", always_absent)
     outcome = run_cycle(project, "fish", TODAY, at(TODAY))
     assert outcome.state == "withheld" and "flat" in outcome.detail
     with project.db.read() as connection:
