@@ -1,6 +1,9 @@
+from contextlib import suppress
 from datetime import UTC, date, datetime
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from shoalcast.config.loading import load_settings
 from shoalcast.config.presets import preset_text
@@ -38,6 +41,14 @@ def load(folder, text, encoding="utf-8"):
         ('"sea"\n', '"sea"\ntimezone = "Mars/Olympus"', "timezone"),
         ("fishery.fish", 'fishery."../fish"', "../fish"),
         ("0.5", "0,5", "line 4"),
+        ("0.5", "0,5", "decimal point"),
+        ('"sea"', "“sea”", "straight quotation marks"),
+        ('"sea"', "sea", "in quotation marks"),
+        ("bbox =", "bbox\xa0=", "non-breaking"),
+        ("*.nc", r"C:\ocean\*.nc", "paths with /"),
+        ("*.nc", r"ocean\new.nc", "Write it with /"),
+        ("0.5", "0.5\nResolution = 1", "only in letter case"),
+        ("0.5", "0.5\nhistory_from = 0201-01-01", "from 1900 on"),
         ("163, 45", "163", "region.sea.bbox: give [west, south, east, north]"),
         ('{ files = "*.nc" }', '"*.nc"', 'as in sst = { files = "'),
         ('"sea"\n', '"sea"\nseason = "4-12"', "a list of months"),
@@ -55,8 +66,66 @@ def test_a_mistake_is_named(tmp_path, old, new, said):
     assert said in str(refusal.value)
 
 
-def test_a_file_from_notepad_reads_the_same(tmp_path):
-    assert load(tmp_path, GOOD.replace("\n", "\r\n"), "utf-8-sig") == load(tmp_path, GOOD)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
+def test_a_file_from_notepad_reads_the_same(tmp_path, encoding):
+    assert load(tmp_path, GOOD.replace("\n", "\r\n"), encoding) == load(tmp_path, GOOD)
+
+
+@pytest.mark.parametrize(
+    ("clean", "typed"),
+    [
+        ("sst = {", "SST = {"),
+        ("[region.sea]\nbbox", "[Region.sea]\nBBox"),
+        ("0.5", '"0.5"'),
+        ('"ocean/new/*.nc"', r"'ocean\new\*.nc'"),
+        ('"global"', '"Global"'),
+    ],
+)
+def test_settings_are_the_same_however_they_are_typed(tmp_path, clean, typed):
+    text = GOOD.replace('"*.nc" }', '"ocean/new/*.nc" }\nchl = { copernicus = "global" }')
+    changed = text.replace(clean, typed).replace(
+        "[region.sea.", "[Region.sea." if "Region" in typed else "[region.sea."
+    )
+    assert changed != text
+    assert load(tmp_path, changed) == load(tmp_path, text)
+
+
+def test_a_path_may_start_at_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert load(tmp_path, GOOD + 'inbox = "~/logbooks"').fishery["fish"].inbox == tmp_path / "logbooks"
+
+
+def test_a_global_quarter_degree_grid_is_allowed(tmp_path):
+    text = GOOD.replace("145, 35, 163, 45", "-180, -90, 180, 90").replace("0.5", "0.25")
+    assert load(tmp_path, text).region["sea"].grid.size == 1_036_800
+
+
+KEYS = {
+    "region.sea": "bbox resolution history_from variables",
+    "region.sea.variables.sst": "files copernicus depths latency_days history_ids",
+    "fishery.fish": "region season timezone inbox output ports retraining quantile",
+    "habitat.fish": "occurrence basin years absences",
+    "daemon": "deadline poll_minutes",
+}
+LITERALS = r"""0 -1 1e308 1e-320 nan true "" "." "/" "../x" "Asia" "~x" "\u0000" {} 9999-12-31 23:59:59"""
+scalars = st.sampled_from([*LITERALS.split(), "9" * 30, f'"{"x" * 300}"']) | st.floats(-400, 400).map(repr)
+values = scalars | st.lists(scalars, max_size=4).map(lambda items: f"[{', '.join(items)}]")
+
+
+@given(st.sampled_from([f"{table}.{key}" for table, keys in KEYS.items() for key in keys.split()]), values)
+def test_any_value_of_a_setting_is_usable_or_refused(tmp_path_factory, key, value):
+    settings = {
+        "region.sea.bbox": "[145, 35, 163, 45]",
+        "region.sea.resolution": "0.5",
+        "fishery.fish.region": '"sea"',
+        "habitat.fish.region": '"sea"',
+        "habitat.fish.occurrence": '"a.csv"',
+        key: value,
+    }
+    with suppress(ShoalcastError):
+        loaded = load(tmp_path_factory.getbasetemp(), "\n".join(map(" = ".join, settings.items())))
+        assert loaded.region["sea"].grid.size > 0
+        assert loaded.fishing_day("fish", datetime(2024, 6, 15, tzinfo=UTC)).month == 6
 
 
 @pytest.mark.parametrize("preset", ["files", "nwp-chub-mackerel", "mediterranean", "demo"])

@@ -1,53 +1,13 @@
-import io
-import zipfile
 from datetime import date, datetime, time
+from pathlib import Path
 
 import numpy as np
 import openpyxl
 import pytest
 
+from logbooks import HAUL, HEADER, dated, days, read, rows, weighed, workbook
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.grid import Grid
-from shoalcast.core.times import to_date
-from shoalcast.observations import tables
-from shoalcast.observations.logbook import ImportOptions, read_logbook
-
-HEADER = ["date", "lat", "lon", "catch"]
-HAUL = ("2021-09-13", 41.5, -70.25, 1250.5)
-
-
-def read(content, *, day_starts=0, grid=None, **options):
-    content = content.encode() if isinstance(content, str) else content
-    return read_logbook(content, ImportOptions(**options), today=date(2024, 6, 1), day_starts=day_starts, grid=grid)
-
-
-def rows(book):
-    hauls = book.hauls
-    return list(zip((str(to_date(day)) for day in hauls.day), hauls.lat, hauls.lon, hauls.catch, strict=True))
-
-
-def days(book):
-    return [row[0] for row in rows(book)]
-
-
-def dated(*cells, header="date"):
-    return f"{header};lat;lon;catch\n" + "".join(f"{cell};41;150;1\n" for cell in cells)
-
-
-def weighed(*cells, header="catch", lat="41"):
-    return f"date;lat;lon;{header}\n" + "".join(f"2021-09-13;{lat};150;{cell}\n" for cell in cells)
-
-
-def workbook(edit=lambda book: None, **sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, content in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in content:
-            sheet.append(row)
-    edit(book)
-    book.save(saved := io.BytesIO())
-    return saved.getvalue()
 
 
 def test_the_hand_typed_sample_gives_its_three_hauls_and_three_reasons(real_data):
@@ -108,6 +68,27 @@ def test_the_survey_needs_its_species_named(real_data):
         "Fecha;Latitud;Longitud;Captura (kg)\n13 de septiembre de 2021;41,5 N;70,25 O;1250,5\n",
         "Date de pêche;Latitude;Longitude;Poids (tonnes)\n13 sept. 2021;41,5;-70,25;1,2505\n",
         "作业日期,纬度,经度,渔获量（吨）\n2021年9月13日,北纬41度30分,西经70度15分,1.2505\n",
+        "Дата;Широта;Долгота, з.д.;Улов, т\n13 сентября 2021;41,5;70,25;1,2505\n",
+        "일자,위도,경도,어획량(톤)\n2021. 9. 13.,41.5,-70.25,1.2505\n",
+        "Jahr;Monat;Tag;Breite;Länge;Fang (Tonnen)\n2021;Sept.;13;41,5;70,25 W;1,2505\n",
+        "Data;Latitudine;Longitudine;Cattura (kg)\n13-set-21;41,5;70,25 O;1.250,5\n",
+        "year,month,date,LATDEG,LATMIN,LONDEG,LONMIN,catch\n2021,9,13,41,30,-70,15,1250.5\n",
+        "date,lat_d,lat_m,sec,lon_d,lon_m,sec,catch\n2021-09-13,41,30,0,-70,15,0,1250.5\n",
+        "Date,Latitude,,Longitude,,Catch,\n2021-09-13,41,30,-70,15,1.2505,t\n",
+        "Date,Lat,Min,Long,Min,Catch\n2021-09-13,41,30,-70,15,1250.5\n",
+        "Date,Latitude,,,Longitude,,,Catch\n,Deg,Min,N/S,Deg,Min,E/W,t\n2021-09-13,41,30,N,70,15,W,1.2505\n",
+        "Date,End,,Start,,Catch (t)\n,Lat,Lon,Lat,Lon,Mackerel\n2021-09-13,1,2,41.5,-70.25,1.2505\n",
+        "Date,Position,,Catch\n,Lat,Lon,kg\n2021-09-13,41.5,-70.25,1250.5\n",
+        "Vessel:,Aurora,Port:,Vigo\nDate,Lat,Min,Lon,Min,Catch\n2021-09-13,41,30,-70,15,1250.5\n",
+        "date,lat,lon,catch,area\n,WGS84,WGS84,t,km2\n2021-09-13,41.5,-70.25,1.2505,3\n",
+        "date,Lat (DDMM.M),Lon (DDDMM.M),catch\n2021-09-13,4130.0,-7015.0,1250.5\n",
+        "date,lat,lon,catch\n2021-09-13,41.30'N,0701500W,1250.5\n",
+        "date,Vessel's lat,Vessel's lon,catch\n2021-09-13,41.5,-70.25,1250.5\n",
+        "date,lat (- for S),lon,catch\n2021-09-13,41.5,-70.25,1250.5\n",
+        "date;Position (lon, lat);catch\n2021-09-13;-70.25, 41.5;1250.5\n",
+        "date,geometry,catch\n2021-09-13,POINT (-70.25 41.5),1250.5\n",
+        '"date,lat,lon,catch"\n"2021-09-13,41.5,-70.25,1250.5"\n',
+        'date,lat,lon,catch\n="2021-09-13",="41.5",="-70.25",="1250.5"\n',
         "年,月,日,緯度,経度,漁獲量トン\n２０２１,９,１３,41.5,-70.25,1.2505\n",
     ],
 )
@@ -119,11 +100,50 @@ def test_a_haul_is_the_same_however_the_file_is_laid_out(text):
 @pytest.mark.parametrize(
     ("encoding", "vessel"),
     [(encoding, "Ñ-2") for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252")]
-    + [("cp1252", "Sæbjørn"), ("gbk", "浙普渔1"), ("cp932", "第一大洋丸")],
+    + [("cp1252", "Sæbjørn"), ("gbk", "浙普渔1"), ("cp932", "第一大洋丸"), ("cp949", "제101대양호")],
 )
 def test_vessel_names_survive_the_usual_encodings(encoding, vessel):
     text = f"date,lat,lon,catch,vessel\n2021-09-13,41,150,1,{vessel}\n"
     assert list(read(text.encode(encoding)).hauls.vessel) == [vessel]
+
+
+@pytest.mark.parametrize("vessel", ["Möwe", "Ægir", "Øyfisk", "Père Noël", "Guðþór"])
+def test_a_few_western_accents_are_not_taken_for_another_script(vessel):
+    text = weighed(*(f"{catch};{vessel}" for catch in range(0, 3000, 97)), header="catch;vessel")
+    assert set(read(text.encode("cp1252")).hauls.vessel) == {vessel}
+
+
+def test_another_code_page_is_asked_for_and_not_garbled():
+    content = weighed("1;Капитан Демидюк", header="catch;vessel").encode("cp1251")
+    with pytest.raises(ShoalcastError, match="--encoding"):
+        read(content)
+    assert list(read(content, encoding="cp1251").hauls.vessel) == ["Капитан Демидюк"]
+
+
+def test_a_name_is_stored_without_padding():
+    assert list(read(weighed("1;Aurora\0", *["2;Aurora"] * 30, header="catch;vessel")).hauls.vessel) == ["Aurora"] * 31
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "expected"),
+    [
+        ("Datum", ["7,25 O"], [7.25]),
+        ("Fecha", ["7,25 O"], [-7.25]),
+        ("date", ["7°15'O", "1 W"], [7.25, -1]),
+        ("date", ["7°15'O", "1 E"], [-7.25, 1]),
+    ],
+)
+def test_o_is_east_or_west_as_the_file_means_it(header, cells, expected):
+    text = f"{header};lat;lon;kg\n" + "".join(f"13.09.2021;54,5;{cell};1\n" for cell in cells)
+    assert list(read(text).hauls.lon) == expected
+
+
+def test_a_date_of_digits_survives_the_loss_of_its_first_zero():
+    expected = ["2021-09-01", "2021-09-13"]
+    assert days(read(dated("10921", "130921"), date_order="dmy")) == expected
+    assert days(read(dated("1092021", "13092021"))) == expected
+    assert days(read(dated("210901", "210913", header="date (yymmdd)"))) == expected
+    assert days(read(dated("1900-01-01", "1904-01-01", "2021-09-01"))) == expected[:1]
 
 
 def test_each_bad_line_is_reported_where_an_editor_shows_it():
@@ -195,6 +215,9 @@ def test_every_sheet_of_a_workbook_is_read():
         "9/13/21 5:30 PM",
         "13.09.2021 05.30",
         "'2021-09-13",
+        "13SEP2021:05:30:00",
+        "R3.9.13",
+        "令和3年9月13日",
     ],
 )
 def test_a_date_is_the_same_however_it_is_spelled(cell):
@@ -265,14 +288,6 @@ def test_effort_is_in_hours_and_never_costs_a_haul(header, cell, hours):
     np.testing.assert_equal(read(weighed(f"1;{cell}", header=f"catch;{header}")).hauls.effort, [hours])
 
 
-def test_species_are_pooled_only_on_request():
-    text = weighed("1;COD;A", "2;HAD;A", "4;POK;A", header="catch;Species name;vessel")
-    book = read(text, where=("species name=COD", "species name=HAD"))
-    assert (list(book.hauls.catch), book.filtered) == ([1, 2], 1)
-    with pytest.raises(ShoalcastError, match="several species"):
-        read(text, where=("vessel=A",))
-
-
 @pytest.mark.parametrize(
     ("position", "cause"), [("-70,41", "swapped"), ("41,70", "longitudes may be missing"), ("5,5", "this fishery")]
 )
@@ -300,6 +315,14 @@ HALF_CONVERTED = [[day, 41, 150, 1] for day in (date(2021, 11, 9), date(2021, 12
         (weighed("1 t"), {"catch_unit": "kg"}, "--catch-unit"),
         (weighed("1"), {"catch_unit": "stone"}, "kg, t, lb, g"),
         ("Catches in tonnes\n" + weighed("1"), {}, "--catch-unit"),
+        (weighed("1") + "All weights are in tonnes", {}, "--catch-unit"),
+        (weighed("1", header="catch (arrobas)"), {}, "unclear.*--catch-unit"),
+        (weighed("1", header="catch (t) [kg]"), {}, "unclear.*--catch-unit"),
+        (weighed("1", header="catch (cwt)"), {}, "not in kg"),
+        (weighed("120;2.5", header="albacore;Mean weight (kg)"), {}, "--catch-column"),
+        (weighed(";1;2", header="Catch (t);").replace("\n", "\n;;;Cod;Hake\n", 1), {}, "Cod.*Hake.*--catch-column"),
+        (dated("10921", "130921"), {}, "--date-order"),
+        (weighed("1"), {"encoding": "cyrillic windows"}, "--encoding"),
         (weighed("1", header="catch (boxes)"), {}, "not in kg"),
         (weighed("1", header="catch (1000 t)"), {}, "not in kg"),
         (weighed("1", header="catch (kg/h)"), {}, "--catch-column"),
@@ -319,28 +342,22 @@ def test_what_cannot_be_settled_stops_with_the_remedy(content, options, message)
         read(content, **options)
 
 
-def test_a_stray_far_cell_is_refused_but_far_formatting_is_not():
-    def fill(book):
-        book["Log"]["XFD1048576"] = 1
-
+def test_formatting_far_from_the_table_is_no_value():
     def embolden(book):
         book["Log"]["XFD1048576"].font = openpyxl.styles.Font(bold=True)
 
     assert rows(read(workbook(embolden, Log=[HEADER, HAUL]))) == [HAUL]
-    with pytest.raises(ShoalcastError, match="XFD"):
-        read(workbook(fill, Log=[HEADER, HAUL]))
 
 
-def test_files_past_a_limit_are_refused(monkeypatch):
-    with pytest.raises(ShoalcastError, match="limit is 1,000,000"):
-        read("a,b\n" * 1_000_001)
-    with pytest.raises(ShoalcastError, match="limit is 20,000,000"):
-        read("," * 30_000 + "\n" + "1,2\n" * 1000)
-    with pytest.raises(ShoalcastError, match="limit is 100,000,000"):
-        read(bytes(tables.MAX_BYTES + 1))
-    monkeypatch.setattr(tables, "MAX_UNPACKED_BYTES", 100_000)
-    padded = io.BytesIO(workbook(Log=[HEADER, HAUL]))
-    with zipfile.ZipFile(padded, "a", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("xl/padding.xml", bytes(100_000))
-    with pytest.raises(ShoalcastError, match="unpacked"):
-        read(padded.getvalue())
+@pytest.mark.parametrize("suffix", ["xls", "ods"])
+def test_older_and_open_workbooks_are_read(suffix):
+    """The second haul has a formula for its catch, and a date merged from above, which the ODS reader cannot see."""
+    book = read((Path(__file__).parent / f"saved/libreoffice.{suffix}").read_bytes())
+    hauls = [("2021-09-13", 41.5, -70.25, 12500.5), ("2021-09-13", 41.755, -69.125, 3), ("2021-10-25", 40, -71.5, 1204)]
+    assert rows(book) == (hauls if suffix == "xls" else hauls[::2])
+    assert [each.line for each in book.rejected] == ([] if suffix == "xls" else [3])
+    assert (book.hauls.vessel[0], book.hauls.effort[0]) == ("Sæbjørn", 1.5)
+
+
+def test_a_workbook_with_whole_lines_in_one_column_is_read():
+    assert rows(read(workbook(Log=[["date,lat,lon,catch"], ["2021-09-13,41.5,-70.25,1250.5"]]))) == [HAUL]

@@ -1,9 +1,7 @@
-import io
-
 import numpy as np
-import openpyxl
 import pytest
 
+from logbooks import workbook
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.observations.occurrences import read_occurrences
 
@@ -30,12 +28,7 @@ def rows_of(content):
     return np.column_stack([found.lat, found.lon, found.probability]).tolist()
 
 
-def workbook():
-    book, content = openpyxl.Workbook(), io.BytesIO()
-    for row in [("lat", "lon", "probability"), (39.25, 7.75, 0.06), (35.75, -3.25, 1)]:
-        book.active.append(row)
-    book.save(content)
-    return content.getvalue()
+MAP = [("lat", "lon", "probability"), (39.25, 7.75, 0.06), (35.75, -3.25, 1)]
 
 
 @pytest.mark.parametrize(
@@ -47,9 +40,10 @@ def workbook():
         b"lat,lon,probability\n39.25,7.75,0.06\n\n35.75,356.75,1\n",
         b"Longitude\tLatitude\tProbability (%)\n7.75E\t39.25N\t6\n3.25W\t35.75N\t100\n",
         b"CsquareCode,CenterLat,CenterLong,Probability\n1300:497:2,39.25,7.75,6%\n7300:353:3,35.75,-3.25,100%\n",
-        workbook(),
+        b"lat,Lon W,lon source,probability\ndeg,deg,,%\n39.25,352.25,x,6\n35.75,3.25,x,100\n",
+        workbook(Notes=[["Sardine"]], Map=MAP),
     ],
-    ids=["download", "resaved", "semicolons", "plain", "percent", "hspec", "xlsx"],
+    ids=["download", "resaved", "semicolons", "plain", "percent", "hspec", "units", "xlsx"],
 )
 def test_files_as_people_save_them_give_the_same_rows(content):
     assert rows_of(content) == [[39.25, 7.75, 0.06], [35.75, -3.25, 1]]
@@ -65,12 +59,18 @@ def test_files_as_people_save_them_give_the_same_rows(content):
         ("lat,lon,probability\n139,7,0.5", "swapped"),
         ("lat,lon,probability 2019,probability 2050\n39,7,0.5,0.2", "could both be meant"),
         ("species,lat,lon,probability\ncod,39,7,0.5\nhake,39,7,0.5", "mixes species"),
+        ("Scientific name,lat,lon,probability\ncod,39,7,0.5\nhake,39,7,0.5", "mixes species"),
         (DOWNLOAD.partition("Sardina,pilchardus,35")[0], "announces 2 cells but has 1"),
     ],
 )
 def test_a_faulty_file_is_refused_with_its_cause(text, said):
     with pytest.raises(ShoalcastError, match=said):
         read_occurrences(text.encode())
+
+
+def test_a_workbook_with_several_maps_is_refused():
+    with pytest.raises(ShoalcastError, match="'Hake', 'Sardine' each hold a map"):
+        read_occurrences(workbook(Hake=MAP, Sardine=MAP))
 
 
 def test_a_real_download_gives_its_map_and_not_its_sightings(real_data):

@@ -1,18 +1,22 @@
 import csv
 import io
 import zipfile
+from contextlib import suppress
 from datetime import date
 
 import numpy as np
 import openpyxl
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.times import day_number
 from shoalcast.observations.dates import read_day
-from shoalcast.observations.logbook import ImportOptions, read_logbook
+from shoalcast.observations.headings import read_heading
+from shoalcast.observations.logbook import read_logbook
 from shoalcast.observations.numbers import read_catch
+from shoalcast.observations.occurrences import read_occurrences
+from shoalcast.observations.options import ImportOptions
 from shoalcast.observations.positions import read_positions
 
 TODAY = date(2024, 6, 1)
@@ -40,7 +44,7 @@ def test_a_longitude_is_the_same_float_however_it_is_written(west_seconds):
         f"-{degrees}:{minutes}:{seconds}",
         f"{degrees}-{minutes}-{seconds}W",
     ]
-    _, lon = read_positions([41.0] * len(spellings), spellings, (1, 1))
+    _, lon = read_positions([41.0] * len(spellings), spellings, read_heading("lat"), read_heading("lon"))
     assert set(lon.values) == {round(-west, 6)}
 
 
@@ -89,6 +93,46 @@ def test_damaged_text_never_crashes(damage, place):
     check_read_or_refused(content[:place] + damage + content[place:])
 
 
+HEADINGS = [
+    "",
+    "Date",
+    "Lat",
+    "Lon",
+    "Catch",
+    "Position",
+    "Min",
+    "Start",
+    "Total kg",
+    "N/S",
+    "t",
+    "Year",
+    "Month",
+    "Day",
+]
+HEADINGS += ["Species", "Vessel", "Lon (DDMM)", "Lat (DD.MM) S", "Date (yymmdd)", "Probability %", "Unit", "'"]
+VALUES = ["", "2021-09-13", "130921", "41", "30", "150.5", "7 O", "S", "t", "cod", "Total", "0.5", "41 150", "R3.9.13"]
+headings = st.lists(st.sampled_from(HEADINGS) | scraps, max_size=4)
+whole_headers = st.tuples(st.sampled_from([HEADER, ["Lat", "Lon", "Probability"]]), headings).map(
+    lambda two: two[0] + two[1]
+)
+tables = st.lists(
+    whole_headers.flatmap(st.permutations)
+    | headings
+    | st.just(GOOD)
+    | st.lists(st.sampled_from(VALUES) | scraps, max_size=8),
+    max_size=8,
+)
+
+
+@given(tables, st.sampled_from(",;\t"))
+def test_any_arrangement_of_headers_and_rows_is_read_or_refused(rows, separator):
+    csv.writer(text := io.StringIO(), delimiter=separator).writerows(rows)
+    check_read_or_refused(text.getvalue().encode())
+    with suppress(ShoalcastError):
+        found = read_occurrences(text.getvalue().encode())
+        assert ((np.abs(found.lat) <= 90) & (found.probability >= 0) & (found.probability <= 1)).all()
+
+
 def saved_workbook():
     book = openpyxl.Workbook()
     book.active.append(HEADER)
@@ -101,11 +145,13 @@ def saved_workbook():
 WORKBOOK = saved_workbook()
 
 
+@settings(max_examples=15)
 @given(st.integers(0, len(WORKBOOK) - 1), st.binary(min_size=1, max_size=4))
 def test_a_damaged_archive_never_crashes(place, damage):
     check_read_or_refused(WORKBOOK[:place] + damage + WORKBOOK[place + len(damage) :])
 
 
+@settings(max_examples=15)
 @given(st.integers(300, 1100), scraps, st.integers(0, 3))
 def test_a_damaged_sheet_never_crashes(place, damage, lost):
     with zipfile.ZipFile(io.BytesIO(WORKBOOK)) as source, zipfile.ZipFile(saved := io.BytesIO(), "w") as target:

@@ -1,16 +1,29 @@
 import json
 import zipfile
+from contextlib import suppress
 
 import numpy as np
 import pyogrio
 import pytest
 import shapely
+from hypothesis import given
+from hypothesis import strategies as st
 
 from advised import NOW, SIGNED, bare_project, issue
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.jobs.advice import Asked, point_outlook
 from shoalcast.jobs.rules import import_areas
 from shoalcast.products.areas.polygons import read_areas
+
+KML = """<kml><Placemark><name>Bank</name><Polygon><outerBoundaryIs><LinearRing>
+<coordinates>0,0 1,0 1,1 0,1 0,0</coordinates></LinearRing></outerBoundaryIs></Polygon></Placemark></kml>"""
+
+
+def zipped(path, members):
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return path
 
 
 def write(path, shape, crs="EPSG:4326", **options):
@@ -39,8 +52,14 @@ def test_every_layer_is_read_and_a_crossed_outline_is_repaired(tmp_path):
     [
         ("a.geojson", shapely.to_geojson(shapely.Point(1, 1)), "not an area"),
         ("a.geojson", shapely.to_geojson(shapely.box(5e5, 4e6, 6e5, 5e6)), "no CRS"),
-        ("a.geojson", json.dumps({"crs": {"type": "link", "properties": {"href": "other.prj"}}}), "EPSG code"),
+        (
+            "a.geojson",
+            json.dumps({"type": "Feature", "crs": {"type": "link", "properties": {"href": "other.prj"}}}),
+            "EPSG code",
+        ),
         ("a.geojson", "[" * 9999, "cannot be read"),
+        ("a.json", '{"features": [{"geometry": {"rings": []}}]}', "not GeoJSON"),
+        ("a.kml", KML.replace("0,0 1,0", "0,5,0,5 1,0"), "decimal points"),
         ("a.kml", "<!DOCTYPE kml><kml/>", "DOCTYPE"),
         ("a.vrt", "<OGRVRTDataSource/>", "is not GeoJSON"),
         *((f"a.{suffix}", "<OGRVRTDataSource/>", "cannot be read") for suffix in ("shp", "gpkg", "zip", "json")),
@@ -51,6 +70,73 @@ def test_a_file_that_is_not_plain_areas_is_refused(tmp_path, name, content, caus
     (tmp_path / name).write_text(content)
     with pytest.raises(ShoalcastError, match=cause):
         read_areas(tmp_path / name)
+
+
+def test_an_archive_gives_each_layer_once_whatever_its_format(tmp_path):
+    (area,) = read_areas(zipped(tmp_path / "a.kmz", {"doc.kml": KML, "files/icon.png": "x"}))
+    assert (area.name, area.outline.area) == ("Bank", 1)
+    members = {"north.KML": KML, "south.geojson": shapely.to_geojson(shapely.box(0, -2, 1, 0)), "south.kmz": "a copy"}
+    assert [area.outline.area for area in read_areas(zipped(tmp_path / "a.zip", members))] == [1, 2]
+    with pytest.raises(ShoalcastError, match="holds another, 'east'"):
+        read_areas(zipped(tmp_path / "b.zip", members | {"east.zip": "more"}))
+
+
+def test_a_shapefile_finds_its_crs_in_any_letter_case_and_code_page(tmp_path):
+    path = write(tmp_path / "bank.shp", shapely.box(0, 0, 10, 10), "EPSG:3857")
+    crs = path.with_suffix(".prj").rename(tmp_path / "BANK.PRJ")
+    crs.write_bytes(crs.read_bytes().replace(b'PROJCS["', 'PROJCS["海图'.encode("gbk")))
+    assert read_areas(path)[0].outline.bounds == pytest.approx((0, 0, 9e-5, 9e-5), abs=1e-6)
+
+
+def test_no_polygon_is_lost_in_nested_collections(tmp_path):
+    nested = shapely.GeometryCollection([shapely.GeometryCollection([shapely.MultiPolygon([shapely.box(2, 0, 4, 1)])])])
+    (tmp_path / "a.geojson").write_text(
+        shapely.to_geojson(shapely.GeometryCollection([shapely.box(0, 0, 1, 1), nested]))
+    )
+    assert read_areas(tmp_path / "a.geojson")[0].outline.area == 3
+
+
+def test_pins_are_left_out_only_on_request(tmp_path):
+    pin = "<Placemark><name>Wreck</name><Point><coordinates>5,5</coordinates></Point></Placemark></kml>"
+    (tmp_path / "a.kml").write_text(KML.replace("</kml>", pin))
+    with pytest.raises(ShoalcastError, match=r"'Wreck'.*--where geometry=polygon"):
+        read_areas(tmp_path / "a.kml")
+    assert [area.name for area in read_areas(tmp_path / "a.kml", ["geometry=polygon"])] == ["Bank"]
+
+
+def check_valid_or_refused(path):
+    with suppress(ShoalcastError):
+        for area in read_areas(path):
+            assert area.outline.is_valid and not area.outline.is_empty
+            assert shapely.box(-180.001, -90.001, 180.001, 90.001).contains(area.outline)
+
+
+longitudes = st.sampled_from([0, 1, 179, 180, -180, -179, 181, 360]) | st.floats(-360, 360).map(lambda x: round(x, 4))
+rings = st.lists(st.tuples(longitudes, st.sampled_from([0, 1, 2, 45, 90, -90])), min_size=3, max_size=7)
+
+
+@given(st.lists(st.lists(rings, min_size=1, max_size=2), min_size=1, max_size=2))
+def test_any_rings_become_valid_areas_or_are_refused(tmp_path_factory, polygons):
+    path = tmp_path_factory.getbasetemp() / "rings.geojson"
+    path.write_text(json.dumps({"type": "MultiPolygon", "coordinates": polygons}))
+    check_valid_or_refused(path)
+
+
+@given(
+    st.sampled_from(["geojson", "kml", "kmz", "shp", "dbf", "prj"]),
+    st.floats(0, 1),
+    st.binary(max_size=3) | st.text('[]{}<>,"019e- ', max_size=3).map(str.encode),
+)
+def test_a_damaged_file_never_crashes(tmp_path_factory, suffix, place, damage):
+    folder = tmp_path_factory.mktemp("damaged")
+    path = folder / f"a.{suffix}"
+    if suffix == "kmz":
+        zipped(path, {"doc.kml": KML})
+    else:
+        write(path.with_suffix(".shp") if suffix in ("dbf", "prj") else path, shapely.box(0, 0, 1, 1))
+    at = int(place * len(content := path.read_bytes()))
+    path.write_bytes(content[:at] + damage + content[at + len(damage) :])
+    check_valid_or_refused(path.with_suffix(".shp") if suffix in ("dbf", "prj") else path)
 
 
 def test_real_shapefiles_are_read_zipped_or_not(tmp_path, real_data):

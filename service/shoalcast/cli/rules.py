@@ -19,7 +19,7 @@ Reason = Annotated[str, typer.Option(help="Why, for the log.")]
 @closure.command("import")
 def import_(
     fishery: Fishery,
-    file: Annotated[Path, typer.Argument(help="GeoJSON, KML, GeoPackage, or a shapefile, zipped or not.")],
+    file: Annotated[Path, typer.Argument(help="GeoJSON, KML, KMZ, GeoPackage or a shapefile, zipped or not.")],
     first_day: Annotated[date | None, date_option("--from", "The first fishing day. No start if left out.")] = None,
     last_day: Annotated[date | None, date_option("--to", "The last fishing day. No end if left out.")] = None,
     licence: Annotated[bool, typer.Option("--licence", help="Fishing is allowed only inside such areas.")] = False,

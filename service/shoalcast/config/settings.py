@@ -1,18 +1,51 @@
 """What shoalcast.toml may hold."""
 
+import os
+from collections.abc import Container
 from datetime import date, datetime, time, timedelta, timezone, tzinfo
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, field_validator, model_validator
 
 from shoalcast.core.errors import NotFoundError, suggest
 from shoalcast.core.grid import Grid, wrap_longitude
 from shoalcast.core.times import LEADS, fishing_day
-from shoalcast.core.variables import DEPTH_DETAIL
+from shoalcast.core.variables import BUILT_IN, DEPTH_DETAIL
 
 MAX_CELLS = 4_000_000
+
+
+def _lower_case(given: Any) -> Any:
+    return given.strip().lower() if isinstance(given, str) else given
+
+
+def _portable_path(given: Any) -> Any:
+    if not isinstance(given, str):
+        return given
+    if any(letter < " " for letter in given):
+        raise ValueError(
+            'between double quotes, \\n and \\t are not part of a path. Write it with /, as in "ocean/new".'
+        )
+    return os.path.expanduser(given.strip().replace("\\", "/"))  # noqa: PTH111  It may be a pattern or an address.
+
+
+def _with_keys(given: dict[str, Any], known: Container[str]) -> dict[str, Any]:
+    """Those of `known` are taken in any letter case."""
+    folded = {key.lower() if key.lower() in known else key: value for key, value in given.items()}
+    if len(folded) < len(given):
+        raise ValueError("two keys differ only in letter case. Remove one.")
+    return folded
+
+
+AnyCase = BeforeValidator(_lower_case)
+AsPath = BeforeValidator(_portable_path)
+Place = tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=360)]]
+"""Latitude and longitude."""
+Resolution = Annotated[float, Field(ge=0.001, le=10)]
+Species = Annotated[str, StringConstraints(max_length=80)]
+Year = Annotated[int, Field(ge=1800, le=2200)]
 # Names end up in file names and addresses.
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w-]*$", max_length=64)]
 Days = Annotated[int, Field(ge=0, le=400)]
@@ -29,15 +62,17 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, given: Any) -> Any:
-        for key in given if isinstance(given, dict) else ():
+        if not isinstance(given, dict):
+            return given
+        for key in (given := _with_keys(given, cls.model_fields)):
             if key not in cls.model_fields:
-                raise ValueError(f"unknown key '{key}'. {suggest(key, cls.model_fields)}")
+                raise ValueError(f"unknown key '{key}'. {suggest(key.lower(), cls.model_fields)}")
         return given
 
 
 class VariableSettings(Section):
-    files: str | None = None
-    copernicus: Literal["global", "mediterranean"] | None = None
+    files: Annotated[str | None, AsPath] = None
+    copernicus: Annotated[Literal["global", "mediterranean"] | None, AnyCase] = None
     simulated: bool = False
     name: str | None = None
     units: str | None = None
@@ -77,9 +112,15 @@ class VariableSettings(Section):
 
 class RegionSettings(Section):
     bbox: tuple[float, float, float, float]
-    resolution: Annotated[float, Field(ge=0.001, le=10)]
-    history_from: date | None = None
+    resolution: Resolution
+    history_from: Annotated[date, Field(ge=date(1900, 1, 1))] | None = None
     variables: dict[Name, VariableSettings] = {}
+
+    @field_validator("variables", mode="before")
+    @classmethod
+    def _built_in_names(cls, given: Any) -> Any:
+        """SST would otherwise be a variable of the user's own, with no conversion of units."""
+        return _with_keys(given, BUILT_IN) if isinstance(given, dict) else given
 
     @model_validator(mode="after")
     def _usable(self) -> Self:
@@ -89,7 +130,9 @@ class RegionSettings(Section):
         if east < west < east + 90:
             raise ValueError(f"bbox runs east from {west} to {east}, nearly round the world. Are they swapped?")
         if not 0 < self.grid.size <= MAX_CELLS:
-            raise ValueError(f"the grid has {self.grid.size:,} cells; it must have 1 to {MAX_CELLS:,}.")
+            raise ValueError(
+                f"the grid has {self.grid.size:,} cells; the limit is {MAX_CELLS:,}. Change its resolution or bbox."
+            )
         if DEPTH_DETAIL in self.variables:
             raise ValueError(f"'{DEPTH_DETAIL}' is made from depth. Choose another name for your variable.")
         return self
@@ -110,18 +153,17 @@ class RetrainingSettings(Section):
 
 class FisherySettings(Section):
     region: str
-    species: Annotated[str, StringConstraints(max_length=80)] | None = None
+    species: Species | None = None
     season: Annotated[tuple[Annotated[int, Field(ge=1, le=12)], ...], Field(min_length=1)] = tuple(range(1, 13))
     timezone: ZoneInfo | None = None
     day_starts: Annotated[int, Field(ge=0, le=23)] = 0
     reporting_delay_days: Days = 1
     quantile: Annotated[float, Field(gt=0, lt=1)] | None = None
     threshold_kg: Annotated[float, Field(gt=0)] | None = None
-    inbox: Path | None = None
-    output: Path | None = None
+    inbox: Annotated[Path | None, AsPath] = None
+    output: Annotated[Path | None, AsPath] = None
     retraining: RetrainingSettings = RetrainingSettings()
-    ports: dict[str, tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=360)]]] = {}
-    """Latitude and longitude, by name."""
+    ports: dict[str, Place] = {}
 
     @model_validator(mode="after")
     def _one_threshold(self) -> Self:
@@ -132,17 +174,17 @@ class FisherySettings(Section):
 
 class HabitatSettings(Section):
     region: str
-    occurrence: Path
-    species: Annotated[str, StringConstraints(max_length=80)] | None = None
-    basin: Annotated[str, StringConstraints(min_length=1)] | None = None
+    occurrence: Annotated[Path, AsPath]
+    species: Species | None = None
+    basin: Annotated[str, StringConstraints(min_length=1), AsPath] | None = None
     """`mediterranean`, `region`, or a file of polygons."""
-    absences: Literal["zero", "unknown"] | None = None
-    cell_size: Annotated[float, Field(ge=0.001, le=10)] | None = None
-    years: tuple[Annotated[int, Field(ge=1800, le=2200)], Annotated[int, Field(ge=1800, le=2200)]] | None = None
+    absences: Annotated[Literal["zero", "unknown"] | None, AnyCase] = None
+    cell_size: Resolution | None = None
+    years: tuple[Year, Year] | None = None
     fill_km: Annotated[float, Field(ge=0, le=1000)] = 300
-    rivers: dict[str, tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=360)]]] = {}
-    """Each mouth's latitude and longitude."""
-    substrate: Path | None = None
+    rivers: dict[str, Place] = {}
+    """Their mouths."""
+    substrate: Annotated[Path | None, AsPath] = None
     substrate_column: str | None = None
 
     @model_validator(mode="after")
@@ -177,7 +219,7 @@ class DaemonSettings(Section):
 class DestinationSettings(Section):
     """Its address and secret are in the environment."""
 
-    kind: Literal["apprise", "webhook"] = "apprise"
+    kind: Annotated[Literal["apprise", "webhook"], AnyCase] = "apprise"
     fisheries: tuple[str, ...] = ()
     operations: bool = False
 
@@ -189,7 +231,7 @@ class RetentionSettings(Section):
 
 class WebSettings(Section):
     requests_per_minute: Annotated[int, Field(ge=1)] = 1200
-    upload_mb: Annotated[float, Field(gt=0, le=1000)] = 20
+    upload_mb: Annotated[float, Field(gt=0, le=100)] = 20
 
 
 class Settings(Section):

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter
 from sqlalchemy import Connection
 
 from shoalcast import registry
@@ -17,11 +18,11 @@ from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.records import Hauls, Records
 from shoalcast.jobs.project import Project, fishery_lock
 from shoalcast.observations.history import read_log, undo
+from shoalcast.observations.limits import MAX_BYTES
 from shoalcast.observations.logbook import Logbook, read_logbook
 from shoalcast.observations.options import ImportOptions
 from shoalcast.observations.reconcile import reconcile
 from shoalcast.observations.store import Delivery, compare, read_records, store_hauls
-from shoalcast.observations.tables import MAX_BYTES
 from shoalcast.products import ledger
 
 _DOUBTFUL_SHARE = 0.2
@@ -56,10 +57,8 @@ def saved_options(project: Project, fishery: str) -> ImportOptions:
     """Those of the fishery's last import that has not been undone."""
     with project.db.read() as connection:
         standing = read_log(connection, fishery).standing()
-    saved: dict[str, Any] = dict(standing[-1].options) if standing else {}
-    saved.pop("day_starts", None)
-    saved["where"] = tuple(saved.get("where", ()))
-    return ImportOptions(**saved)
+    saved = {key: value for key, value in standing[-1].options.items() if key != "day_starts"} if standing else {}
+    return TypeAdapter(ImportOptions).validate_python(saved)
 
 
 def import_logbook(

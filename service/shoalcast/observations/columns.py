@@ -1,75 +1,15 @@
-"""Finding the tables in a sheet, and the column that plays each role in them."""
+"""The column that plays each role in a table."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import zip_longest
+from collections.abc import Callable, Sequence
 
 from shoalcast.core.errors import ShoalcastError, suggest
-from shoalcast.observations.cells import plain, quoted
-from shoalcast.observations.headings import Heading, name_key, read_heading
-from shoalcast.observations.options import ImportOptions
-from shoalcast.observations.positions import HEMISPHERES
-from shoalcast.observations.tables import Cell, Row, Sheet, text_of
+from shoalcast.observations.cells import Row, listed, plain, quoted, text_of
+from shoalcast.observations.headings import Heading, name_key
+from shoalcast.observations.vocabulary import HEMISPHERES, KILOGRAMS, MINUTES, SECONDS
 
-_REQUIRED = {"date": "date", "lat": "latitude", "lon": "longitude", "catch": "catch"}
-_NAMEABLE = (*_REQUIRED, "vessel", "effort", "time")
-_HEADER_WITHIN = 200
-_DIGIT = re.compile(r"\d")
-
-
-class NoTableError(ShoalcastError):
-    """The sheet holds no logbook, which is in order if another sheet does."""
-
-
-@dataclass(frozen=True)
-class Table:
-    sheet: Sheet
-    title: str
-    names: list[str]
-    headings: list[Heading]
-    """The names, read together with any row of units below them."""
-    roles: dict[str, int]
-    rows: Sequence[Row]
-    """None is blank, and none is shorter than the header."""
-    lines: Sequence[int]
-
-    def column(self, role: str) -> list[Cell]:
-        """Empty cells if no column plays the role."""
-        if role not in self.roles:
-            return [""] * len(self.rows)
-        index = self.roles[role]
-        return [row[index] for row in self.rows]
-
-    def heading(self, role: str) -> Heading:
-        return self.headings[self.roles[role]] if role in self.roles else read_heading("")
-
-
-def find_tables(sheet: Sheet, options: ImportOptions) -> Iterator[Table]:
-    """Every header starts a table, so pages and pasted files may differ in their columns and units."""
-    filled = [place for place, row in enumerate(sheet.rows) if any(map(_is_filled, row))]
-    rows, lines = [sheet.rows[place] for place in filled], [sheet.lines[place] for place in filled]
-    if not rows:
-        raise NoTableError("It is empty.")
-    named = {role: name for role in _NAMEABLE if (name := getattr(options, f"{role}_column"))}
-    scores = [_header_score(row, named) for row in rows[:_HEADER_WITHIN]]
-    first = scores.index(max(scores))
-    if scores[first] < 2:
-        raise NoTableError(
-            f"No header names a date, position and catch; the first row is {_listed(rows[0])}. Add a header, or "
-            "give --date-column, --lat-column, --lon-column and --catch-column."
-        )
-    later = (place for place in range(first + 1, len(rows)) if _is_later_header(rows[place], named))
-    starts = [first, *later]
-    title = " ".join(text_of(cell) for row in rows[:first] for cell in row)
-    for start, end in zip(starts, [*starts[1:], len(rows)], strict=True):
-        try:
-            yield _table(sheet, title, rows[start:end], lines[start:end], named)
-        except ShoalcastError as error:
-            # Two columns short, it is a summary or a list of ports. One short, passing over it would lose hauls.
-            if scores[first] < 3:
-                raise NoTableError(str(error)) from error
-            raise
+REQUIRED = {"date": "date", "lat": "latitude", "lon": "longitude", "catch": "catch"}
+SAMPLE_ROWS = 200
 
 
 def find_column(names: list[str], name: str, option: str) -> int:
@@ -80,88 +20,105 @@ def find_column(names: list[str], name: str, option: str) -> int:
         if found:
             return found[0]
     hint = suggest(name, filter(None, names))
-    listing = f" The columns are {_listed(names)}." if hint.endswith("?") else ""
+    listing = f" The columns are {listed(names)}." if hint.endswith("?") else ""
     raise ShoalcastError(f"{option}: no column is called {quoted(name)}. {hint}{listing}")
 
 
-def _is_filled(cell: Cell) -> bool:
-    return not isinstance(cell, str) or bool(cell.strip())
-
-
-def _is_word(cell: Cell) -> bool:
-    return isinstance(cell, str) and cell[:1] not in "0123456789-"
-
-
-def _header_score(row: Row, named: dict[str, str]) -> int:
-    """How many of the four required columns the row names."""
-    names = [cell for cell in row if _is_word(cell)]
-    roles = {read_heading(name).role for name in names}
-    if named:
-        keys = {name_key(cell) for cell in row}
-        roles |= {role for role, name in named.items() if name_key(name) in keys}
-    roles |= {"lat", "lon"} if "position" in roles else set()
-    roles |= {"date"} if roles & {"day", "time"} else set()
-    return len(roles & _REQUIRED.keys())
-
-
-def _is_later_header(row: Row, named: dict[str, str]) -> bool:
-    words = [cell for cell in row if isinstance(cell, str) and cell[:1] not in "0123456789-"]
-    mostly_words = len(words) >= 3 and len(words) + row.count("") >= len(row) - 1
-    return mostly_words and _header_score(row, named) >= 3
-
-
-def _table(sheet: Sheet, title: str, rows: Sequence[Row], lines: Sequence[int], named: dict[str, str]) -> Table:
-    names = [text_of(cell) for cell in rows[0]]
-    has_units = len(rows) > 1 and _is_unit_row(rows[1])
-    headings = [
-        read_heading(f"{name} ({text_of(unit)})" if _is_filled(unit) else name)
-        for name, unit in zip_longest(names, rows[1][: len(names)] if has_units else (), fillvalue="")
-    ]
-    padding = ("",) * len(names)
-    body = [row if len(row) >= len(names) else (*row, *padding[len(row) :]) for row in rows[1 + has_units :]]
+def assign_roles(
+    names: list[str], headings: list[Heading], rows: Sequence[Row], named: dict[str, str]
+) -> dict[str, int]:
+    """`named` holds the columns that the user has chosen."""
     roles = {role: find_column(names, name, f"--{role}-column") for role, name in named.items()}
-    _recognise(roles, headings, body)
-    return Table(sheet, title, names, headings, roles, body, lines[1 + has_units :])
+    columns = _Columns(headings, rows[:SAMPLE_ROWS], roles)
+    columns.find_date()
+    columns.find_required()
+    columns.find_optional()
+    for axis in ("lat", "lon"):
+        columns.find_parts(axis)
+    return roles
 
 
-def _is_unit_row(row: Row) -> bool:
-    if any(_DIGIT.search(text_of(cell)) for cell in row):
-        return False
-    units = [read_heading(f"({text_of(cell)})") for cell in row]
-    return any(unit.kilograms or unit.hours or unit.words & {"deg", "degrees", *HEMISPHERES} for unit in units)
+class _Columns:
+    """Fills in `roles`, by the headings and, where those do not say, by what the columns hold."""
 
+    def __init__(self, headings: list[Heading], sample: Sequence[Row], roles: dict[str, int]) -> None:
+        self._headings, self._sample, self._roles = headings, sample, roles
+        self._sides = {axis: self._hemispheres(axis) for axis in ("lat", "lon")}
 
-def _recognise(roles: dict[str, int], headings: list[Heading], rows: Sequence[Row]) -> None:
-    """Adds the roles that no option has filled."""
-    sides = {axis: _hemisphere_columns(axis, headings, rows) for axis in ("lat", "lon")}
+    def find_date(self) -> None:
+        years, months = self._best("year"), self._best("month")
+        dates = [self._roles["date"]] if "date" in self._roles else self._best("date")
+        days = [index for index in dates if self._holds(index, _is_day)] if dates else self._best("day")
+        if years and months and days:
+            self._roles.update(year=years[0], month=months[0], date=days[0])
+        elif not dates and (stand_ins := days or self._best("time")):
+            self._roles["date"] = stand_ins[0]
 
-    def best(role: str, stage: int | None = None) -> list[int]:
-        taken = {*roles.values(), *sides["lat"], *sides["lon"]}
+    def find_required(self) -> None:
+        roles = self._roles
+        if not (self._best("lat") or self._best("lon") or roles.keys() & {"lat", "lon"}) and self._best("position"):
+            roles["lat"] = roles["lon"] = self._best("position")[0]
+        candidates = {role: self._best(role) for role in REQUIRED if role not in roles}
+        for role, found in sorted(candidates.items(), key=lambda item: bool(item[1])):
+            if not found:
+                raise ShoalcastError(
+                    f"No {REQUIRED[role]} column is recognised among {listed(each.text for each in self._headings)}. "
+                    f"Name it with --{role}-column."
+                )
+            if len(found) > 1:
+                raise ShoalcastError(
+                    f"Several columns could be the {REQUIRED[role]}: "
+                    f"{listed(self._headings[each].text for each in found)}. Choose one with --{role}-column."
+                )
+            roles[role] = found[0]
+
+    def find_optional(self) -> None:
+        for role in ("time", "vessel", "effort", "unit"):
+            stage = self._headings[self._roles["date"]].stage if role == "time" else None
+            if role not in self._roles and (found := self._best(role, stage)):
+                self._roles[role] = found[0]
+        if self._holds(beside := self._roles["catch"] + 1, KILOGRAMS.__contains__):
+            self._roles.setdefault("unit", beside)
+
+    def find_parts(self, axis: str) -> None:
+        """The columns that hold an angle's minutes, seconds and hemisphere."""
+        last = degrees = self._roles[axis]
+        for part, names in ((f"{axis} minutes", MINUTES | {"m"}), (f"{axis} seconds", SECONDS | {"s"})):
+            if found := self._best(part, self._headings[degrees].stage):
+                last = self._roles[part] = found[0]
+            elif self._continues(last, names | {axis}):
+                last = self._roles[part] = last + 1
+        if sides := self._sides[axis]:
+            self._roles[f"{axis} hemisphere"] = min(sides, key=lambda index: abs(index - degrees - 0.5))
+
+    def _continues(self, index: int, names: frozenset[str]) -> bool:
+        """Whether whole numbers are followed by sixtieths, under one of `names` or under no name."""
+        return (
+            self._holds(index + 1, _is_sixtieths)
+            and index + 1 not in self._roles.values()
+            and self._headings[index + 1].words <= names
+            and self._holds(index, lambda text: text.strip("-°'").isdecimal())
+        )
+
+    def _best(self, role: str, stage: int | None = None) -> list[int]:
+        taken = {*self._roles.values(), *self._sides["lat"], *self._sides["lon"]}
         ranks = {
             index: _rank(heading, stage)
-            for index, heading in enumerate(headings)
+            for index, heading in enumerate(self._headings)
             if heading.role == role and index not in taken
         }
         lowest = min(ranks.values(), default=None)
         return [index for index, rank in ranks.items() if rank == lowest]
 
-    if "date" not in roles and not best("date"):
-        if best("year") and best("month") and best("day"):
-            roles.update(year=best("year")[0], month=best("month")[0], date=best("day")[0])
-        elif stand_ins := best("day") or best("time"):
-            roles["date"] = stand_ins[0]
-    if not (best("lat") or best("lon") or roles.keys() & {"lat", "lon"}) and best("position"):
-        roles["lat"] = roles["lon"] = best("position")[0]
-    _require(roles, headings, {role: best(role) for role in _REQUIRED if role not in roles})
-    for role in ("time", "vessel", "effort", "unit"):
-        if role not in roles and (found := best(role, headings[roles["date"]].stage if role == "time" else None)):
-            roles[role] = found[0]
-    for axis in ("lat", "lon"):
-        for part in (f"{axis} minutes", f"{axis} seconds"):
-            if found := best(part, headings[roles[axis]].stage):
-                roles[part] = found[0]
-        if sides[axis]:
-            roles[f"{axis} hemisphere"] = min(sides[axis], key=lambda index: abs(index - roles[axis] - 0.5))
+    def _hemispheres(self, axis: str) -> list[int]:
+        letters = {name for name, (own_axis, _) in HEMISPHERES.items() if own_axis == axis}
+        headed = (index for index, heading in enumerate(self._headings) if heading.may_head_hemispheres)
+        return [index for index in headed if self._holds(index, letters.__contains__)]
+
+    def _holds(self, index: int, fits: Callable[[str], bool]) -> bool:
+        """Whether there is such a column, and most of its values fit."""
+        values = [text for row in self._sample if index < len(self._headings) and (text := plain(row[index]))]
+        return 2 * sum(map(fits, values)) > len(values)
 
 
 def _rank(heading: Heading, stage: int | None) -> tuple[bool, int, int]:
@@ -169,32 +126,9 @@ def _rank(heading: Heading, stage: int | None) -> tuple[bool, int, int]:
     return heading.certainty > 1, heading.stage if stage is None else abs(heading.stage - stage), heading.certainty
 
 
-def _require(roles: dict[str, int], headings: list[Heading], candidates: dict[str, list[int]]) -> None:
-    for role, found in candidates.items():
-        if not found:
-            raise ShoalcastError(
-                f"No {_REQUIRED[role]} column is recognised among {_listed([each.text for each in headings])}. "
-                f"Name it with --{role}-column."
-            )
-    for role, found in candidates.items():
-        if len(found) > 1:
-            raise ShoalcastError(
-                f"Several columns could be the {_REQUIRED[role]}: {_listed([headings[each].text for each in found])}. "
-                f"Choose one with --{role}-column."
-            )
-        roles[role] = found[0]
+def _is_day(text: str) -> bool:
+    return text.isdecimal() and len(text) <= 2
 
 
-def _hemisphere_columns(axis: str, headings: list[Heading], rows: Sequence[Row]) -> list[int]:
-    letters = {name for name, (own_axis, _) in HEMISPHERES.items() if own_axis == axis}
-
-    def holds_letters(index: int) -> bool:
-        values = [text for row in rows[:_HEADER_WITHIN] if (text := plain(row[index]))]
-        return 2 * sum(text in letters for text in values) > len(values)
-
-    return [index for index, heading in enumerate(headings) if heading.may_head_hemispheres and holds_letters(index)]
-
-
-def _listed(cells: Row) -> str:
-    names = [quoted(cell) for cell in cells if _is_filled(cell)]
-    return ", ".join(names[:100]) + (" and more" if len(names) > 100 else "")
+def _is_sixtieths(text: str) -> bool:
+    return bool(re.fullmatch(r"[0-5]?\d(?:[.,]\d*)?['\"]?", text))

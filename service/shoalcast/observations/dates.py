@@ -1,6 +1,7 @@
 """Dates and times of day, however they are written."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, timedelta
@@ -8,22 +9,14 @@ from functools import lru_cache
 
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.times import day_number
-from shoalcast.observations.cells import BadCellError, plain, quoted, without_accents
-from shoalcast.observations.tables import Cell
+from shoalcast.observations.cells import BadCellError, Cell, plain, quoted, words_in
+from shoalcast.observations.vocabulary import MONTHS
 
-_MONTHS = {
-    name[:length]: number
-    for names in (
-        "january february march april may june july august september october november december",
-        "januar februar mars april mai juni juli august september oktober november desember",
-        "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
-        "janvier fevrier mars avril mai juin juillet aout septembre octobre novembre decembre",
-    )
-    for number, name in enumerate(names.split(), 1)
-    for length in range(3, 11)
-    if name[:length] != "jui"
-}
 _EXCEL_EPOCH = date(1899, 12, 30)
+FIRST_YEAR = 1905
+"""An empty date cell is often saved as a day in 1900 or 1904."""
+_YEAR_BEFORE_ERA = {"令和": 2018, "r": 2018, "平成": 1988, "h": 1988}
+_ERA = re.compile(r"^(令和|平成|r|h) ?(\d\d?|元)(?=[-./年])")
 _SERIAL = re.compile(r"(\d{5})([.,]\d+)?")
 _CLOCK = re.compile(
     r"(?<![\d:])(\d\d?) ?[:h时時] ?(\d\d)分?(?::?(\d\d)(?:[.,]\d+)?秒?)? ?(?:([ap])\.? ?m\b\.?)?"
@@ -104,8 +97,28 @@ def join_date(year: Cell, month: Cell, day: Cell) -> str:
     """The cells of separate columns as one date, whose order cannot be mistaken."""
     name = plain(month).removesuffix("月")
     if name.isdecimal():
-        name = next((known for known, number in _MONTHS.items() if number == int(name)), "?")
+        name = next((known for known, number in MONTHS.items() if number == int(name)), "?")
     return f"{plain(day)} {name} {plain(year)}".strip()
+
+
+def with_separators(cells: list[Cell], order: str | None) -> list[Cell]:
+    """Dates such as 130921 and 13092021, which lose their first zero in a spreadsheet and then pass for serials."""
+    digits = {cell: text for cell in set(cells) if (text := plain(cell)).isdecimal()}
+    lengths = Counter(map(len, digits.values()))
+    packed = 10 * lengths[6] > lengths[5] and 2 * (lengths[5] + lengths[6]) > len(set(cells))
+    if lengths[8]:
+        mended = {cell: f"0{text}" for cell, text in digits.items() if len(text) == 7}
+    elif packed and order:
+        padded = {cell: text.zfill(6) for cell, text in digits.items() if len(text) in (5, 6)}
+        mended = {cell: f"{text[:2]}/{text[2:4]}/{text[4:]}" for cell, text in padded.items()}
+    elif packed:
+        raise ShoalcastError(
+            "The dates are six digits, in an unknown order. Give --date-order dmy or --date-order mdy, or add "
+            "(yymmdd) to the column's header."
+        )
+    else:
+        return cells
+    return [mended.get(cell, cell) for cell in cells]
 
 
 def read_hour(date_cell: Cell, time_cell: Cell) -> float:
@@ -128,7 +141,8 @@ def read_hour(date_cell: Cell, time_cell: Cell) -> float:
 
 
 def _date_and_clock(cell: Cell) -> tuple[str, str]:
-    text = plain(cell)
+    text = _ERA.sub(lambda era: str(_YEAR_BEFORE_ERA[era[1]] + int(era[2].replace("元", "1"))), plain(cell))
+    text = re.sub(r"(?<=\d{4}):(?=\d\d:)", " ", text)
     if serial := _SERIAL.fullmatch(text):
         return serial[1], f"0{serial[2]:0<4}" if serial[2] else ""
     if ":" not in text and (trailing := _TRAILING_CLOCK.fullmatch(text)):
@@ -148,7 +162,7 @@ def _readings(text: str, this_year: int) -> dict[str, date]:
         full_year = int(year)
         if len(year) == 2:
             full_year += 2000 if 2000 + full_year <= this_year + 10 else 1900
-        if len(year) in (2, 4) and full_year >= 1900:
+        if len(year) in (2, 4) and full_year >= FIRST_YEAR:
             with suppress(ValueError, OverflowError):
                 readings[order] = date(full_year, int(month), int(day))
     return readings
@@ -157,7 +171,7 @@ def _readings(text: str, this_year: int) -> dict[str, date]:
 def _arrangements(text: str) -> dict[str, tuple[str, str, str]]:
     """Year, month and day."""
     numbers = re.findall(r"\d+", text)
-    months = [str(_MONTHS[word]) for word in re.findall("[a-z]+", without_accents(text)) if word in _MONTHS]
+    months = [str(MONTHS[word]) for word in words_in(text) if word in MONTHS]
     if months and len(numbers) == 2:
         year, day = numbers if len(numbers[0]) == 4 else numbers[::-1]
         # The last name, since a Spanish or French Tuesday is shortened to 'mar'.
@@ -165,7 +179,7 @@ def _arrangements(text: str) -> dict[str, tuple[str, str, str]]:
     if len(text) == 8 and text.isdecimal():
         year_first = text[:2] in ("19", "20") and int(text[4:6]) <= 12
         numbers = [text[:4], text[4:6], text[6:]] if year_first else [text[:2], text[2:4], text[4:]]
-    if len(numbers) != 3 or "令和" in text or "平成" in text:
+    if len(numbers) != 3:
         return {}
     first, second, third = numbers
     if len(first) == 4 or "年" in text:

@@ -4,30 +4,8 @@ import re
 from collections.abc import Iterable
 
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.observations.cells import BadCellError, plain, quoted, signed, without_accents
-from shoalcast.observations.tables import Cell
-
-
-def _by_name(spellings: dict[float, str]) -> dict[str, float]:
-    return {name: size for size, names in spellings.items() for name in names.split()}
-
-
-KILOGRAMS = _by_name(
-    {
-        1: "kg kgs kilo kilos kilogram kilograms kilogramme kilogrammes kilogramos 公斤 千克 キロ",
-        1000: "t mt ton tons tonne tonnes tonn tn tm tonelada toneladas 吨 噸 公吨 公噸 トン",
-        0.45359237: "lb lbs pound pounds libras",
-        0.001: "g gram grams gramme grammes gramos 克",
-    }
-)
-HOURS = _by_name(
-    {
-        1: "h hr hrs hour hours timer horas heures 小时 小時",
-        1 / 60: "min mins minute minutes minutter minutos 分钟 分",
-        1 / 3600: "sec secs seconds",
-        24: "day days dager dias jours",
-    }
-)
+from shoalcast.observations.cells import BadCellError, Cell, plain, quoted, signed, without_accents
+from shoalcast.observations.vocabulary import HOURS, KILOGRAMS
 
 _AMOUNT = re.compile(r"([-+]?) ?([\d.,](?:[\d.,' ]*[\d.,])?)(e[-+]?\d{1,2})? ?([^\W\d]*)\.?")
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")

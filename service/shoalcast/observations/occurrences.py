@@ -7,17 +7,15 @@ from itertools import islice
 
 from shoalcast.core.arrays import Floats
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.observations.cells import BadCellError, parse_column, plain, quoted
+from shoalcast.observations.cells import BadCellError, Cell, Row, listed, parse_column, plain, quoted, text_of
+from shoalcast.observations.headings import Heading, name_key, read_heading
+from shoalcast.observations.layout import read_header
+from shoalcast.observations.limits import HEADER_WITHIN
 from shoalcast.observations.positions import read_positions
-from shoalcast.observations.tables import Cell, Row, Sheet, read_sheets, text_of
+from shoalcast.observations.tables import Sheet, read_sheets
 
-_HEADER_WITHIN = 200
-# For each column, its usual headings, best first, as letters alone.
-_HEADINGS = (
-    (r"(cent(er|re)|decimal)?lat(itude)?(dd|deg(rees)?)?(n|north)?", "y"),
-    (r"(cent(er|re)|decimal)?(lon|long|lng|longitude)(dd|deg(rees)?)?(e|east)?", "x"),
-    ("overallprob(ability)?", "(occurrence)?prob(ability)?(ofoccurrence)?", ".*probability.*|suitability|p"),
-)
+_PROBABILITY = ("overallprob(ability)?", "(occurrence)?prob(ability)?(ofoccurrence)?", ".*probabili.*|.*suitability|p")
+"""Its usual headings, best first."""
 _TITLE = "Mapping parameters for "
 
 
@@ -34,27 +32,23 @@ class Occurrences:
 def read_occurrences(content: bytes) -> Occurrences:
     """Any unreadable row is an error, because a cell that is left out would count as an absence."""
     sheet, header, columns = _find_table(read_sheets(content))
-    headings = [_letters(cell) for cell in sheet.rows[header]]
-    if not (table := list(_rows_below(sheet, header))):
+    names, headings, height = read_header(sheet.rows[header : header + 2])
+    if not (table := list(_rows_from(sheet, header + height))):
         raise ShoalcastError("The table has headings but no rows. Download it again.")
     lines, rows = zip(*table, strict=True)
     preamble = [" ".join(map(text_of, row)).strip() for row in sheet.rows[:header]]
     _refuse_truncated(preamble, len(rows))
     lats, lons, chances = ([_cell(row, column) for row in rows] for column in columns)
-    lat, lon = read_positions(lats, lons, (1, 1))
-    percent = "%" in text_of(sheet.rows[header][columns[2]])
+    lat, lon = read_positions(lats, lons, headings[columns[0]], headings[columns[1]])
+    percent = "%" in headings[columns[2]].text
     probability = parse_column(chances, lambda cell: _probability(cell, percent))
     if faults := probability.faults | lon.faults | lat.faults:
         others = f" So are {len(faults) - 1:,} other lines." if len(faults) > 1 else ""
         raise ShoalcastError(f"Line {lines[min(faults)]} is faulty: {faults[min(faults)]}.{others} Correct the file.")
     title = next((line.removeprefix(_TITLE) for line in preamble if line.startswith(_TITLE)), "")
-    species = _only_species(rows, [place for place, name in enumerate(headings) if name in ("genus", "species")])
-    aquamaps = bool(title) or "csquarecode" in headings
+    species = _only_species(rows, headings)
+    aquamaps = bool(title) or "csquarecode" in map(name_key, names)
     return Occurrences(lat.values, lon.values, probability.values, (title or species)[:120], aquamaps)
-
-
-def _letters(cell: Cell) -> str:
-    return re.sub(r"[^a-z]", "", plain(cell))
 
 
 def _cell(row: Row, column: int) -> Cell:
@@ -62,28 +56,45 @@ def _cell(row: Row, column: int) -> Cell:
 
 
 def _find_table(sheets: list[Sheet]) -> tuple[Sheet, int, list[int]]:
-    for sheet in sheets:
-        for place, row in enumerate(islice(sheet.rows, _HEADER_WITHIN)):
-            names = [_letters(cell) for cell in row]
-            if all(matches := [_matching(names, patterns) for patterns in _HEADINGS]):
-                if repeated := next((found for found in matches if len(found) > 1), None):
-                    both = " and ".join(quoted(row[column]) for column in repeated[:2])
+    tables = [table for sheet in sheets for table in islice(_headers(sheet), 1)]
+    if len(tables) > 1:
+        raise ShoalcastError(
+            f"The sheets {listed(sheet.name or '' for sheet, *_ in tables)} each hold a map. Give each its own file."
+        )
+    if not tables:
+        raise ShoalcastError(
+            "The file has no table of positions and probabilities. Give an AquaMaps download that includes the map "
+            "data (HSPEC), or a table with columns headed lat, lon and probability."
+        )
+    return tables[0]
+
+
+def _headers(sheet: Sheet) -> Iterator[tuple[Sheet, int, list[int]]]:
+    """With the columns of latitude, longitude and probability."""
+    for place, row in enumerate(islice(sheet.rows, HEADER_WITHIN)):
+        if (chances := _probability_columns(row)) and all(angles := [_columns(row, axis) for axis in ("lat", "lon")]):
+            for found in (*angles, chances):
+                if len(found) > 1:
+                    both = " and ".join(quoted(row[column]) for column in found[:2])
                     raise ShoalcastError(f"The columns {both} could both be meant. Remove or rename one.")
-                return sheet, place, [found[0] for found in matches]
-    raise ShoalcastError(
-        "The file has no table of positions and probabilities. Give an AquaMaps download that includes the map data "
-        "(HSPEC), or a table with columns headed lat, lon and probability."
-    )
+            yield sheet, place, [found[0] for found in (*angles, chances)]
 
 
-def _matching(names: list[str], patterns: tuple[str, ...]) -> list[int]:
-    found = ([place for place, name in enumerate(names) if re.fullmatch(pattern, name)] for pattern in patterns)
+def _columns(row: Row, role: str) -> list[int]:
+    found = {place: heading.certainty for place, heading in enumerate(map(read_heading, row)) if heading.role == role}
+    surest = min(found.values(), default=0)
+    return [place for place, certainty in found.items() if certainty == surest]
+
+
+def _probability_columns(row: Row) -> list[int]:
+    names = [name_key(cell).rstrip("0123456789") for cell in row]
+    found = ([place for place, name in enumerate(names) if re.fullmatch(pattern, name)] for pattern in _PROBABILITY)
     return next(filter(None, found), [])
 
 
-def _rows_below(sheet: Sheet, header: int) -> Iterator[tuple[int, Row]]:
+def _rows_from(sheet: Sheet, start: int) -> Iterator[tuple[int, Row]]:
     """AquaMaps puts a second table, of sightings, under the first."""
-    for line, row in zip(sheet.lines[header + 1 :], sheet.rows[header + 1 :], strict=True):
+    for line, row in zip(sheet.lines[start:], sheet.rows[start:], strict=True):
         first = next(filter(None, map(text_of, row)), "")
         if first.startswith("Occurrence cells"):
             return
@@ -110,10 +121,10 @@ def _probability(cell: Cell, percent: bool) -> float:
     return value
 
 
-def _only_species(rows: tuple[Row, ...], columns: list[int]) -> str:
+def _only_species(rows: tuple[Row, ...], headings: list[Heading]) -> str:
+    genus = [place for place, heading in enumerate(headings) if heading.words == {"genus"}]
+    columns = genus + [place for place, heading in enumerate(headings) if heading.role == "species"][:1]
     names = sorted({" ".join(text_of(_cell(row, column)) for column in columns).strip() for row in rows} - {""})
-    if len({name.casefold() for name in names}) > 1:
-        raise ShoalcastError(
-            f"The file mixes species ({quoted(names[0])}, {quoted(names[1])}). Give each its own file."
-        )
+    if len(set(map(plain, names))) > 1:
+        raise ShoalcastError(f"The file mixes species ({listed(names, 2)}). Give each its own file.")
     return names[0] if names else ""

@@ -1,39 +1,30 @@
 """Latitudes and longitudes, however they are written."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 import numpy as np
 
 from shoalcast.core.arrays import Floats
 from shoalcast.core.grid import Grid
-from shoalcast.observations.cells import BadCellError, Parsed, parse_column, plain, quoted, signed
-from shoalcast.observations.tables import Cell
+from shoalcast.observations.cells import BadCellError, Cell, Parsed, parse_column, plain, quoted, signed
+from shoalcast.observations.headings import Heading
+from shoalcast.observations.vocabulary import HEMISPHERES
 
-HEMISPHERES = {
-    name: (axis, sign)
-    for axis, sign, names in (
-        ("lat", 1, "n north nord norte 北 北纬 北緯"),
-        ("lat", -1, "s south sør sud sur 南 南纬 南緯"),
-        ("lon", 1, "e ø east øst est este 东 東 东经 東経 東經"),
-        ("lon", -1, "w v o west vest ouest oeste 西 西经 西経 西經"),
-    )
-    for name in names.split()
-}
 _AXES = {"lat": "latitude", "lon": "longitude"}
 _SWAPPED = "latitude and longitude look swapped"
 _SIDE = "|".join(sorted(HEMISPHERES, key=len, reverse=True))
 _NUMBER = r"\d{1,3}(?:[.,]\d*)?|[.,]\d+"
 _ANGLE = re.compile(
     rf"({_SIDE})? ?([-+])? ?({_NUMBER})"
-    rf"(?:(?: ?(?:[°*d度:-]|deg) ?| )({_NUMBER})(?:(?: ?['分:-] ?| )({_NUMBER}))?)?"
+    rf"(?:(?: ?(?:[°*do度:-]|deg) ?| )({_NUMBER})(?:(?: ?['分:-] ?| )({_NUMBER}))?)?"
     rf" ?(?:[°*度'\"分秒]|''|deg)? ?({_SIDE})?\.?"
 )
-# Degrees and minutes run together, as a GPS receiver gives them: 4130.5N, 15015E.
-_RUN_TOGETHER = {
-    axis: re.compile(rf"(\d{{{digits}}})(\d\d(?:[.,]\d+)?) ?({_SIDE})") for axis, digits in (("lat", 2), ("lon", 3))
-}
+# As a GPS receiver gives them: 4130.5N, 15015E, 0701530W.
+_RUN_TOGETHER = re.compile(rf"(\d{{2,3}})(\d\d)(\d\d)?([.,]\d+)? ?({_SIDE})")
+_MINUTES_AFTER_POINT = re.compile(r"^([^.,]*\d)[.,](\d+)(?=\D*$)")
+_LON_FIRST = re.compile(r"(?:point ?\(|\[)(.*)[)\]]")
 _PAIRS = [
     re.compile(pattern)
     for pattern in (
@@ -45,10 +36,12 @@ _PAIRS = [
 ]
 
 
-def read_positions(lats: Sequence[Cell], lons: Sequence[Cell], signs: tuple[int, int]) -> tuple[Parsed, Parsed]:
-    """To 1e-6°, with longitudes in -180..180. `signs` are -1 for a column headed south or west."""
-    lat = parse_column(lats, partial(read_angle, "lat", signs[0]))
-    lon = parse_column(lons, partial(read_angle, "lon", signs[1]))
+def read_positions(
+    lats: Sequence[Cell], lons: Sequence[Cell], lat_heading: Heading, lon_heading: Heading
+) -> tuple[Parsed, Parsed]:
+    """To 1e-6°, with longitudes in -180..180."""
+    lat = parse_column(lats, _reader("lat", lat_heading, lon_heading))
+    lon = parse_column(lons, _reader("lon", lon_heading, lat_heading))
     y, x = lat.values, lon.values
     impossible = (np.abs(y) > 90) | (np.abs(x) > 360) | ((y == 0) & (x == 0))
     for place in np.flatnonzero(impossible).tolist():
@@ -59,7 +52,25 @@ def read_positions(lats: Sequence[Cell], lons: Sequence[Cell], signs: tuple[int,
     return Parsed(_rounded(y), lat.faults), Parsed(_rounded((np.round(x, 9) + 180) % 360 - 180), lon.faults)
 
 
-def read_angle(axis: str, column_sign: int, cell: Cell) -> float:
+def _reader(axis: str, heading: Heading, other_axis: Heading) -> Callable[[Cell], float]:
+    read = partial(_angle, axis, heading.sign(axis, other_axis))
+    if re.search(r"dd[.,]mm+\b", heading.text, re.IGNORECASE):
+        return lambda cell: read(_minutes_apart(signed(cell)))
+    if re.search(r"ddmm(?!ss)", heading.text, re.IGNORECASE):
+        return lambda cell: read(re.sub(r"^(\D*)(\d*?)(\d\d?)(?=[.,]|\D*$)", _degrees_apart, signed(cell)))
+    return read
+
+
+def _minutes_apart(text: str) -> str:
+    """41.30 as 41°30'."""
+    return _MINUTES_AFTER_POINT.sub(lambda match: f"{match[1]} {match[2][:2]:0<2}.{match[2][2:]}", text)
+
+
+def _degrees_apart(match: re.Match[str]) -> str:
+    return f"{match[1]}{match[2] or 0} {match[3]}"
+
+
+def _angle(axis: str, column_sign: int, cell: Cell) -> float:
     try:
         value = float(cell.replace(",", ".")) if isinstance(cell, str) else cell
     except ValueError:
@@ -73,9 +84,11 @@ def _spelled_angle(axis: str, column_sign: int, cell: Cell) -> float:
     text = signed(cell)
     if not text:
         raise BadCellError(f"no {_AXES[axis]} is given")
-    if packed := _RUN_TOGETHER[axis].fullmatch(text):
-        text = " ".join(packed.groups())
-    match = _ANGLE.fullmatch(re.sub(r"'([.,]\d+)", r"\1'", text) if "'." in text or "'," in text else text)
+    if packed := _RUN_TOGETHER.fullmatch(text):
+        text = " ".join(filter(None, packed.group(1, 2, 3))) + (packed[4] or "") + packed[5]
+    elif re.fullmatch(r"\D*\d+[.,]\d+'\D*", text):
+        text = _minutes_apart(text)
+    match = _ANGLE.fullmatch(re.sub(r"(['°])([.,]\d+)", r"\2\1", text))
     if not match or (match[1] and match[6]):
         raise BadCellError(f"{_AXES[axis]} {quoted(cell)} cannot be read")
     parts = [float(part.replace(",", ".")) for part in match.group(3, 4, 5) if part]
@@ -92,16 +105,13 @@ def _rounded(degrees: Floats) -> Floats:
     return np.round(np.round(degrees * 1e6, 3)) / 1e6 + 0.0
 
 
-def with_minutes_apart(cell: Cell) -> str:
-    """Degrees.minutes as degrees and minutes."""
-    text = signed(cell)
-    return re.sub(r"^([^.,]*\d)[.,](\d+)(?=\D*$)", lambda m: f"{m[1]} {m[2][:2]:0<2}.{m[2][2:]}", text)
-
-
-def split_position(cell: Cell) -> tuple[str, str]:
-    """The latitude and longitude in a cell that holds both."""
+def split_position(cell: Cell, *, lon_first: bool) -> tuple[str, str]:
+    """The latitude and longitude in a cell that holds both. GIS formats put the longitude first."""
     text = plain(cell)
-    return next(((match[1], match[2]) for pair in _PAIRS if (match := pair.fullmatch(text))), (text, ""))
+    if point := _LON_FIRST.fullmatch(text):
+        text, lon_first = point[1], True
+    first, second = next(((match[1], match[2]) for pair in _PAIRS if (match := pair.fullmatch(text))), (text, ""))
+    return (second, first) if lon_first else (first, second)
 
 
 def position_marks(cells: Iterable[Cell]) -> set[str]:

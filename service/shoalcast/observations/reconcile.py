@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from shoalcast.core.records import Hauls
+from shoalcast.observations.cells import comparable
 
 Place = tuple[str, int, int, int]
 _STEPS_A_DEGREE = 10_000
@@ -27,34 +29,31 @@ class Changes:
 def reconcile(held: Hauls, logbook: Hauls) -> Changes:
     """Hauls match by vessel, day and position, one to one, so equal rows in one file stay separate hauls.
 
-    Equal catches pair off first. What is left over on both sides is a correction; what is left in the logbook is new.
+    Equal catches and efforts pair off first, then equal catches. What is then left over on both sides is a correction,
+    and what is left in the logbook is new.
     """
-    unmatched: defaultdict[Place, defaultdict[float, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for row, (place, catch) in enumerate(_keys(held)):
-        unmatched[place][catch].append(row)
+    ours, theirs = list(_keys(held)), list(_keys(logbook))
+    spare = dict.fromkeys(range(len(ours)))
+    waiting = dict.fromkeys(range(len(theirs)))
     added: dict[int, int | None] = {}
-    changed: list[tuple[int, Place]] = []
-    for row, (place, catch) in enumerate(_keys(logbook)):
-        if place in unmatched and (equal := unmatched[place].get(catch)):
-            twin = equal.pop(_closest_effort(held, equal, logbook.effort[row]))
-            if not np.isnan(logbook.effort[row]) and not np.isclose(held.effort[twin], logbook.effort[row]):
-                added[row] = twin
-        else:
-            changed.append((row, place))
-    spare = {
-        place: iter(sorted(row for rows in unmatched[place].values() for row in rows))
-        for place in {place for _, place in changed} & unmatched.keys()
-    }
-    added |= {row: next(spare[place], None) if place in spare else None for row, place in changed}
+    for parts in (3, 2, 1):
+        alike: defaultdict[tuple[object, ...], list[int]] = defaultdict(list)
+        for row in reversed(spare):
+            alike[ours[row][:parts]].append(row)
+        for row in list(waiting) if alike else ():
+            if twins := alike.get(theirs[row][:parts]):
+                twin = twins.pop()
+                del spare[twin], waiting[row]
+                if parts == 1 or theirs[row][2] not in (None, ours[twin][2]):
+                    added[row] = twin
+    added |= waiting
     return Changes(dict(sorted(added.items())), len(logbook) - len(added))
 
 
-def _closest_effort(held: Hauls, rows: list[int], effort: float) -> int:
-    return next((place for place, row in enumerate(rows) if held.effort[row] == effort), 0) if effort >= 0 else -1
-
-
-def _keys(hauls: Hauls) -> Iterator[tuple[Place, float]]:
+def _keys(hauls: Hauls) -> Iterator[tuple[Place, float, float | None]]:
+    """With the catch and the effort."""
     lat, lon = (np.rint(degrees * _STEPS_A_DEGREE).astype(np.int64) for degrees in (hauls.lat, hauls.lon))
-    vessels = (name.casefold() for name in hauls.vessel)
+    vessels = map(cache(comparable), hauls.vessel)
     places = zip(vessels, hauls.day.tolist(), lat.tolist(), (lon % (360 * _STEPS_A_DEGREE)).tolist(), strict=True)
-    return zip(places, hauls.catch.round(6).tolist(), strict=True)
+    effort = np.where(np.isnan(hauls.effort), np.array(None), hauls.effort.round(4))
+    return zip(places, hauls.catch.round(6).tolist(), effort.tolist(), strict=True)

@@ -10,17 +10,21 @@ from typing import Any
 import numpy as np
 import pyproj
 import shapely
+from numpy.typing import NDArray
 
 from shoalcast.core.arrays import Floats
 from shoalcast.core.errors import ShoalcastError, suggest
-from shoalcast.products.areas.files import Feature, read_features
+from shoalcast.products.areas.features import MAX_POINTS, Feature
+from shoalcast.products.areas.files import read_features
 from shoalcast.products.shapes import polygons_in, wrapped
 
-MAX_POINTS = 3_000_000
 MAX_NAME = 200
 _STEP_METRES = 2000
 _LONGEST_RING_STEPS = 20_000
-_NAMING = re.compile(r"name|_nm$", re.I)  # Shapefiles allow ten letters, so writers abbreviate.
+_MOST_TANGLED = 100
+"""A crossed outline's length over its breadth. A coast of fjords stays far below it; points in random order do not."""
+# Shapefiles allow ten letters, so writers abbreviate.
+_NAMING = re.compile(r"name|_nm$|^(nom|nombre|nome|navn|naam|名称)(_|$)", re.I)
 _NAMES_A_FILE = re.compile(r"PARAMETERFILE|init=|grids=(?!@null\b)", re.I)
 
 
@@ -34,6 +38,8 @@ def read_areas(path: Path, where: Sequence[str] = (), name_from: str | None = No
     """`where` holds conditions such as `State=CA`. Those on one attribute are alternatives."""
     if not (features := read_features(path)):
         raise ShoalcastError(f"{path.name} holds no features.")
+    for feature in features:
+        feature.attributes.setdefault("geometry", "polygon" if _is_area(feature.shape) else "other")
     attributes = list(dict.fromkeys(key for feature in features for key in feature.attributes))
     names = [_attribute(name_from, attributes)] if name_from else list(filter(_NAMING.search, attributes))
     names.sort(key=lambda key: key.lower() != "name")
@@ -42,11 +48,10 @@ def read_areas(path: Path, where: Sequence[str] = (), name_from: str | None = No
         given = (_text(feature.attributes.get(key)) for key in names)
         name = next(filter(None, given), f"{path.stem} {place}" if len(chosen) > 1 else path.stem)[:MAX_NAME]
         try:
-            areas.append(Area(name, _outline(feature)))
+            areas.append(Area(name, _outline(feature, MAX_POINTS - points)))
         except (ValueError, pyproj.exceptions.ProjError, shapely.errors.ShapelyError) as error:
             raise ShoalcastError(f"Nothing was imported, because of '{name}' in {path.name}: {error}") from error
-        if (points := points + shapely.get_num_coordinates(areas[-1].outline)) > MAX_POINTS:
-            raise ShoalcastError(f"The areas have more than {MAX_POINTS:,} points. Choose some with --where.")
+        points += shapely.get_num_coordinates(areas[-1].outline)
     return areas
 
 
@@ -85,24 +90,47 @@ def _meets(attributes: Mapping[str, Any], wanted: Mapping[str, set[str]]) -> boo
     return all(_text(attributes.get(key)) in values for key, values in wanted.items())
 
 
-def _outline(feature: Feature) -> shapely.MultiPolygon:
-    parts = shapely.get_parts(shapely.get_parts(feature.shape))
-    if not (polygons := polygons_in(feature.shape)) or (shapely.get_dimensions(parts) == 1).any():
+def _parts(shape: shapely.Geometry | None) -> NDArray[np.object_]:
+    parts = shapely.get_parts(shape)
+    while (shapely.get_type_id(parts) >= shapely.GeometryType.MULTIPOINT).any():
+        parts = shapely.get_parts(parts)
+    return parts
+
+
+def _is_area(shape: shapely.Geometry | None) -> bool:
+    """A point beside a polygon is its label. A line beside one may be a boundary, and cannot be ignored."""
+    parts = _parts(shape)
+    dimensions = shapely.get_dimensions(parts)
+    return bool(((dimensions == 2) & ~shapely.is_empty(parts)).any() and (dimensions != 1).all())
+
+
+def _outline(feature: Feature, points_left: int) -> shapely.MultiPolygon:
+    if not _is_area(feature.shape):
         raise ValueError(
-            "it is a point, a line or empty, not an area. Draw it as a polygon, or leave it out with --where."
+            "it is a point, a line or empty, not an area. Draw it as a polygon, or leave out all such features with "
+            "--where geometry=polygon."
         )
-    placed = (shapely.make_valid(_placed(polygon, feature.crs), method="structure") for polygon in polygons)
-    if (whole := shapely.union_all([wrapped(shape) for shape in placed])).is_empty:
+    shapes = []
+    for polygon in polygons_in(_parts(feature.shape)):
+        rings = []
+        for ring in shapely.get_rings(polygon):
+            rings.append(_unbroken(_in_degrees(ring, feature.crs)))
+            if (points_left := points_left - len(rings[-1])) < 0:
+                raise ShoalcastError(f"The areas pass the limit of {MAX_POINTS:,} points. Choose some with --where.")
+        shapes.append(wrapped(_repaired(*rings)))
+    if (whole := shapely.union_all(shapes)).is_empty:
         raise ValueError("its outline encloses nothing. Redraw it, or leave it out with --where.")
     return wrapped(whole)
 
 
-def _placed(polygon: shapely.Polygon, crs: str | None) -> shapely.Polygon:
-    shell, *holes = (_unbroken(_in_degrees(ring, crs)) for ring in shapely.get_rings(polygon))
+def _repaired(shell: Floats, *holes: Floats) -> shapely.Geometry:
     middle = (shell[:, 0].min() + shell[:, 0].max()) / 2
     for hole in holes:
         hole[:, 0] -= 360 * np.round((hole[:, 0].mean() - middle) / 360)
-    return shapely.Polygon(shell, holes)
+    polygon, outline = shapely.Polygon(shell, holes), shapely.LinearRing(shell)
+    if outline.length > _MOST_TANGLED * np.hypot(*np.ptp(shell, axis=0)) and not outline.is_simple:
+        raise ValueError("its outline crosses itself all over, as if its points were out of order. Redraw it.")
+    return polygon if polygon.is_valid else shapely.make_valid(polygon, method="structure")
 
 
 def _in_degrees(ring: shapely.LinearRing, crs: str | None) -> Floats:

@@ -35,6 +35,9 @@ class Reading(Question):
     vessel_column: Text | None = None
     effort_column: Text | None = None
     where: tuple[Text, ...] = ()
+    sheet: tuple[Text, ...] = ()
+    one_species: bool = False
+    encoding: Text | None = None
     catch_unit: Text | None = None
     date_order: DateOrder | None = None
     decimal_mark: DecimalMark | None = None
@@ -84,7 +87,7 @@ def catch_records(project: Served, fishery: Fishery, query: Annotated[CatchPage,
 def upload_logbook(
     project: Served, fishery: Fishery, now: Now, file: UploadFile, query: Annotated[Reading, Query()]
 ) -> Any:
-    """CSV or XLSX. Given no option, it is read like the last import. One that looks wrong is refused with 409."""
+    """CSV or a workbook. Given no option, it is read like the last import. One that looks wrong is refused with 409."""
     options = ImportOptions(**query.model_dump())
     if options == ImportOptions():
         options = catches.saved_options(project, fishery)
