@@ -114,10 +114,30 @@ def test_a_few_western_accents_are_not_taken_for_another_script(vessel):
 
 
 def test_another_code_page_is_asked_for_and_not_garbled():
-    content = weighed("1;Капитан Демидюк", header="catch;vessel").encode("cp1251")
     with pytest.raises(ShoalcastError, match="--encoding"):
-        read(content)
-    assert list(read(content, encoding="cp1251").hauls.vessel) == ["Капитан Демидюк"]
+        read(weighed("1;Капитан Демидюк", header="catch;vessel").encode("cp1251"))
+
+
+@pytest.mark.parametrize(("page", "vessel"), [("cp1251", "Капитан Демидюк"), ("cp1250", "Łeba"), ("big5", "豐國866號")])
+def test_a_stated_code_page_applies_to_all_but_unicode(page, vessel):
+    for encoding in (page, "utf-8", "utf-16"):
+        content = weighed(*[f"1;{vessel}"] * 30, header="catch;vessel").encode(encoding)
+        assert set(read(content, encoding=page).hauls.vessel) == {vessel}
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        (";catch", "35;7"),
+        ("catch;gear", "7;TM"),
+        ("catch;Datum", "7;WGS84"),
+        ("T. trachurus catch;Fish", "7;35"),
+        ("Mackerel (kg);Vessel size (t)", "7;300"),
+    ],
+)
+def test_a_neighbouring_column_or_word_changes_nothing(header, cells):
+    text = weighed(cells, cells.replace("35", "40"), header=header)
+    assert rows(read(text)) == [("2021-09-13", 41, 150, 7)] * 2
 
 
 def test_a_name_is_stored_without_padding():

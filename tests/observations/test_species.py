@@ -68,8 +68,9 @@ def test_sheets_that_bear_the_names_of_their_vessels_are_one_logbook():
         (weighed(1, header="cod_kg") + weighed(2, header="hake_kg"), "'cod_kg', 'hake_kg'"),
         (by_haul("Tegund", "þorskur", "ýsa"), '--where "Tegund='),
         (weighed("1;;1", "2;3;5", header="Cod;Hake;Total (kg)"), "sum of 'Cod', 'Hake'"),
+        (weighed("1;1;0", "5,5;2,5;3", "4;;4", header="Catch;Cod;Hake"), "sum of 'Cod', 'Hake'"),
     ],
-    ids=["captions", "headers", "unknown column", "total"],
+    ids=["captions", "headers", "unknown column", "total", "unnamed total"],
 )
 def test_species_that_no_known_column_names_are_noticed(text, said):
     with pytest.raises(ShoalcastError, match=said):

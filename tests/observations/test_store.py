@@ -92,3 +92,10 @@ def test_a_changed_fishing_day_cannot_double_hauls(project):
         import_logbook(nightly, "fish", "log.csv", content, ImportOptions(), at(TODAY))
     later = content.replace(b"41.5", b"41.6")
     assert import_logbook(nightly, "fish", "new.csv", later, ImportOptions(), at(TODAY))["imported"] == 1
+
+
+def test_a_vessel_is_the_same_after_a_spreadsheet_has_retyped_its_name():
+    held, sent = (
+        hauls_of(*((TODAY, 41, 150, 5, name) for name in names)) for names in (("O'Brien", "007"), ("O’BRIEN", "7"))
+    )
+    assert reconcile(held, sent).duplicates == 2

@@ -10,6 +10,7 @@ from shoalcast.observations.vocabulary import HEMISPHERES, KILOGRAMS, MINUTES, S
 
 REQUIRED = {"date": "date", "lat": "latitude", "lon": "longitude", "catch": "catch"}
 SAMPLE_ROWS = 200
+_ALSO_CODES = ("t", "g", "mt", "tm", "tn")
 
 
 def find_column(names: list[str], name: str, option: str) -> int:
@@ -33,8 +34,7 @@ def assign_roles(
     columns.find_date()
     columns.find_required()
     columns.find_optional()
-    for axis in ("lat", "lon"):
-        columns.find_parts(axis)
+    columns.find_parts_of_angles()
     return roles
 
 
@@ -77,19 +77,27 @@ class _Columns:
             stage = self._headings[self._roles["date"]].stage if role == "time" else None
             if role not in self._roles and (found := self._best(role, stage)):
                 self._roles[role] = found[0]
-        if self._holds(beside := self._roles["catch"] + 1, KILOGRAMS.__contains__):
-            self._roles.setdefault("unit", beside)
+        if "unit" not in self._roles and self._holds_units(beside := self._roles["catch"] + 1):
+            self._roles["unit"] = beside
 
-    def find_parts(self, axis: str) -> None:
-        """The columns that hold an angle's minutes, seconds and hemisphere."""
-        last = degrees = self._roles[axis]
-        for part, names in ((f"{axis} minutes", MINUTES | {"m"}), (f"{axis} seconds", SECONDS | {"s"})):
-            if found := self._best(part, self._headings[degrees].stage):
-                last = self._roles[part] = found[0]
-            elif self._continues(last, names | {axis}):
-                last = self._roles[part] = last + 1
-        if sides := self._sides[axis]:
-            self._roles[f"{axis} hemisphere"] = min(sides, key=lambda index: abs(index - degrees - 0.5))
+    def find_parts_of_angles(self) -> None:
+        """Minutes, seconds and hemispheres. A column that does not name its axis counts only if both axes have one."""
+        last = {axis: self._roles[axis] for axis in self._sides}
+        for part, names in (("minutes", MINUTES | {"m"}), ("seconds", SECONDS | {"s"})):
+            follows = all(self._continues(index, names | {axis}) for axis, index in last.items())
+            for axis in last:
+                found = self._best(f"{axis} {part}", self._headings[self._roles[axis]].stage)
+                if found or follows:
+                    last[axis] = self._roles[f"{axis} {part}"] = found[0] if found else last[axis] + 1
+        for axis, sides in self._sides.items():
+            if sides:
+                self._roles[f"{axis} hemisphere"] = min(sides, key=lambda index: abs(index - self._roles[axis] - 0.5))
+
+    def _holds_units(self, index: int) -> bool:
+        """Under a header of its own, T or TM is more likely to be a grade or a gear."""
+        return self._holds(index, KILOGRAMS.__contains__) and (
+            self._headings[index].words <= {"catch", "uom"} or self._holds(index, lambda text: text not in _ALSO_CODES)
+        )
 
     def _continues(self, index: int, names: frozenset[str]) -> bool:
         """Whether whole numbers are followed by sixtieths, under one of `names` or under no name."""

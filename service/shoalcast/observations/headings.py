@@ -8,7 +8,8 @@ from shoalcast.observations import vocabulary as known
 from shoalcast.observations.cells import MAX_TEXT, Cell, plain, text_of, words_in
 from shoalcast.observations.vocabulary import END, FILLER, HEMISPHERES, HOURS, KILOGRAMS, MINUTES, SECONDS, START
 
-_CAMEL_CASE = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=[a-z]{3})(?=[A-Z]$)")
+# Camel case, and the initial of a genus: T. trachurus is not in tonnes.
+_BREAKS = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=[a-z]{3})(?=[A-Z]$)|\b[A-Z]\. ?(?=[a-z]{4})")
 _GLUED = re.compile(
     r"^(?:start|stopp?|end|cent(?:er|re))(?=\w{3})|(?:beg|end)(?=lat|lon)|(?<=^lat|^lon)(?:deg|min|sec|dd|[dm])$"
     r"|(?:kgs?|lbs|tonnes)$|开始|開始|结束|終了|作业|公斤|千克|公?[吨噸]|トン"
@@ -76,7 +77,7 @@ def name_key(name: Cell) -> str:
 @lru_cache(maxsize=4096)
 def read_heading(cell: Cell) -> Heading:
     text = text_of(cell)[:MAX_TEXT]
-    spaced = _GLUED.sub(r" \g<0> ", plain(_CAMEL_CASE.sub(" ", text)))
+    spaced = _GLUED.sub(r" \g<0> ", plain(_BREAKS.sub(" ", text)))
     spaced = re.sub(r"'(?=\)?$)", " min", spaced.replace("°", " deg "))
     words = frozenset(words_in(spaced))
     role, certainty = _role([word for word in words_in(_BRACKETS.sub(" ", spaced)) if word not in START | END], words)
@@ -86,7 +87,7 @@ def read_heading(cell: Cell) -> Heading:
 def _role(name: list[str], words: frozenset[str]) -> tuple[str | None, int]:
     role, certainty = _named_role(name) or _mentioned_role(words)
     if role in ("lat", "lon") and not words & known.DEGREES:
-        role += " minutes" if words & MINUTES or name[1:] == ["m"] else " seconds" if words & SECONDS else ""
+        role += " minutes" if words & MINUTES or name[1:2] in (["m"], ["mm"]) else " seconds" if words & SECONDS else ""
     elif role == "time" and words & {"tow", "fishing", *MINUTES} and not words & (START | END):
         return "effort" if words & HOURS.keys() else None, 1
     elif role == "catch":

@@ -1,20 +1,24 @@
 """Keeping species apart. Pooled, they would teach a model where some other fish is."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import takewhile
 from operator import itemgetter
 
+import numpy as np
+
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.observations.cells import Cell, comparable, listed, plain, quoted, text_of, words_in
+from shoalcast.observations.cells import BadCellError, Cell, comparable, listed, plain, quoted, text_of, words_in
 from shoalcast.observations.columns import SAMPLE_ROWS
 from shoalcast.observations.headings import read_heading
 from shoalcast.observations.layout import Table
+from shoalcast.observations.numbers import read_catch
 from shoalcast.observations.options import ImportOptions
 from shoalcast.observations.selection import conditions
 from shoalcast.observations.vocabulary import MONTHS, PERIODS, REMARKS, ROLES
 
+_MOST_SPECIES = 100
 _OR_ONE = "If it is all one species, give --one-species."
 
 
@@ -34,7 +38,13 @@ def check_one_species(tables: list[Table], options: ImportOptions) -> None:
 
 
 def _species_columns(table: Table) -> list[int]:
-    return [index for index in table.columns_headed("species") if any(row[index] != "" for row in table.rows)]
+    """Under Fish or Sp, numbers are counts or speeds."""
+
+    def holds_species(index: int) -> bool:
+        first = next((text for row in table.rows if (text := text_of(row[index]))), "")
+        return bool(first) and not (first[0].isdigit() and table.headings[index].words <= {"fish", "sp"})
+
+    return list(filter(holds_species, table.columns_headed("species")))
 
 
 def _check_species_columns(tables: list[Table]) -> None:
@@ -99,14 +109,15 @@ def _check_rows_of_one_haul(table: Table, chosen: Iterable[int]) -> None:
 def _check_total(table: Table) -> None:
     """A total beside columns that add up to it is the catch of all of them."""
     catch, rows = table.roles["catch"], table.rows[:SAMPLE_ROWS]
-    if "total" not in table.heading("catch").words or not (total := sum(_amount(row[catch]) for row in rows)):
+    totals = np.array([_amount(row[catch]) for row in rows])
+    if np.count_nonzero(totals) < (1 if "total" in table.heading("catch").words else 3):
         return
     for side in (range(catch - 1, -1, -1), range(catch + 1, len(table.names))):
-        parts, added = [], 0.0
-        for index in side:
-            parts.append(index)
-            added += sum(_amount(row[index]) for row in rows)
-            if len(parts) > 1 and math.isclose(added, total, rel_tol=1e-4):
+        parts: dict[int, list[float]] = {}
+        for index in takewhile(lambda index: index not in table.roles.values(), side[:_MOST_SPECIES]):
+            if any(amounts := [_amount(row[index]) for row in rows]):
+                parts[index] = amounts
+            if len(parts) > 1 and np.isclose(np.sum(list(parts.values()), axis=0), totals, rtol=1e-3).mean() >= 0.9:
                 raise ShoalcastError(
                     f"{quoted(table.names[catch])} is the sum of {listed(table.names[at] for at in sorted(parts))}. "
                     "Choose the fishery's own with --catch-column, even if it is the total."
@@ -115,8 +126,8 @@ def _check_total(table: Table) -> None:
 
 def _amount(cell: Cell) -> float:
     try:
-        return float(plain(cell).replace(",", ".").replace(" ", ""))
-    except ValueError:
+        return read_catch(cell, ".", None)
+    except BadCellError:
         return 0
 
 

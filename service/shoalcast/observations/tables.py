@@ -14,8 +14,9 @@ from shoalcast.observations.cells import Row, quoted
 from shoalcast.observations.limits import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, check_limit
 from shoalcast.observations.workbooks import SIGNATURES, read_workbook
 
-# With any other code page on offer, a few western accents are often taken for it.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030", "cp932", "cp949")
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+# With any other on offer, a few western accents are often taken for it.
+_CODE_PAGES = ("cp1252", "gb18030", "cp932", "cp949")
 _ONE_VALUE = re.compile(r"[^;\t|\d]*\d[^;\t|]*")
 
 
@@ -44,14 +45,18 @@ def read_sheets(content: bytes, encoding: str | None = None) -> list[Sheet]:
     ]
 
 
-def _decoded(content: bytes, encoding: str | None) -> str:
-    encoding = encoding or chardet.detect(content, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"]
-    if encoding is None:
-        raise ShoalcastError("The file is neither text nor a workbook. Save it as CSV or XLSX.")
+def _decoded(content: bytes, code_page: str | None) -> str:
+    """Unicode is read as such whatever `code_page` says, since saved options apply to a whole fleet."""
+    pages = (code_page,) if code_page else _CODE_PAGES
     try:
-        return content.decode(encoding, errors="replace")
-    except (LookupError, ValueError):
-        raise ShoalcastError(f"--encoding {quoted(encoding)} is unknown. Give one such as cp1251 or big5.") from None
+        found = chardet.detect(
+            content, max_bytes=MAX_BYTES, include_encodings=_UNICODE + pages, no_match_encoding=pages[0]
+        )
+    except ValueError:
+        raise ShoalcastError(f"--encoding {quoted(pages[0])} is unknown. Give one such as cp1251 or big5.") from None
+    if found["encoding"] is None:
+        raise ShoalcastError("The file is neither text nor a workbook. Save it as CSV or XLSX.")
+    return content.decode(found["encoding"], errors="replace")
 
 
 def _split(name: str | None, text: str) -> Sheet:

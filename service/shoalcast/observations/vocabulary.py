@@ -70,9 +70,10 @@ O_IS_EAST = words("datum breite breitengrad länge längengrad breedte breedtegr
 # Without spaces. Each role has its groups of names, the surest group first.
 _NAMES = {
     "date": (
-        "date dato datum fecha дата 日期 日付 年月日 操業日 漁獲日 操業年月日 일자 날짜 조업일자 fishingday catchdate "
+        "date dato fecha дата 日期 日付 年月日 操業日 漁獲日 操業年月日 일자 날짜 조업일자 fishingday catchdate "
         "fangstdato fangdatum fechacaptura",
-        "datetime dateandtime timestamp tidspunkt fechahora fechayhora dateheure 日時 日期时间 logdate activitydate",
+        "datum datetime dateandtime timestamp tidspunkt fechahora fechayhora dateheure 日時 日期时间 logdate "
+        "activitydate",
         "data",
     ),
     "time": ("time timeofday klokkeslett tid uhrzeit zeit tijd hora heure ora время 时间 時間 時刻 시간", "hour"),
@@ -133,16 +134,16 @@ START = words("start begin beg set setting shot shoot inicio inicial inizio anfa
 END = words("end stop stopp slutt finish hauling fin final fim fine ende eind 结束 終了")
 FILLER = words(
     "of in de del du en the fishing haul tow operation lance pesca pêche 作业 utc gmt local decimal dec deg degree "
-    "degrees grad grados degrés d dd ddm dms wgs 84 gps position posisjon metric est center centre"
+    "degrees grad grados degrés d dd ddd ddm dms wgs 84 gps position posisjon metric est center centre"
 )
-DEGREES = words("deg degree degrees grad grados degrés dd")
+DEGREES = words("deg degree degrees grad grados degrés dd ddd")
 MINUTES = words("min mins minute minutes minuten minutos мин 分")
 SECONDS = words("sec secs seconds 秒")
 SIDES = words("hem hemi hemisphere hemisferio dir direction sign ref ns ew lat latitude lon long longitude")
 NOT_A_CATCH = words(
     "bycatch discard discards discarded released descarte descartes rejets utkast fuel bait ice price value cpue "
     "tonnage gross quota id area zone method type time h hr hour hook hooks km temp sst water surface air depth "
-    "profundidad length gear sinker mean average avg sample cumulative accumulated"
+    "profundidad size capacity length gear sinker mean average avg sample cumulative accumulated"
 )
 OTHER_MEASURES = words(
     "box boxes crates baskets bins totes bushels barrels cajas caixas caisses casse kasser kisten hl litres cwt stone "
