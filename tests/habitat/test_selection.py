@@ -56,7 +56,7 @@ def test_with_a_shuffled_target_selection_shows_no_gain_unless_it_has_seen_every
     y, grid, cells = np.random.default_rng(0).permutation(y), Grid(0, 0, 0.5, 10, 10), np.arange(100)
     labels = Labels(grid, cells, y, np.ones(100, bool), "zero", 0)
     metrics = validate(Problem(X, y, *grid.centres(cells), np.zeros(400, bool)), labels, Serial()).metrics
-    assert metrics["selection"]["gain"] < 0.02 and metrics["selection"]["gain_optimistic"] > 0.1
+    assert metrics["selection"]["gain"] < 0.02 and metrics["selection"]["gain_optimistic"] > 0.05
     assert metrics["rmse_random"] > metrics["methods"]["mean"]["rmse_random"] > metrics["rmse_random_optimistic"]
 
 

@@ -26,7 +26,7 @@ def test_each_fold_trains_on_all_the_past_but_the_gap_and_tests_whole_days(days,
 @pytest.mark.parametrize("years", [1, 20])
 def test_one_season_and_twenty_years_both_give_even_folds(years):
     season = np.arange("2000-09-01", "2000-12-10", dtype="datetime64[D]")
-    days = np.concatenate([season + 365 * year for year in range(years)]).repeat(3)
+    days = np.concatenate([season + np.timedelta64(365 * year, "D") for year in range(years)]).repeat(3)
     assert [len(test) for _, test in forward_folds(days, 4, 10)] == [len(days) // 5] * 4
 
 

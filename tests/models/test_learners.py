@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -106,6 +107,7 @@ def test_the_seed_alone_decides_the_draws_even_for_fits_side_by_side(name):
 
 
 @linux_only
+@pytest.mark.skipif(Path(sys.base_prefix, "lib/libgomp.so.1").exists(), reason="This Python brings its own OpenMP")
 def test_one_core_with_no_system_openmp_grows_the_same_trees(tmp_path):
     (tmp_path / "libgomp.so.1").touch()  # The loader finds this first, and gives up.
     assert "libgomp.so.1" in python("import lightgbm", LD_LIBRARY_PATH=str(tmp_path)).stderr

@@ -52,7 +52,7 @@ def test_auc_within_a_day_counts_only_that_days_pairs(rows):
 
 def test_reliability_agrees_with_scikit_learn():
     high, probability, _ = season(0)
-    observed, forecast = calibration_curve(high, probability**2, n_bins=10)
+    observed, forecast = calibration_curve(high, probability**2, n_bins=10, strategy="uniform")
     bins = scores.reliability(high, probability**2)
 
     assert [each["observed"] for each in bins] == pytest.approx(observed)
