@@ -16,11 +16,12 @@ from shoalcast.core.grid import Grid
 from shoalcast.core.ocean import Ocean
 from shoalcast.core.timeline import Timeline
 from shoalcast.core.times import day_number, month_of, year_of
+from shoalcast.habitat.basin import MEDITERRANEAN
 from shoalcast.habitat.labels import label_cells
 from shoalcast.habitat.mapping import Nesting, reconciled
 from shoalcast.habitat.mediterranean import RIVERS
 from shoalcast.habitat.months import monthly_means
-from shoalcast.habitat.waters import MEDITERRANEAN, Survey, gather
+from shoalcast.habitat.waters import Survey, gather
 
 GRID = Grid.covering((170, 0, -175, 10), 0.125)
 SEA = np.ones(GRID.shape, bool)

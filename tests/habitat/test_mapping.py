@@ -17,6 +17,7 @@ from shoalcast.habitat import validation
 from shoalcast.jobs.habitat.inputs import read_inputs
 from shoalcast.jobs.habitat.mapping import map_habitats
 from shoalcast.jobs.habitat.maps import list_habitats, live_map, publish, registry_name
+from shoalcast.jobs.habitat.substrate import read_substrate
 from shoalcast.jobs.ingest import ingest
 from shoalcast.models.trees import Trees
 
@@ -79,7 +80,8 @@ def test_the_files_and_the_registry_hold_the_same_static_map(mapped):
     project, result = mapped
     live, folder = live_map(project, "inshore"), project.folder / "out/inshore"
     with xr.open_dataset(folder / "map.nc") as netcdf, rasterio.open(folder / "map.tif") as tiff:
-        assert netcdf.static == tiff.tags()["static"] == "true" and live.static and tiff.bounds == (177, 40, 184, 44)
+        assert netcdf.static == tiff.tags()["static"] == "true" and live.card["static"]
+        assert tiff.bounds == (177, 40, 184, 44)
         for stored, band, name in (
             (live.probability, 1, "probability"),
             (np.where(np.isnan(live.probability), np.nan, live.unfamiliar), 2, "unfamiliar"),
@@ -161,6 +163,26 @@ def test_substrate_from_polygons_and_from_a_raster_is_the_same(tmp_path):
         np.testing.assert_array_equal(one.layers[f"substrate_{name}"].values, other.layers[f"substrate_{code}"].values)
     mud = one.on_grid(one.layers["substrate_mud"].values)[[4, 12, 28], 16, 0]
     np.testing.assert_array_equal(mud, [1, 0, np.nan])
+
+
+@pytest.mark.parametrize("first", [-180, 0])
+@pytest.mark.parametrize("west", [177, -3, -70])
+def test_a_substrate_raster_is_read_whichever_way_it_counts_longitude(tmp_path, first, west):
+    placing = {"crs": "EPSG:4326", "transform": rasterio.Affine(1, 0, first, 0, -1, 44), "width": 360, "height": 1}
+    with rasterio.open(tmp_path / "bed.tif", "w", count=1, dtype="int16", **placing) as file:
+        file.write((first + np.arange(360, dtype=np.int16)).reshape(1, 1, -1) % 360)
+    classes = read_substrate(tmp_path / "bed.tif", None, Grid(west, 43, 1, 1, 7))
+    found = {name: np.flatnonzero(cells).tolist() for name, cells in classes.items()}
+    assert found == {str((west + column) % 360): [column] for column in range(7)}
+
+
+def test_a_projected_substrate_raster_lands_in_its_place(tmp_path):
+    square = rasterio.Affine(100_000, 0, 450_000, 0, -100_000, 4_540_000)
+    placing = {"crs": "EPSG:32633", "transform": square, "width": 1, "height": 1}
+    with rasterio.open(tmp_path / "bed.tif", "w", count=1, dtype="uint8", **placing) as file:
+        file.write(np.full((1, 1, 1), 7, np.uint8))
+    classes = read_substrate(tmp_path / "bed.tif", None, Grid(13.5, 40, 1, 1, 3))
+    assert {name: cells.tolist() for name, cells in classes.items()} == {"7": [[False, True, False]]}
 
 
 @pytest.mark.parametrize(

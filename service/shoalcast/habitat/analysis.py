@@ -15,9 +15,10 @@ from shoalcast.core.tasks import Executor
 from shoalcast.features.habitat.catalogue import Feature, Waters, catalogue, compute
 from shoalcast.habitat import mapping
 from shoalcast.habitat.labels import Labels
-from shoalcast.habitat.ranking import TOP_SHARE, best_first, fuse
+from shoalcast.habitat.ranking import TOP_SHARE, best_first, fuse, importance
 from shoalcast.habitat.regressors import fit_final, probability
 from shoalcast.habitat.validation import Problem, Validation, validate
+from shoalcast.models.rows import varying_columns
 from shoalcast.models.trees import Trees
 
 MOST_VALUES = 200_000_000
@@ -44,49 +45,47 @@ class Analysis:
 
 
 def analyse(waters: Waters, labels: Labels, executor: Executor) -> Analysis:
-    size, offered = labels.grid.resolution, catalogue(waters)
-    if len(offered) * len(labels.cells) > MOST_VALUES:
-        raise ShoalcastError(
-            f"{len(offered):,} features for {len(labels.cells):,} cells pass the limit of {MOST_VALUES:,} values. "
-            "Set a larger `cell_size`, or fewer `years`."
-        )
-    X = compute(waters, offered, labels.grid, labels.cells, size)
-    useful = _distinct_columns(X)
-    features, X = [offered[column] for column in useful], np.ascontiguousarray(X[:, useful])
-    is_coordinate = np.array(["coordinates" in feature.categories for feature in features])
-    if is_coordinate.all():
-        raise ShoalcastError("None of the region's variables varies across the basin. Add some, and ingest them.")
-    validation = validate(Problem(X, labels.value, *labels.grid.centres(labels.cells), is_coordinate), labels, executor)
-    metrics, selected = (
-        dict(validation.metrics),
-        best_first(validation.ranks)[: validation.metrics["selection"]["kept"]],
-    )
-    trees = fit_final(X := X[:, selected], labels.value)
+    offered = catalogue(waters)
+    features, problem = pose(waters, offered, labels)
+    validation = validate(problem, labels, executor)
+    metrics, selected = dict(validation.metrics), best_first(validation.ranks)[: problem.kept]
+    X = problem.X[:, selected]
+    trees = fit_final(X, labels.value)
 
     cells = np.flatnonzero(waters.sea)
-    fine = compute(waters, [features[column] for column in selected], waters.grid, cells, size)
-    nesting, raw = (
-        mapping.Nesting(waters.grid, cells, labels, labels.holding(waters.grid, cells)),
-        probability(trees, fine),
-    )
+    fine = compute(waters, [features[column] for column in selected], waters.grid, cells, labels.grid.resolution)
+    nesting = mapping.Nesting(waters.grid, cells, labels, labels.holding(waters.grid, cells))
+    raw = probability(trees, fine)
     tolerance = (_LEEWAY * metrics["rmse_random"], _LEEWAY * metrics["rmse_random_all_cells"])
     values = mapping.reconciled(raw, probability(trees, X), nesting, tolerance).astype(np.float32)
-    importance = np.abs(trees.attributions(X)[:, :-1]).mean(axis=0)
-    strange = mapping.unfamiliar(fine, X, importance, validation.fold_of["random"])
+    strange = mapping.unfamiliar(fine, X, importance(trees, X), validation.fold_of["random"])
     metrics |= _map_metrics(nesting, values, raw, strange) | _rankings(features, validation.ranks)
-    metrics["selection"] |= {
-        "catalogue": len(offered),
-        "stability": validation.share_kept[selected].mean().item(),
-    }
+    metrics["selection"] |= {"catalogue": len(offered), "stability": validation.share_kept[selected].mean().item()}
     maps = (nesting.on_grid(values), nesting.on_grid(strange))
     return Analysis(
         waters.grid, *maps, labels, nesting.averaged_back(values), features, selected, trees, validation, metrics
     )
 
 
+def pose(waters: Waters, offered: Sequence[Feature], labels: Labels) -> tuple[list[Feature], Problem]:
+    """The features that vary and repeat no other, and their values in the labels' cells."""
+    if len(offered) * len(labels.cells) > MOST_VALUES:
+        raise ShoalcastError(
+            f"{len(offered):,} features for {len(labels.cells):,} cells pass the limit of {MOST_VALUES:,} values. "
+            "Set a larger `cell_size`, or fewer `years`."
+        )
+    X = compute(waters, offered, labels.grid, labels.cells, labels.grid.resolution)
+    useful = _distinct_columns(X)
+    features, X = [offered[column] for column in useful], np.ascontiguousarray(X[:, useful])
+    is_coordinate = np.array(["coordinates" in feature.categories for feature in features])
+    if is_coordinate.all():
+        raise ShoalcastError("None of the region's variables varies across the basin. Add some, and ingest them.")
+    return features, Problem(X, labels.value, *labels.grid.centres(labels.cells), is_coordinate)
+
+
 def _distinct_columns(X: Floats) -> list[int]:
     firsts: dict[bytes, int] = {}
-    for column in np.flatnonzero(np.fmax.reduce(X, axis=0) > np.fmin.reduce(X, axis=0)).tolist():
+    for column in varying_columns(X).tolist():
         firsts.setdefault(X[:, column].tobytes(), column)
     return list(firsts.values())
 

@@ -7,6 +7,7 @@ import numpy as np
 from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.field import Period
 from shoalcast.core.timeline import Timeline
+from shoalcast.core.times import month_of, year_of
 
 _DAYS_FOR_A_MONTH = 15
 
@@ -22,7 +23,7 @@ class Monthly:
 
 def monthly_means(timeline: Timeline, cells: Ints, wanted: range | None) -> Monthly | None:
     """Within the `wanted` years, or None if there is nothing in them. Forecasts are left out, and revisions win."""
-    month = timeline.day.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64) + 1970 * 12
+    month = 12 * year_of(timeline.day) + month_of(timeline.day) - 1
     usable = ~timeline.forecast
     if wanted and timeline.period is not Period.CLIMATOLOGY:
         usable &= (month >= 12 * wanted.start) & (month < 12 * wanted.stop)

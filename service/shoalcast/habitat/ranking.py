@@ -22,9 +22,14 @@ def rank_features(X: Floats, y: Floats) -> tuple[Ints, Trees]:
     classes, booster = _classes(y), fit_quick(X, y)
     params = {"trees": 60, "min_leaf": 3, "column_share": columns_to_try(X, 60)}
     forest = fit_trees("random_forest", X, y, task="regress", params=params)
-    shap = np.abs(booster.attributions(X)[:, :-1]).mean(axis=0)
+    shap = importance(booster, X)
     scores = [mutual_information(X, classes), fisher_scores(X, classes), shap, _gains(forest), _gains(booster)]
     return rankdata(-np.array(scores), method="max", axis=1), booster
+
+
+def importance(trees: Trees, X: Floats) -> Floats:
+    """Each feature's mean absolute Shapley value."""
+    return np.abs(trees.attributions(X)[:, :-1]).mean(axis=0)
 
 
 def fuse(ranks: Ints) -> Floats:

@@ -56,9 +56,7 @@ class Validation:
 
 def validate(problem: Problem, labels: Labels, executor: Executor) -> Validation:
     rows = np.arange(len(problem.y))
-    # Dealt in turn, so that every fold has its share of the listed cells.
-    dealt = np.lexsort((np.random.default_rng(0).permutation(rows), labels.listed))
-    fold_of = {"random": np.argsort(dealt) % FOLDS, "blocks": spatial_groups(problem.lat, problem.lon, FOLDS)}
+    fold_of = {"random": random_folds(labels), "blocks": spatial_groups(problem.lat, problem.lon, FOLDS)}
     folds = {kind: grouped_folds(groups, FOLDS) for kind, groups in fold_of.items()}
     train, test = rows[fold_of["random"] >= 2], rows[fold_of["random"] < 2]
     whole, split = executor.map("Ranking features", _rank, problem, [rows, train])
@@ -75,6 +73,12 @@ def validate(problem: Problem, labels: Labels, executor: Executor) -> Validation
     times_kept = np.bincount(np.concatenate([one["kept"] for one in results[:FOLDS]]), minlength=len(everywhere))
     held_out = {"random": random["model"], "blocks": blocks["model"]}
     return Validation(whole["ranks"], fold_of, held_out, times_kept / FOLDS, metrics)
+
+
+def random_folds(labels: Labels) -> Ints:
+    """Each label's fold. They are dealt in turn, so that every fold has its share of the listed cells."""
+    dealt = np.lexsort((np.random.default_rng(0).permutation(len(labels.listed)), labels.listed))
+    return np.argsort(dealt) % FOLDS
 
 
 def rmse(predicted: Floats, actual: Floats) -> float:

@@ -11,16 +11,15 @@ from scipy.spatial import KDTree
 
 from shoalcast.core.arrays import Bools, Floats
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.core.grid import Grid, distance_km, wrap_longitude
+from shoalcast.core.grid import Grid, distance_km
 from shoalcast.core.ocean import Ocean
 from shoalcast.core.variables import BUILT_IN, DEPTH_DETAIL, DETAIL_FACTOR
 from shoalcast.features.habitat.catalogue import Layer, Waters
 from shoalcast.habitat import mediterranean
+from shoalcast.habitat.basin import MEDITERRANEAN, basin_of, cells_within, sea_of
 from shoalcast.habitat.months import Monthly, monthly_means
 from shoalcast.models.folds import positions_km
 
-MEDITERRANEAN = shapely.Polygon(mediterranean.OUTLINE)
-EVERYWHERE = shapely.box(-180, -90, 180, 90)
 STATIC = "static"
 _SHORE_DEGREES = 0.25
 
@@ -50,8 +49,8 @@ class Gathered:
 
 
 def gather(ocean: Ocean, survey: Survey) -> Gathered:
-    grid, anywhere = ocean.grid, _sea_of(ocean, survey)
-    basin, sea = _basin(grid, anywhere, survey.basin)
+    grid, anywhere = ocean.grid, sea_of(ocean, survey.depths)
+    basin, sea = basin_of(grid, anywhere, survey.basin)
     shore = ndimage.maximum_filter(sea, 2 * round(_SHORE_DEGREES / grid.resolution) + 1) & ~anywhere
     covered = sea | shore
     layers, inventory, places = {}, [], positions_km(*grid.centres(np.flatnonzero(covered)))
@@ -72,31 +71,6 @@ def gather(ocean: Ocean, survey: Survey) -> Gathered:
     if (relief := ocean.static.get(DEPTH_DETAIL)) is not None:
         relief = np.where(np.kron(sea, np.ones((DETAIL_FACTOR, DETAIL_FACTOR), bool)), relief, np.nan)
     return Gathered(Waters(grid, sea, covered, layers, relief), basin, ~anywhere, inventory)
-
-
-def _basin(grid: Grid, sea: Bools, area: shapely.Geometry | None) -> tuple[str, Bools]:
-    inside = sea & cells_within(grid, area or MEDITERRANEAN)
-    if sea.any() and (area is EVERYWHERE or (area is None and 2 * inside.sum() <= sea.sum())):
-        return "the region's sea", sea
-    if not inside.any():
-        raise ShoalcastError(f"The basin holds none of the sea in {grid}. Check `basin` and the region's bbox.")
-    return "the Mediterranean" if area is None or area is MEDITERRANEAN else "the basin", inside
-
-
-def _sea_of(ocean: Ocean, survey: Survey) -> Bools:
-    """By depth or else by the layer with the longest coast, since a coarse layer spills over land."""
-    if "depth" in ocean.static:
-        return np.isfinite(ocean.static["depth"])
-    seas: dict[str, Any] = {name: np.isfinite(values) for name, values in ocean.static.items()}
-    for name, timeline in ocean.timelines.items():
-        spread = timeline.ids[:: max(1, len(timeline.ids) // 24)]
-        seas[name] = np.isfinite(timeline.load(spread)).any(axis=0).reshape(ocean.grid.shape)
-    surface = [sea for name, sea in seas.items() if name not in survey.depths] or list(seas.values())
-    return max(surface, key=lambda sea: sum(np.diff(ndimage.binary_fill_holes(sea), axis=k).sum() for k in (0, 1)))
-
-
-def cells_within(grid: Grid, area: shapely.Geometry) -> Bools:
-    return shapely.intersects_xy(area, wrap_longitude(grid.lons)[None], grid.lats[:, None])
 
 
 def _monthly(ocean: Ocean, name: str, cells: Bools, years: range | None) -> Monthly:

@@ -13,7 +13,7 @@ from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.extras import import_extra
 from shoalcast.models.conversions import from_catboost, from_gradient_boosting, from_lightgbm, from_xgboost
 from shoalcast.models.openmp import import_lightgbm
-from shoalcast.models.rows import Params, Training
+from shoalcast.models.rows import Params, Training, varying_columns
 from shoalcast.models.trees import Trees
 
 
@@ -44,7 +44,7 @@ def fit_lightgbm(data: Training, params: Params) -> Trees:
 def fit_xgboost(data: Training, params: Params) -> Trees:
     import xgboost
 
-    mean = float(np.average(data.y, weights=data.weight))
+    mean = data.mean
     settings = {
         "objective": "binary:logistic" if data.classify else "reg:squarederror",
         "base_score": mean,
@@ -74,9 +74,9 @@ def import_catboost() -> ModuleType:
 
 
 def fit_catboost(data: Training, params: Params) -> Trees:
-    catboost, mean = import_catboost(), float(np.average(data.y, weights=data.weight))
+    catboost, mean = import_catboost(), data.mean
     base = np.log(mean / (1 - mean)) if data.classify else mean
-    if np.ptp(data.y) == 0 or not (np.fmax.reduce(data.X) > np.fmin.reduce(data.X)).any():
+    if np.ptp(data.y) == 0 or not len(varying_columns(data.X)):
         return Trees.join([], data.X.shape[1], base=base, logistic=data.classify)  # CatBoost refuses these.
     settings = {
         "loss_function": "CrossEntropy" if data.classify else "RMSE",

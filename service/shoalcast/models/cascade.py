@@ -4,6 +4,7 @@ A forest's trees are shared among three folds that keep groups whole. A training
 the trees that never saw its group, and so does the score that decides whether another layer is kept.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
@@ -14,7 +15,8 @@ from shoalcast.core.arrays import Floats
 from shoalcast.core.compiled import in_parallel
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.models.folds import Fold, grouped_folds
-from shoalcast.models.forests import Bins, bin_features, grow_forest, scaled, summed
+from shoalcast.models.forest_kernel import Bins
+from shoalcast.models.forests import bin_features, grow_forest, scaled, summed
 from shoalcast.models.rows import Params, Training
 from shoalcast.models.trees import DAMAGED, Trees
 
@@ -28,7 +30,7 @@ Layer = tuple[Trees, ...]
 
 @dataclass(frozen=True, eq=False)
 class Cascade:
-    """Used as `Trees` is. Its margin is its probability."""
+    """Used as `Trees` is. Its attributions add up to its probability."""
 
     layers: tuple[Layer, ...]
     background: Floats
@@ -71,9 +73,6 @@ class Cascade:
             rows = np.hstack([X, vectors], dtype=np.float32)
             vectors = np.column_stack([forest.predict(rows) for forest in layer])
         return vectors.mean(axis=1)
-
-    def margin(self, X: Floats) -> Floats:
-        return self.predict(X)
 
     def attributions(self, X: Floats) -> Floats:
         """Sampled Shapley values (Štrumbelj and Kononenko 2014), and then the base value. A row adds up exactly.
@@ -134,7 +133,7 @@ def _fit_layer(
     """Random forests and as many extra-trees forests, and what each says of the rows that it did not see."""
     width, grown = 2 * params["forests"], {}
     vectors = np.empty((len(X), width), np.float32)
-    seeds = random.integers(2**63, size=(len(folds), width, -(-params["trees"] // len(folds))))
+    seeds = random.integers(2**63, size=(len(folds), width, math.ceil(params["trees"] / len(folds))))
     pieces = list(np.ndindex(len(folds), width))
 
     def grow(part: slice) -> None:

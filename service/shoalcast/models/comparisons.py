@@ -4,9 +4,9 @@ import numpy as np
 
 from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.core.compiled import compiled
-from shoalcast.models.scores import middle, resample_blocks, same_day_pairs
+from shoalcast.models.resampling import BLOCK_DAYS, middle, resample_blocks
+from shoalcast.models.scores import same_day_pairs
 
-BLOCK_DAYS = 7
 RESAMPLES = 1000
 
 

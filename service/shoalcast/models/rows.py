@@ -47,6 +47,10 @@ class Training:
         _check_task(y, task)
         return cls(X, y, weight, groups, task == "classify", seed)
 
+    @property
+    def mean(self) -> float:
+        return float(np.average(self.y, weights=self.weight))
+
     def rows_for(self, records: float) -> int:
         return max(1, round(records / self.weight.mean()))
 
@@ -72,6 +76,11 @@ def distinct_rows(X: Floats) -> tuple[Ints, Ints]:
     """Where each distinct row first occurs, and which of them each row is."""
     keys = np.ascontiguousarray(X).view(f"V{X.itemsize * X.shape[1]}").ravel()
     return np.unique(keys, return_index=True, return_inverse=True)[1:]
+
+
+def varying_columns(X: Floats) -> Ints:
+    """Those with more than one value, gaps aside."""
+    return np.flatnonzero(np.fmax.reduce(X) > np.fmin.reduce(X))
 
 
 def _check_arrays(X: Floats, y: Floats, weight: Floats, groups: Ints | None) -> None:

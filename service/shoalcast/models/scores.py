@@ -1,23 +1,22 @@
 """How good a forecast was. A score that the records leave undefined is None."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from typing import TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shoalcast.core.arrays import Floats, Ints
+from shoalcast.core.arrays import Floats
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.models.folds import day_numbers
+from shoalcast.models.resampling import BLOCK_DAYS, Interval, middle, resample_blocks
 
 SUMMARY = ("auc", "pr_auc", "brier", "brier_skill", "ece", "lift", "auc_within_day")
 BINS = 10
 TOP_SHARE = 0.1
-FEWEST_BLOCKS = 4
+CALLED_HIGH = 0.5
 
 Scores = dict[str, float | None]
-Interval = tuple[float, float]
 
 
 class Bin(TypedDict):
@@ -65,18 +64,18 @@ def reliability(high: ArrayLike, probability: ArrayLike) -> list[Bin]:
     ]
 
 
-def precision(high: ArrayLike, probability: ArrayLike, cut: float = 0.5) -> float | None:
-    hits, called, _ = _calls(high, probability, cut)
+def precision(high: ArrayLike, probability: ArrayLike) -> float | None:
+    hits, called, _ = _calls(high, probability)
     return _ratio(hits, called)
 
 
-def recall(high: ArrayLike, probability: ArrayLike, cut: float = 0.5) -> float | None:
-    hits, _, highs = _calls(high, probability, cut)
+def recall(high: ArrayLike, probability: ArrayLike) -> float | None:
+    hits, _, highs = _calls(high, probability)
     return _ratio(hits, highs)
 
 
-def f1(high: ArrayLike, probability: ArrayLike, cut: float = 0.5) -> float | None:
-    hits, called, highs = _calls(high, probability, cut)
+def f1(high: ArrayLike, probability: ArrayLike) -> float | None:
+    hits, called, highs = _calls(high, probability)
     return _ratio(2 * hits, called + highs)
 
 
@@ -91,13 +90,12 @@ def intervals(
     days: ArrayLike,
     base_rate: ArrayLike,
     *,
-    block_days: int = 7,
     resamples: int = 500,
     seed: int = 0,
 ) -> dict[str, Interval | None]:
-    """95% intervals for `summary`. Catches on nearby days are alike, so whole blocks of days are resampled."""
+    """95% intervals for `summary`, from resampled weeks."""
     forecast = _Forecast(high, probability, days, base_rate)
-    block, counts = resample_blocks(days, block_days, resamples, seed)
+    block, counts = resample_blocks(days, BLOCK_DAYS, resamples, seed)
     draws = [_Sample(forecast, row[block]).summary() for row in counts]
     return {name: middle([draw[name] for draw in draws]) for name in SUMMARY}
 
@@ -188,28 +186,8 @@ class _Sample:
         return _ratio(_dot(self.weight, wins), _dot(self.weight, pairs))
 
 
-def resample_blocks(days: ArrayLike, block_days: int, resamples: int, seed: int) -> tuple[Ints, Floats]:
-    """Each record's block, and how often each resample draws each block. Too few blocks get no resamples."""
-    day = day_numbers(days)
-    blocks, block = np.unique((day - (day.min() if len(day) else 0)) // block_days, return_inverse=True)
-    random, size = np.random.default_rng(seed), len(blocks)
-    counts = np.empty((resamples if size >= FEWEST_BLOCKS else 0, size))
-    for row in counts:
-        row[:] = np.bincount(random.integers(size, size=size), minlength=size)
-    return block, counts
-
-
 def same_day_pairs(high: ArrayLike, probability: ArrayLike, days: ArrayLike) -> tuple[Floats, Floats]:
     return _Forecast(high, probability, days).same_day_pairs
-
-
-def middle(draws: Sequence[float | None]) -> Interval | None:
-    """None if over a tenth of the resamples leave the score undefined: it then rests on one or two blocks."""
-    defined = [draw for draw in draws if draw is not None and draw == draw]
-    if len(defined) <= 0.9 * len(draws):
-        return None
-    lower, upper = np.quantile(defined, [0.025, 0.975])
-    return float(lower), float(upper)
 
 
 def _paired(observed: ArrayLike, predicted: ArrayLike) -> tuple[Floats, Floats]:
@@ -223,10 +201,10 @@ def _paired(observed: ArrayLike, predicted: ArrayLike) -> tuple[Floats, Floats]:
     return first, second
 
 
-def _calls(high: ArrayLike, probability: ArrayLike, cut: float) -> tuple[float, float, float]:
-    """Hits, records at or above the cut, and high catches."""
+def _calls(high: ArrayLike, probability: ArrayLike) -> tuple[float, float, float]:
+    """Hits, records called high, and high catches."""
     forecast = _Forecast(high, probability)
-    called = forecast.probability >= cut
+    called = forecast.probability >= CALLED_HIGH
     return forecast.high[called].sum(), called.sum(), forecast.high.sum()
 
 

@@ -1,21 +1,20 @@
 """A day's forecast as a chart to print or send."""
 
 import io
-import math
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
 from shoalcast.core.arrays import Bools, Floats
-from shoalcast.core.grid import Grid, wrap_longitude
+from shoalcast.core.grid import Grid
+from shoalcast.reports.maps import frame, shade, show_layer, stretch_of
 
 _LAND, _CLOSED, _GROUND = "#d9cba8", "#8c8c8c", "#d55e00"
 _WIDTH, _MAP_WIDTH, _LINE = 10.0, 6.4, 0.16  # Inches.
@@ -45,14 +44,13 @@ class Chart:
 
 def draw_chart(chart: Chart) -> bytes:
     grid = chart.grid
-    stretch = stretch_of(grid)
     notes = [line for note in chart.notes for line in textwrap.wrap(note, 150)]
-    map_height = min(7.0, max(3.8, _MAP_WIDTH * stretch * grid.rows / grid.columns))
+    map_height = min(7.0, max(3.8, _MAP_WIDTH * stretch_of(grid) * grid.rows / grid.columns))
     foot = 0.55 + _LINE * len(notes)
     height = foot + map_height + 0.55
     figure = Figure((_WIDTH, height), dpi=110)
     axes = figure.add_axes((0.07, foot / height, _MAP_WIDTH / _WIDTH, map_height / height))
-    _draw_sea(axes, chart, stretch)
+    _draw_sea(axes, chart)
     _draw_marks(axes, chart)
     _draw_key(figure, axes, chart, (foot + map_height) / height)
     figure.text(0.07, 1 - 0.35 / height, chart.title, size=13, weight="bold", parse_math=False)
@@ -62,24 +60,11 @@ def draw_chart(chart: Chart) -> bytes:
     return stream.getvalue()
 
 
-def _draw_sea(axes: Axes, chart: Chart, stretch: float) -> None:
+def _draw_sea(axes: Axes, chart: Chart) -> None:
     grid = chart.grid
-    extent = (grid.west, grid.east, grid.south, grid.north)
-    for values, colours in (
-        (chart.probability, "YlGnBu"),
-        (np.where(chart.closed, 1, np.nan), ListedColormap([_CLOSED])),
-        (np.where(chart.water, np.nan, 1), ListedColormap([_LAND])),
-    ):
-        axes.imshow(
-            values,
-            colours,
-            vmin=0,
-            vmax=1,
-            origin="lower",
-            extent=extent,
-            interpolation="nearest",
-            zorder=len(axes.images),
-        )
+    show_layer(axes, grid, chart.probability, "YlGnBu", vmin=0, vmax=1, zorder=0)
+    shade(axes, grid, chart.closed, _CLOSED, zorder=1)
+    shade(axes, grid, ~chart.water, _LAND, zorder=2)
     if chart.unfamiliar.any():
         # Doubled and padded, so that the hatching follows the cells' edges.
         cells = np.pad(chart.unfamiliar.repeat(2, axis=0).repeat(2, axis=1), 1).astype(float)
@@ -88,24 +73,8 @@ def _draw_sea(axes: Axes, chart: Chart, stretch: float) -> None:
             start + (np.arange(n) - 0.5) * half for start, n in zip((grid.south, grid.west), cells.shape, strict=True)
         )
         axes.contourf(x, y, cells, [0.5, 1.5], colors="none", hatches=["//"], zorder=1).set_edgecolor("#777777")
-    axes.set(xlim=extent[:2], ylim=extent[2:], aspect=stretch, anchor="N")
-    label_degrees(axes)
-
-
-def stretch_of(grid: Grid) -> float:
-    """How much longer a degree of latitude is than one of longitude, in the middle of the grid."""
-    return 1 / math.cos(math.radians((grid.south + grid.north) / 2))
-
-
-def label_degrees(axes: Axes) -> None:
-    axes.xaxis.set_major_formatter(lambda lon, _: _angle(float(wrap_longitude(lon)), "EW"))
-    axes.yaxis.set_major_formatter(lambda lat, _: _angle(lat, "NS"))
-    axes.locator_params(steps=[1, 2, 5, 10])
-    axes.tick_params(labelsize=8)
-
-
-def _angle(degrees: float, sides: str) -> str:
-    return f"{abs(degrees):g}°{sides[int(degrees < 0)] * (abs(degrees) not in (0, 180))}"
+    frame(axes, grid)
+    axes.set_anchor("N")
 
 
 def _draw_marks(axes: Axes, chart: Chart) -> None:

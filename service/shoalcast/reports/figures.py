@@ -1,6 +1,7 @@
 """One look for every figure, in colours that stay apart under colour blindness."""
 
 import io
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -31,6 +32,23 @@ def new_figure(
         if axes.name == "rectilinear":
             axes.spines[["top", "right"]].set_visible(False)
     return figure, panels
+
+
+def new_panels(
+    count: int, columns: int, row_height: float, *, margin: float = 0.0, **subplots: Any
+) -> tuple[Figure, list[Axes]]:
+    """Exactly `count` panels, in as many rows as they need."""
+    rows = math.ceil(count / columns)
+    figure, panels = new_figure(rows, min(count, columns), height=margin + rows * row_height, **subplots)
+    for spare in panels[count:]:
+        spare.remove()
+    return figure, panels[:count]
+
+
+def legend_above(figure: Figure) -> None:
+    """One row, for what the first panel has labelled."""
+    handles, labels = figure.axes[0].get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside upper center", ncols=len(labels), frameon=False)
 
 
 def plain(text: str) -> str:

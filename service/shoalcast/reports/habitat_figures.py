@@ -1,6 +1,5 @@
 """The figures of a habitat report. Those that compare species take any number of them."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,8 +12,8 @@ from matplotlib.patches import Patch
 from shoalcast.core.arrays import Floats
 from shoalcast.core.grid import Grid
 from shoalcast.habitat.result import MEANING, Habitat
-from shoalcast.reports.chart import label_degrees, stretch_of
-from shoalcast.reports.figures import COLOURS, GREY, SEQUENTIAL, heat_map, new_figure, plain
+from shoalcast.reports.figures import COLOURS, GREY, SEQUENTIAL, heat_map, new_figure, new_panels, plain
+from shoalcast.reports.maps import frame, shade, show_layer, stretch_of
 
 _LAND, _UNFAMILIAR = "#e4e0d5", "#ff2d95"
 _STEPS = (
@@ -66,27 +65,13 @@ def label_map(habitat: Habitat, values: Floats, label: str, colours: str = SEQUE
 def _map_panels(habitat: Habitat, count: int) -> tuple[Figure, list[Axes]]:
     grid, columns = habitat.analysis.grid, 1 + (count > 2)
     height = min(6.0, max(1.5, 8.3 / columns * stretch_of(grid) * grid.rows / grid.columns)) + 0.65
-    return _panels(count, columns, height)
-
-
-def _panels(count: int, columns: int, height: float, **subplots: Any) -> tuple[Figure, list[Axes]]:
-    rows = math.ceil(count / columns)
-    figure, panels = new_figure(rows, min(count, columns), height=rows * height, **subplots)
-    for spare in panels[count:]:
-        spare.remove()
-    return figure, panels[:count]
+    return new_panels(count, columns, height)
 
 
 def _paint(axes: Axes, habitat: Habitat, values: Floats, grid: Grid, colours: Any = SEQUENTIAL, **limits: float) -> Any:
-    def show(layer: Floats, on: Grid, shades: Any, **style: Any) -> Any:
-        extent = (on.west, on.east, on.south, on.north)
-        return axes.imshow(layer, shades, origin="lower", extent=extent, interpolation="nearest", **style)
-
-    region = habitat.analysis.grid
-    image = show(values, grid, colours, **({"vmin": 0, "vmax": 1} | limits))
-    show(np.where(habitat.land, 1, np.nan), region, ListedColormap([_LAND]))
-    axes.set(xlim=(region.west, region.east), ylim=(region.south, region.north), aspect=stretch_of(region))
-    label_degrees(axes)
+    image = show_layer(axes, grid, values, colours, **({"vmin": 0, "vmax": 1} | limits))
+    shade(axes, habitat.analysis.grid, habitat.land, _LAND)
+    frame(axes, habitat.analysis.grid)
     return image
 
 
@@ -137,7 +122,7 @@ def top_predictors(habitats: Sequence[Habitat]) -> Figure:
 
 
 def _each(habitats: Sequence[Habitat], draw: Callable[[Axes, Habitat], None], height: float, **subplots: Any) -> Figure:
-    figure, panels = _panels(len(habitats), 2, height, **subplots)
+    figure, panels = new_panels(len(habitats), 2, height, **subplots)
     for axes, habitat in zip(panels, habitats, strict=True):
         draw(axes, habitat)
         axes.set_title(plain(habitat.species), size=11)

@@ -4,13 +4,13 @@ from shoalcast.features.paper import FEATURE_SETS
 from shoalcast.reports import study_figures as figures
 from shoalcast.reports import study_shap as shap
 from shoalcast.reports.page import Page
-from shoalcast.reports.study_figures import where
 from shoalcast.reports.study_words import CLAIMS, LEARNERS, feature_label, findings
-from shoalcast.study.design import FULL, GRIDS, PAPER_LEARNER, PAPER_SET, PUBLISHED, STRICT, Row
+from shoalcast.study.design import FULL, GRIDS, PAPER_LEARNER, PAPER_SET, PUBLISHED, STRICT
 from shoalcast.study.evaluation import BASELINE, METRICS
 from shoalcast.study.lags import PUBLISHED_LEVEL, STRICT_LEVEL
 from shoalcast.study.results import Study
 from shoalcast.study.screening import PEARSON_LIMIT, VIF_LIMIT
+from shoalcast.study.tables import only, where
 
 
 def study_page(study: Study, fishery: str, *, simulated: bool) -> Page:
@@ -93,10 +93,10 @@ def _published(page: Page, study: Study) -> None:
     )
     tuned = where(tables["parameters"], protocol=PUBLISHED)
     winners = [max(where(tuned, learner=name), key=lambda row: row["inner_auc"] or 0) for name in GRIDS]
-    shown = _only(winners, "learner", "set", "inner_auc", "parameters")
+    shown = only(winners, "learner", "set", "inner_auc", "parameters")
     page.table("best_parameters", "Each learner's best candidate on inner folds (paper's Table 2).", shown)
     scores = [row for row in where(tables["scores"], protocol=PUBLISHED) if row["set"] != BASELINE]
-    shown = _only(scores, "learner", "set", *METRICS)
+    shown = only(scores, "learner", "set", *METRICS)
     page.table("published_scores", "Means over the outer folds. Calls are made at 0.5 (paper's Table 3).", shown)
     best = [max(where(shown, set=name), key=lambda row: row["auc"]) for name in study.data.sets]
     page.table("best_learners", "The highest AUC for each set, which luck flatters (paper's Table 4).", best)
@@ -125,7 +125,7 @@ def _strict(page: Page, study: Study) -> None:
     page.figure("differences", caption, figures.differences(tables["differences"]))
     for protocol in STRICT:
         keys = "learner", "set", "auc", "auc_low", "auc_high", "auc_within_day", "pr_auc", "brier_skill"
-        rows = _only(where(tables["scores"], protocol=protocol), *keys)
+        rows = only(where(tables["scores"], protocol=protocol), *keys)
         page.table(f"{protocol}_scores", f"Scores in the {protocol} test.", rows)
 
 
@@ -188,7 +188,3 @@ def _details(page: Page, study: Study) -> None:
     }
     for name, caption in captions.items():
         page.table(name, caption, study.tables[name])
-
-
-def _only(rows: list[Row], *keys: str) -> list[Row]:
-    return [{key: row[key] for key in keys} for row in rows]

@@ -1,7 +1,6 @@
 """The study's figures of its data, scores and lags."""
 
 import calendar
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,23 +10,26 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from shoalcast.features.paper import FEATURE_SETS
-from shoalcast.reports.chart import label_degrees, stretch_of
-from shoalcast.reports.figures import COLOURS, DIVERGING, GREY, MARKERS, SEQUENTIAL, heat_map, new_figure
+from shoalcast.reports.figures import (
+    COLOURS,
+    DIVERGING,
+    GREY,
+    MARKERS,
+    SEQUENTIAL,
+    heat_map,
+    legend_above,
+    new_figure,
+    new_panels,
+)
+from shoalcast.reports.maps import frame, shade, show_layer, stretch_of
 from shoalcast.reports.study_words import BASELINES, LEARNERS, PROTOCOLS, feature_label, variable_label
-from shoalcast.study.design import PAPER_LEARNER, PAPER_SET, PUBLISHED, Row
+from shoalcast.study.design import PAPER_LEARNER, PAPER_SET, PUBLISHED
 from shoalcast.study.evaluation import ALL_LEARNERS, BASELINE, METRICS
 from shoalcast.study.results import Study
 from shoalcast.study.screening import VIF_LIMIT, Screening
+from shoalcast.study.tables import Row, column, where
 
 METRIC_LABELS = {"auc": "AUC", "f1": "F1", "precision": "Precision", "recall": "Recall", "pr_auc": "PR-AUC"}
-
-
-def where(rows: Sequence[Row], **wanted: Any) -> list[Row]:
-    return [row for row in rows if all(row[key] == value for key, value in wanted.items())]
-
-
-def column(rows: Sequence[Row], key: str) -> np.ndarray:
-    return np.array([row[key] for row in rows], float)
 
 
 def study_area(study: Study) -> Figure:
@@ -36,18 +38,17 @@ def study_area(study: Study) -> Figure:
     splits = study.splits.of_protocol(PUBLISHED)
     for number, split in enumerate(splits.values(), 1):
         folds[cells[split.test]] = number
-    stretch = stretch_of(grid)
+    stretch, palette = stretch_of(grid), ListedColormap(COLOURS[: len(splits)])
     figure, panels = new_figure(1, 2, height=float(np.clip(4 * stretch * grid.rows / grid.columns + 0.8, 2.5, 6)))
     layers: tuple[tuple[np.ndarray, str, dict[str, Any]], ...] = (
-        (np.where(counts > 0, counts, np.nan), "Records in the cell", {"cmap": SEQUENTIAL}),
-        (folds, "Outer fold", {"cmap": ListedColormap(COLOURS[: len(splits)]), "vmin": 0.5, "vmax": len(splits) + 0.5}),
+        (np.where(counts > 0, counts, np.nan), "Records in the cell", {"colours": SEQUENTIAL}),
+        (folds, "Outer fold", {"colours": palette, "vmin": 0.5, "vmax": len(splits) + 0.5}),
     )
-    place: dict[str, Any] = {"origin": "lower", "extent": (grid.west, grid.east, grid.south, grid.north)}
     for axes, (values, label, style) in zip(panels, layers, strict=True):
-        axes.imshow(study.data.sea, cmap=ListedColormap(["#d4d4d4", "white"]), vmin=0, vmax=1, **place)
-        image = axes.imshow(values.reshape(grid.shape), aspect=stretch, interpolation="nearest", **place, **style)
+        shade(axes, grid, ~study.data.sea, "#d4d4d4")
+        image = show_layer(axes, grid, values.reshape(grid.shape), **style)
         figure.colorbar(image, ax=axes, label=label, shrink=0.8, ticks=MaxNLocator(integer=True))
-        label_degrees(axes)
+        frame(axes, grid)
     return figure
 
 
@@ -101,7 +102,7 @@ def by_fold(fold_scores: list[Row], metric: str) -> Figure:
             axes.hlines(values.mean(), x[0] - 0.06, x[0] + 0.06, color="black", zorder=3)
     axes.set_xticks(range(len(FEATURE_SETS)), FEATURE_SETS)
     axes.set_ylabel(METRIC_LABELS[metric])
-    figure.legend(loc="outside upper center", ncols=5, frameon=False)
+    legend_above(figure)
     return figure
 
 
@@ -114,7 +115,7 @@ def deep_forest(scores: list[Row]) -> Figure:
         axes.bar_label(bars, fmt="%.2f", fontsize=8)
     axes.set_xticks(range(len(METRICS)), METRIC_LABELS.values())
     axes.set_ylim(0, 1.05)
-    figure.legend(loc="outside upper center", ncols=4, frameon=False)
+    legend_above(figure)
     return figure
 
 
@@ -125,7 +126,7 @@ def protocols(scores: list[Row]) -> Figure:
     for axes, key, title in zip(panels, ("auc", "auc_within_day"), ("AUC", "AUC within a day"), strict=True):
         _by_protocol(axes, shown, labels, key, 0.5)
         axes.set_xlabel(title)
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False)
+    legend_above(figure)
     return figure
 
 
@@ -135,7 +136,7 @@ def differences(rows: list[Row]) -> Figure:
     figure, (axes,) = new_figure(height=1.2 + 0.45 * len(set(labels)))
     _by_protocol(axes, shown, labels, "difference", 0)
     axes.set_xlabel("Difference in AUC")
-    figure.legend(loc="outside upper center", ncols=3, frameon=False)
+    legend_above(figure)
     return figure
 
 
@@ -149,10 +150,8 @@ def best_lags(rows: list[Row]) -> Figure:
 
 
 def lag_curves(curves: list[Row], strict: list[Row]) -> Figure:
-    columns = min(3, len(strict))
-    rows = -(-len(strict) // columns)
-    figure, panels = new_figure(rows, columns, height=0.8 + 2.3 * rows, sharey=True)
-    for axes, best in zip(panels, strict, strict=False):
+    figure, panels = new_panels(len(strict), 3, 2.3, margin=0.8, sharey=True)
+    for axes, best in zip(panels, strict, strict=True):
         curve = where(curves, variable=best["variable"])
         lags, chance = column(curve, "lag"), best["rho_by_chance"]
         axes.plot(lags, column(curve, "rho"), "--", color=COLOURS[1], label="As published")
@@ -160,11 +159,9 @@ def lag_curves(curves: list[Row], strict: list[Row]) -> Figure:
         axes.plot(best["lag"], best["rho"], "o", color=COLOURS[0], fillstyle="full" if best["significant"] else "none")
         axes.axhspan(-chance, chance, color="#e4e4e4", zorder=0, label="Best of 31 lags by chance, 19 times in 20")
         axes.set_title(variable_label(best["variable"]), fontsize=10)
-    for axes in panels[len(strict) :]:
-        axes.remove()
     figure.supxlabel("Days before the catch", fontsize=10)
     figure.supylabel("Spearman's ρ", fontsize=10)
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False)
+    legend_above(figure)
     return figure
 
 

@@ -9,11 +9,11 @@ from scipy.stats import rankdata
 
 from shoalcast.core.arrays import Floats
 from shoalcast.core.times import to_date
-from shoalcast.reports.figures import COLOURS, GREY, SEQUENTIAL, new_figure
+from shoalcast.reports.figures import COLOURS, GREY, SEQUENTIAL, legend_above, new_figure
 from shoalcast.reports.study_words import LEARNERS, feature_label, variable_label
 from shoalcast.study.dataset import Dataset
-from shoalcast.study.design import Row
 from shoalcast.study.explanations import Explanation
+from shoalcast.study.tables import Row
 
 MOST_SUMMARISED, MOST_STEPS = 12, 7
 
@@ -59,7 +59,7 @@ def shares(by_variable: list[Row], by_time_scale: list[Row]) -> Figure:
             axes.barh(np.arange(len(rows)) + (place - 2) * 0.16, [row[learner] for row in rows], 0.16, label=label)
         axes.set_yticks(range(len(rows)), [variable_label(row[key]) for row in rows])
         axes.set(xlabel=f"Share of the effects, by {key.replace('_', ' ')}", ylim=(len(rows) - 0.5, -0.5))
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=5, frameon=False)
+    legend_above(figure)
     return figure
 
 

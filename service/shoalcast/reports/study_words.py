@@ -6,9 +6,10 @@ from shoalcast.core.variables import variable_named
 from shoalcast.core.windows import LONG
 from shoalcast.features.currents import CURRENTS
 from shoalcast.features.table import measure, subject
-from shoalcast.study.dataset import SEASON
-from shoalcast.study.design import FORWARD, PAPER_LEARNER, PAPER_SET, PUBLISHED, SPACE_TIME, Row
+from shoalcast.study.design import FORWARD, PAPER_LEARNER, PAPER_SET, PUBLISHED, SPACE_TIME
+from shoalcast.study.feature_sets import SEASON
 from shoalcast.study.results import Study
+from shoalcast.study.tables import Row, where
 from shoalcast.study.verdicts import REVERSED, SURVIVES, UNCONFIRMED, UNTESTED
 
 LEARNERS = {
@@ -61,11 +62,7 @@ def findings(study: Study) -> Iterator[str]:
     def answer(question: str, claim: str, figure: str) -> str:
         return f"{question} {said[claim]} {figure} {_by_protocol(verdicts[claim], '+.3f')}."
 
-    ours = {
-        row["protocol"]: row
-        for row in study.tables["scores"]
-        if (row["learner"], row["set"]) == (PAPER_LEARNER, PAPER_SET)
-    }
+    ours = {row["protocol"]: row for row in where(study.tables["scores"], learner=PAPER_LEARNER, set=PAPER_SET)}
     auc, within = ({name: row[key] for name, row in ours.items()} for key in ("auc", "auc_within_day"))
     yield (
         f"Do the ocean and the month tell high catches from low ones? {said['better_than_chance']} "

@@ -6,8 +6,6 @@ from typing import Any
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.windows import LONG, SHORT
 
-Row = dict[str, Any]
-
 PUBLISHED, SPACE_TIME, FORWARD = PROTOCOLS = ("published", "space_time", "forward")
 STRICT = (SPACE_TIME, FORWARD)
 PAPER_LEARNER, PAPER_SET = "deep_forest", "E2"

@@ -12,9 +12,10 @@ from shoalcast.forecast.baselines import Climatology, recent_catches
 from shoalcast.models import scores
 from shoalcast.models.comparisons import Resampler, estimate
 from shoalcast.study.dataset import Dataset
-from shoalcast.study.design import FORWARD, GRIDS, PAPER_LEARNER, PAPER_SET, Row
+from shoalcast.study.design import FORWARD, GRIDS, PAPER_LEARNER, PAPER_SET
 from shoalcast.study.fits import Fits, Key, candidates_of
 from shoalcast.study.splits import Split, Splits
+from shoalcast.study.tables import Row
 
 METRICS = {
     "auc": scores.auc,

@@ -8,10 +8,13 @@ import numpy as np
 
 from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.features.table import measure, subject
-from shoalcast.study.dataset import SEASON, Dataset
-from shoalcast.study.design import PAPER_SET, PUBLISHED, Row
+from shoalcast.models.scores import CALLED_HIGH
+from shoalcast.study.dataset import Dataset
+from shoalcast.study.design import PAPER_SET, PUBLISHED
+from shoalcast.study.feature_sets import SEASON
 from shoalcast.study.fits import Fits, Key
 from shoalcast.study.splits import Splits
+from shoalcast.study.tables import Row, where
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class Explanation:
 
     def cases(self) -> dict[str, int | None]:
         """The most confident record of each outcome, if there is one."""
-        called, confidence = self.probability >= 0.5, np.abs(self.probability - 0.5)
+        called, confidence = self.probability >= CALLED_HIGH, np.abs(self.probability - CALLED_HIGH)
         outcomes = {
             "Hit: high catch": called & self.high,
             "Hit: low catch": ~called & ~self.high,
@@ -76,4 +79,4 @@ def totals(explanations: Iterable[Explanation], heading: str, group_of: Callable
 
 
 def ranking(by_variable: list[Row]) -> list[str]:
-    return [row["variable"] for row in by_variable if row["set"] == PAPER_SET and row["variable"] != SEASON]
+    return [row["variable"] for row in where(by_variable, set=PAPER_SET) if row["variable"] != SEASON]

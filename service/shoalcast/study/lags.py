@@ -10,9 +10,9 @@ from scipy import stats
 from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.times import year_of
 from shoalcast.features.normals import Normals
-from shoalcast.models.scores import middle, resample_blocks
+from shoalcast.models.resampling import middle, resample_blocks
 from shoalcast.study.dataset import Dataset
-from shoalcast.study.design import Row
+from shoalcast.study.tables import Row, where
 
 PUBLISHED_LEVEL, STRICT_LEVEL = 0.05, 0.01
 PERMUTATIONS, AT_ONCE = 5000, 100
@@ -34,7 +34,7 @@ class Lags:
     def of(cls, data: Dataset) -> Self:
         curves = [row for name, values in data.lagged.items() for row in _spearman(name, values, data.high * 1.0)]
         _add_fdr(curves, PUBLISHED_LEVEL)
-        found = {name: [row for row in curves if row["variable"] == name] for name in data.lagged}
+        found = {name: where(curves, variable=name) for name in data.lagged}
         published = [dict(max(rows, key=lambda row: abs(row["rho"]))) for rows in found.values() if rows]
         test, strict = _AnomalyTest(data), []
         for name, rows in found.items():

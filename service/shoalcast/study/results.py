@@ -11,14 +11,16 @@ from shoalcast.core.times import month_of, to_date, year_of
 from shoalcast.features.paper import FEATURE_SETS
 from shoalcast.features.table import subject
 from shoalcast.models.rows import distinct_rows
-from shoalcast.study.dataset import Dataset, fit_target
-from shoalcast.study.design import GRIDS, PROTOCOLS, PUBLISHED, Row
+from shoalcast.study.dataset import Dataset
+from shoalcast.study.design import GRIDS, PROTOCOLS, PUBLISHED
 from shoalcast.study.evaluation import Evaluation
 from shoalcast.study.explanations import Explanation, ranking, time_scale, totals
 from shoalcast.study.fits import Fits, fit_all
+from shoalcast.study.labels import fit_target
 from shoalcast.study.lags import Lags
 from shoalcast.study.screening import Screening
 from shoalcast.study.splits import Splits
+from shoalcast.study.tables import Row
 from shoalcast.study.verdicts import verdicts
 
 

@@ -9,7 +9,8 @@ import pandas as pd
 
 from shoalcast.core.arrays import Floats
 from shoalcast.study.dataset import Dataset
-from shoalcast.study.design import PAPER_SET, Row
+from shoalcast.study.design import PAPER_SET
+from shoalcast.study.tables import Row
 
 PEARSON_LIMIT, VIF_LIMIT = 0.9, 10.0
 LARGEST_VIF = 1e6

@@ -10,8 +10,9 @@ from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.windows import LONG
 from shoalcast.forecast.training import FEWEST_DAYS
 from shoalcast.models.folds import Fold, forward_folds, grouped_folds, positions_km, space_time_folds, spatial_groups
-from shoalcast.study.dataset import Dataset, label
+from shoalcast.study.dataset import Dataset
 from shoalcast.study.design import FORWARD, PUBLISHED, SPACE_TIME
+from shoalcast.study.labels import label
 
 GROUPS = 24
 BUFFER_KM = 50.0

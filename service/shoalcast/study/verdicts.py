@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from shoalcast.study.design import PAPER_LEARNER, PROTOCOLS, STRICT, Row
+from shoalcast.study.design import PAPER_LEARNER, PROTOCOLS, STRICT
 from shoalcast.study.evaluation import ALL_LEARNERS
+from shoalcast.study.tables import Row, where
 
 SURVIVES, REVERSED, UNCONFIRMED, UNTESTED = "survives", "reversed", "not confirmed", "not tested"
 SET_CLAIMS = {
@@ -19,10 +20,7 @@ def verdicts(differences: list[Row]) -> list[Row]:
     """A claim's figure under each protocol is that of its closest comparison."""
     rows = []
     for claim, compared in _claims(differences):
-        closest = {
-            protocol: min((row for row in compared if row["protocol"] == protocol), key=_size, default={})
-            for protocol in PROTOCOLS
-        }
+        closest = {protocol: min(where(compared, protocol=protocol), key=_size, default={}) for protocol in PROTOCOLS}
         figures = {protocol: row.get("difference") for protocol, row in closest.items()}
         rows.append({"claim": claim, "verdict": verdict(compared), **figures})
     return rows
@@ -30,7 +28,7 @@ def verdicts(differences: list[Row]) -> list[Row]:
 
 def verdict(compared: list[Row]) -> str:
     """Survives if every 95% interval lies above zero in both strict tests. Reversed if one lies below in both."""
-    tests = [[row for row in compared if row["protocol"] == protocol] for protocol in STRICT]
+    tests = [where(compared, protocol=protocol) for protocol in STRICT]
     if not all(rows and all(row["difference_low"] is not None for row in rows) for rows in tests):
         return UNTESTED
     if all(row["difference_low"] > 0 for rows in tests for row in rows):
@@ -41,19 +39,14 @@ def verdict(compared: list[Row]) -> str:
 
 def _claims(differences: list[Row]) -> Iterator[tuple[str, list[Row]]]:
     def between(first: str, second: str) -> list[Row]:
-        return [
-            row for row in differences if (row["first"], row["second"], row["over"]) == (first, second, ALL_LEARNERS)
-        ]
+        return where(differences, first=first, second=second, over=ALL_LEARNERS)
 
-    def of_kind(kind: str) -> list[Row]:
-        return [row for row in differences if row["kind"] == kind]
-
-    yield "better_than_chance", [row for row in of_kind("baselines") if row["second"] == "base_rate"]
+    yield "better_than_chance", where(differences, kind="baselines", second="base_rate")
     yield from ((claim, between(*pair)) for claim, pair in SET_CLAIMS.items())
-    yield "deep_forest_is_best", [row for row in of_kind("learners") if row["first"] == PAPER_LEARNER]
-    yield "beats_baselines", of_kind("baselines")
-    yield "ranks_within_a_day", of_kind("days")
-    further = {row["first"]: row["second"] for row in of_kind("sets") if " " in row["first"]}
+    yield "deep_forest_is_best", where(differences, kind="learners", first=PAPER_LEARNER)
+    yield "beats_baselines", where(differences, kind="baselines")
+    yield "ranks_within_a_day", where(differences, kind="days")
+    further = {row["first"]: row["second"] for row in where(differences, kind="sets") if " " in row["first"]}
     yield from ((f"{first} beats {second}", between(first, second)) for first, second in further.items())
 
 

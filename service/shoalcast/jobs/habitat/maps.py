@@ -30,7 +30,6 @@ class HabitatMap:
     """Shaped like the grid, and NaN on land and outside the basin."""
     unfamiliar: Bools
     card: dict[str, Any]
-    static: bool = True
 
 
 def registry_name(habitat: str) -> str:
@@ -43,17 +42,11 @@ def list_habitats(project: Project) -> list[dict[str, Any]]:
     rows = []
     with project.db.read() as connection:
         for name, settings in project.settings.habitat.items():
-            row = {
-                "name": name,
-                "region": settings.region,
-                "static": True,
-                "species": settings.species,
-                "version": None,
-            }
+            row: dict[str, Any] = {"name": name, "region": settings.region, "static": True, "species": settings.species}
+            row["version"] = None
             if live := registry.champion(connection, registry_name(name)):
-                row |= {"version": live.version, "created_at": live.created_at} | {
-                    key: live.card[key] for key in _LISTED
-                }
+                row |= {"version": live.version, "created_at": live.created_at}
+                row |= {key: live.card[key] for key in _LISTED}
             rows.append(row)
     return rows
 
