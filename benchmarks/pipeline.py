@@ -1,7 +1,7 @@
 """The cases from files to maps, on the SIMULATED Pacific. Run them with run.py.
 
-In `cycle` and `hindcast`, both sides score the paper's 23 features with the same LightGBM trees. Ours also explains
-every cell and draws the grounds, which the peer does not, so its time without the reasons is given too.
+In `cycle` and `hindcast`, both sides score the paper's 23 features with the same LightGBM trees. Ours also checks
+its inputs, and draws, explains and tracks the grounds, which the peer does not.
 """
 
 from collections.abc import Iterable, Sequence
@@ -39,15 +39,15 @@ BBOX = (145, 35, 163, 45)
 VARIABLES = ("sst", "sss", "chl", "sla", "u", "v", "o2", "mld")
 FIRST_ISSUE = date(2022, 7, 1)
 RECORDS_A_DAY = 70_147 // (9 * 275)
-PAPER, BARE, DEFAULT = "paper", "bare", "default"
+PAPER, DEFAULT = "paper", "default"
 TREES = "200 LightGBM trees of 31 leaves on 23 features"
 
 
-def cycle(resolution: float = 1 / 12, repeats: int = 3) -> dict[str, Any]:
+def cycle(resolution: float = 1 / 12, repeats: int = 5) -> dict[str, Any]:
     """From a delivery of yesterday's analysis and ten days of forecast to the stored maps."""
     grid = Grid.covering(BBOX, resolution)
     with scratch_folder() as folder, scratch_database() as url:
-        features = _trained(folder, url, grid, (BARE, DEFAULT), FIRST_ISSUE - timedelta(2), forecast=True)
+        features = _trained(folder, url, grid, (DEFAULT,), FIRST_ISSUE - timedelta(2), forecast=True)
 
         def deliver(number: int) -> None:
             today = FIRST_ISSUE + timedelta(number)
@@ -59,48 +59,50 @@ def cycle(resolution: float = 1 / 12, repeats: int = 3) -> dict[str, Any]:
             Side("peers.pipeline:cycle", folder, url, features, FIRST_ISSUE) as peer,
         ):
             found = compare(ours, peer, _same_maps, repeats, warm_ups=1, before=deliver)
-        number = repeats
-        for fishery, key in ((BARE, "without_reasons"), (DEFAULT, "default_recipe")):
-            with Side("ours.pipeline:cycle", folder, url, fishery, FIRST_ISSUE, fishery != BARE) as side:
-                for _ in range(2):
-                    deliver(number := number + 1)
-                    found |= {f"{key}_s": side.run(number)[0], f"{key}_peak_mb": side.peak_mb}
+        with Side("ours.pipeline:cycle", folder, url, DEFAULT, FIRST_ISSUE) as side:
+            for number in (repeats + 1, repeats + 2):
+                deliver(number)
+                found |= {"default_recipe_s": side.run(number)[0], "default_recipe_peak_mb": side.peak_mb}
     sizes = f"{grid.size:,} cells, 7 variables, 10 leads; {TREES}"
     return found | {"database": database_kind(), "sizes": sizes}
 
 
-def hindcast(resolution: float = 0.5, days: int = 92) -> dict[str, Any]:
-    """July to September, after one day that warms both sides up."""
-    grid, dates = Grid.covering(BBOX, resolution), _days(FIRST_ISSUE, days + 1)
-    periods = [dates[:1], dates[1:]]
+def hindcast(resolution: float = 0.5, days: int = 92, repeats: int = 3) -> dict[str, Any]:
+    """A quarter a round, after one day that warms both sides up. A year's training makes every season familiar."""
+    grid, dates = Grid.covering(BBOX, resolution), _days(FIRST_ISSUE, repeats * days + 1)
+    periods = [dates[:1], *(dates[first : first + days] for first in range(1, len(dates), days))]
     with scratch_folder() as folder, scratch_database() as url:
-        features = _trained(folder, url, grid, (BARE, DEFAULT), dates[-1])
+        features = _trained(folder, url, grid, (DEFAULT,), dates[-1], days=365)
         with (
             Side("ours.pipeline:hindcast", folder, url, PAPER, periods) as ours,
             Side("peers.pipeline:hindcast", folder, url, features, periods) as peer,
         ):
-            found = compare(ours, peer, _same_maps, 1, warm_ups=1)
-        for fishery, key in ((BARE, "without_reasons"), (DEFAULT, "default_recipe")):
-            with Side("ours.pipeline:hindcast", folder, url, fishery, periods, fishery != BARE) as side:
-                side.run(0)
-                found |= {f"{key}_s": side.run(1)[0], f"{key}_peak_mb": side.peak_mb}
+            found = compare(ours, peer, _same_maps, repeats, warm_ups=1)
+        with Side("ours.pipeline:hindcast", folder, url, DEFAULT, periods[:2]) as side:
+            side.run(0)
+            found |= {"default_recipe_s": side.run(1)[0], "default_recipe_peak_mb": side.peak_mb}
     sizes = f"{days} issue dates, {grid.size:,} cells, 7 variables, 10 leads; {TREES}"
     return found | {"database": database_kind(), "sizes": sizes}
 
 
-def ingest(years: int = 10, records: int = 70_147, factor: int = 2) -> dict[str, Any]:
+def ingest(years: int = 10, records: int = 70_147, factor: int = 2, repeats: int = 3) -> dict[str, Any]:
     """From a file for each variable and year to stored fields and means, and the paper's features of each record."""
     grid, last = Grid.covering(BBOX, 0.5), date(2022, 12, 31)
     with scratch_folder() as folder, scratch_database() as url:
         _history(folder / "0", grid, factor, last - timedelta(60), last, 2000)
         _history(folder / "1", grid, factor, date(last.year - years + 1, 1, 1), last, records)
-        regions = (_region(f"{REGION}{number}", grid, f'files = "{number}/ocean/{{name}}/*.nc"') for number in (0, 1))
+        for number in range(2, repeats + 1):
+            (folder / str(number)).symlink_to("1")
+        regions = (
+            _region(f"{REGION}{number}", grid, f'files = "{number}/ocean/{{name}}/*.nc"')
+            for number in range(repeats + 1)
+        )
         (folder / "shoalcast.toml").write_text("".join(regions))
         with (
             Side("ours.pipeline:ingest", folder, url, last + timedelta(30)) as ours,
             Side("peers.pipeline:ingest", folder, url, factor, True) as peer,
         ):
-            found = compare(ours, peer, _same_features, 1, warm_ups=1)
+            found = compare(ours, peer, _same_features, repeats, warm_ups=1)
         with Side("peers.pipeline:ingest", folder, url, factor, False) as to_files:
             to_files.run(0)
             found["peer_to_netcdf_s"] = to_files.run(1)[0]
@@ -145,7 +147,9 @@ def _trained(
     project, today, start = Project.open(folder / "shoalcast.toml", url), last + timedelta(1), first + timedelta(31)
     load_fields(project, today)
     records, now = RECORDS_A_DAY * (last - start).days, morning_of(today)
-    hauls = simulate_fleet(SimulatedOcean(), Grid.covering(BBOX, 0.5), start, last, records=records).hauls
+    hauls = simulate_fleet(
+        SimulatedOcean(), Grid.covering(BBOX, 0.5), start, last, records=records, season=range(1, 13)
+    ).hauls
     for fishery in (*others, PAPER):
         with project.db.write(fishery_lock(fishery)) as connection:
             arrivals = ledger.arrivals(connection, [fishery], today)

@@ -1,5 +1,6 @@
 """Running the two sides of a case, each in a process of its own, so that its peak memory is its own. Linux only."""
 
+import gc
 import pkgutil
 import statistics
 import subprocess
@@ -89,6 +90,7 @@ def peak_bytes(process: int | str = "self") -> int:
 
 
 def _serve(pipe: Connection) -> None:
+    gc.set_threshold(200_000, 20, 20)  # As the command line does. Both sides get it.
     maker, arguments = pipe.recv()
     work = pkgutil.resolve_name(maker)(*arguments)
     pipe.send(None)

@@ -18,6 +18,9 @@ class Period(StrEnum):
     STATIC = "static"
 
 
+_MONTHLY = (Period.MONTH, Period.CLIMATOLOGY)
+
+
 @dataclass(frozen=True)
 class Field:
     values: Floats
@@ -35,4 +38,4 @@ class Field:
 
     @property
     def last_day(self) -> date:
-        return month_end(self.day) if self.period in (Period.MONTH, Period.CLIMATOLOGY) else self.day
+        return month_end(self.day) if self.period in _MONTHLY else self.day

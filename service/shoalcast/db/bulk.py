@@ -2,28 +2,33 @@
 
 import io
 from collections.abc import Callable, Iterable, Sequence
-from datetime import date
+from functools import cache
 from typing import Any
 
 from sqlalchemy import Connection, Date, Float, Integer, LargeBinary, Table
 from sqlalchemy.exc import DBAPIError
 
-from shoalcast.db.types import Geometry, Raster
+from shoalcast.db.types import Geometry, Moment, Raster
 
 
 def insert_many(connection: Connection, table: Table, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Rows of numbers, text, dates, bytes and None. Rasters and geometries are WKB."""
+    """Rows of numbers, text, dates, moments, bytes and None. Rasters and geometries are WKB."""
     names, kinds = ", ".join(columns), [type(table.c[name].type) for name in columns]
     if connection.dialect.name == "postgresql":
         _copy(
             connection, f"COPY {table.name} ({names}) FROM STDIN", [_WRITERS.get(kind, _text) for kind in kinds], rows
         )
         return
-    if Date in kinds:
-        rows = ([value.isoformat() if type(value) is date else value for value in row] for row in rows)
-    if plain := list(map(tuple, rows)):
-        marks = ", ".join("?" * len(columns))
-        connection.exec_driver_sql(f"INSERT INTO {table.name} ({names}) VALUES ({marks})", plain)
+    if not (by_column := list(zip(*rows, strict=True))):
+        return
+    for place, name in enumerate(columns):
+        if kinds[place] in (Date, Moment):
+            spell = table.c[name].type.dialect_impl(connection.dialect).bind_processor(connection.dialect)
+            by_column[place] = tuple(map(cache(spell or str), by_column[place]))
+    marks = ", ".join("?" * len(columns))
+    connection.exec_driver_sql(
+        f"INSERT INTO {table.name} ({names}) VALUES ({marks})", list(zip(*by_column, strict=True))
+    )
 
 
 def _text(value: Any) -> str:

@@ -47,14 +47,14 @@ def _band(shape: tuple[int, int]) -> np.dtype[np.void]:
     return np.dtype([("type", "u1"), ("nodata", "<f4"), ("values", "<f4", shape)])
 
 
-def _encode(grid: Grid, tile: _Tile, values: Floats) -> Iterator[bytes]:
+def _encode(grid: Grid, tile: _Tile, values: Floats) -> list[bytes]:
     west = grid.west + tile.columns.start * grid.resolution - 360 * (grid.lons[tile.columns.start] >= 180)
     placing = (grid.resolution, -grid.resolution, west, grid.south + tile.rows.stop * grid.resolution, 0, 0)
-    header = np.array((1, 0, values.shape[1], placing, 4326, tile.shape[::-1]), _HEADER).tobytes()
-    bands = np.empty(values.shape[:2], _band(tile.shape))
-    bands["type"], bands["nodata"] = _FLOAT32_WITH_NODATA, np.nan
-    bands["values"] = values[..., tile.rows, tile.columns][..., ::-1, :]
-    return (header + raster.tobytes() for raster in bands)
+    rasters = np.empty(len(values), [("header", _HEADER), ("bands", _band(tile.shape), values.shape[1:2])])
+    rasters["header"] = (1, 0, values.shape[1], placing, 4326, tile.shape[::-1])
+    rasters["bands"]["type"], rasters["bands"]["nodata"] = _FLOAT32_WITH_NODATA, np.nan
+    rasters["bands"]["values"] = values[..., tile.rows, tile.columns][..., ::-1, :]
+    return rasters.view(f"V{rasters.itemsize}").tolist()
 
 
 def _decode(tile: _Tile, raster: bytes) -> Floats:

@@ -22,19 +22,20 @@ class Checked:
 def check_fields(fields: Sequence[Field], variable: Variable, sea_cells: int, min_coverage: float) -> Checked:
     """Coverage is counted over the sea, which is as many cells as the fullest field so far has had."""
     refusals, plausible = [], []
-    for field in fields:
-        present = np.count_nonzero(~np.isnan(field.values))
-        good = np.isfinite(field.values) & (field.values >= variable.low) & (field.values <= variable.high)
-        count = np.count_nonzero(good)
+    stack = np.array([field.values for field in fields], np.float32, ndmin=3)
+    good = np.isfinite(stack) & (stack >= variable.low) & (stack <= variable.high)
+    presents, counts = (mask.sum(axis=(1, 2), dtype=np.int32).tolist() for mask in (stack == stack, good))
+    for field, is_good, present, count in zip(fields, good, presents, counts, strict=False):
         if present - count > _STRAY_SHARE * present:
             refusals.append(
                 f"{_name(field)} runs from {np.nanmin(field.values):.4g} to {np.nanmax(field.values):.4g}, but "
                 f"{variable.label} lies from {variable.low:g} to {variable.high:g} {variable.units}. Check its units."
             )
+        elif present == count and field.values.dtype == np.float32:
+            plausible.append((field, count))
         else:
-            cleaned = np.where(good, field.values, np.nan).astype(np.float32)
-            plausible.append((replace(field, values=cleaned), count))
-    sea_cells = max([sea_cells, *(int(count) for _, count in plausible)])
+            plausible.append((replace(field, values=np.where(is_good, field.values, np.nan).astype(np.float32)), count))
+    sea_cells = max([sea_cells, *(count for _, count in plausible)])
     passed = []
     for field, count in plausible:
         if not count:

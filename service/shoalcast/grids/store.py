@@ -11,12 +11,15 @@ from sqlalchemy import Connection, select
 from shoalcast.core.arrivals import Arrivals
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.field import Field, Period
+from shoalcast.db.bulk import insert_many
 from shoalcast.db.rasters import write_rasters
 from shoalcast.db.tables.ocean import field_tiles, fields
 from shoalcast.grids.rolling import update_rolling
 from shoalcast.grids.series import Series
 
 ALWAYS = date(1, 1, 1)
+_DESCRIBED = ("period", "day", "last_day", "issued", "origin", "version", "note")
+_COLUMNS = ("series_id", *_DESCRIBED, "digest", "arrived_at", "known_on")
 
 
 def held_days(connection: Connection, series: Series, now: datetime) -> dict[date, tuple[str, str]]:
@@ -46,14 +49,21 @@ def store_fields(
             continue
         counts["forecasts" if field.issued else "revised" if earlier else "stored"] += 1
         new.append(field)
-        rows.append(
-            {key: getattr(field, key) for key in ("period", "day", "last_day", "issued", "origin", "version", "note")}
-            | {"series_id": series.id, "digest": digest, "arrived_at": now}
-            | {"known_on": _known_on(field, latency, arrivals, revises=bool(earlier))}
+        described = (
+            field.period.value,
+            field.day,
+            field.last_day,
+            field.issued,
+            field.origin,
+            field.version,
+            field.note,
         )
+        rows.append((series.id, *described, digest, now, _known_on(field, latency, arrivals, revises=bool(earlier))))
     if new:
-        ids = connection.scalars(fields.insert().returning(fields.c.id, sort_by_parameter_order=True), rows).all()
-        values = np.stack([field.values for field in new])[:, None]
+        insert_many(connection, fields, _COLUMNS, rows)
+        newest = select(fields.c.id).where(fields.c.series_id == series.id).order_by(fields.c.id.desc())
+        ids = connection.scalars(newest.limit(len(new))).all()[::-1]
+        values = np.array([field.values for field in new])[:, None]
         write_rasters(connection, field_tiles, {"field_id": ids}, series.grid, values)
         days = {field.day for field in new if field.period is Period.DAY and not field.issued}
         update_rolling(connection, series, days, now.date())

@@ -68,6 +68,8 @@ class Holding:
 
     def moments(self) -> list[list[Step]]:
         """Rival steps for each time of day. Two files that stamp a day 00:00 and 12:00 are rivals, not two moments."""
+        if len(self.steps) == 1:
+            return [list(self.steps)]
         by_stamp = defaultdict(list)
         for step in self.steps:
             by_stamp[step.stamp].append(step)
