@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import JSON, Column, Connection, LargeBinary, Table, Text, cast, column, func, literal, select, table
+from sqlalchemy import JSON, Connection, LargeBinary, Table, Text, cast, column, func, literal, select, table
 
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.db.bulk import insert_many
@@ -56,15 +56,10 @@ def _batches(connection: Connection, one: Table) -> Iterator[Batch]:
 def _insert(target: Connection, one: Table, rows: Batch) -> None:
     names = one.c.keys()
     if _is_postgis(target):
-        insert_many(target, one, [f'"{name}"' for name in names], (list(map(_for_copy, one.c, row)) for row in rows))
+        insert_many(target, one, names, rows)
     else:
         plain = (column(each.name, Text() if isinstance(each.type, JSON) else each.type) for each in one.c)
         target.execute(table(one.name, *plain).insert(), [dict(zip(names, row, strict=True)) for row in rows])
-
-
-def _for_copy(each: Column[Any], value: Any) -> Any:
-    """COPY reads rasters and geometries as bare hexadecimal, but other bytes need a prefix."""
-    return rf"\x{value.hex()}" if type(each.type) is LargeBinary and value is not None else value
 
 
 def _fingerprint(rows: Batch) -> int:

@@ -13,7 +13,10 @@ from shoalcast.db.types import Geometry, Moment, Raster
 
 def insert_many(connection: Connection, table: Table, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Rows of numbers, text, dates, moments, bytes and None. Rasters and geometries are WKB."""
-    names, kinds = ", ".join(columns), [type(table.c[name].type) for name in columns]
+    names, kinds = (
+        ", ".join(map(connection.dialect.identifier_preparer.quote, columns)),
+        [type(table.c[name].type) for name in columns],
+    )
     if connection.dialect.name == "postgresql":
         _copy(
             connection, f"COPY {table.name} ({names}) FROM STDIN", [_WRITERS.get(kind, _text) for kind in kinds], rows
