@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.records import Records
+from shoalcast.forecast import inputs
 from shoalcast.forecast.blend import log_odds
 from shoalcast.forecast.model import Model
 from shoalcast.models.memory import Memory
@@ -160,3 +161,13 @@ def test_forecasting_imports_no_heavy_library():
     code = "import sys, numba; had = {*sys.modules}; import shoalcast.forecast.model; print(*sys.modules.keys() - had)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {name.split(".")[0] for name in loaded} & {"sklearn", "pandas", "scipy", "lightgbm", "xgboost"}
+
+
+def test_a_model_reads_its_features_by_name_and_misses_none_silently(fishery, model, monkeypatch):
+    asked = fishery.ocean, fishery.records, fishery.map_on(fishery.until + JULY)
+    before, usual = model.predict(*asked).probability, inputs.all_features
+    monkeypatch.setattr(inputs, "all_features", lambda *args: {"new:value": 0, **dict(reversed(usual(*args).items()))})
+    np.testing.assert_array_equal(model.predict(*asked).probability, before)
+    monkeypatch.setattr(inputs, "all_features", lambda *args: dict(list(usual(*args).items())[1:]))
+    with pytest.raises(ShoalcastError, match="place:lat"):
+        model.predict(*asked)

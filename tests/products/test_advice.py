@@ -198,3 +198,22 @@ def test_replay_survives_revised_fields_later_records_and_settings_and_notices_t
     with project.db.write("test") as connection:
         connection.exec_driver_sql("DELETE FROM run_tiles WHERE lead = 3")
     assert "differs" in shoalcast(project.folder, "replay", "fish", fails=True)
+
+
+def test_a_night_that_reaches_into_a_closure_or_past_a_licence_is_closed(tmp_path):
+    issue(project := bare_project(tmp_path, more='timezone = "UTC"\nday_starts = 12'))
+
+    def open_leads():
+        days = point_outlook(project, "fish", 42.25, 149.25, NOW, Asked())["days"]
+        return [day["lead"] for day in days if day["state"] == "open"]
+
+    add_area(project, AT_PEAK, first_day=TODAY + timedelta(3), last_day=TODAY + timedelta(4))
+    add_area(project, shapely.box(148, 41, 150, 43), licence=True, last_day=TODAY + timedelta(8))
+    assert open_leads() == [0, 1, 5, 6, 7]
+
+
+def test_a_run_that_expired_before_a_closure_says_so(tmp_path):
+    issue(project := bare_project(tmp_path), TODAY - timedelta(12))
+    assert "superseded" not in found(project, lead=1)["flags"]
+    add_area(project, AT_PEAK)
+    assert "since been closed" in found(project, lead=1)["flags"]["superseded"]

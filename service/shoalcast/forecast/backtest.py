@@ -81,7 +81,7 @@ def paper_baseline(model: Model, ocean: Ocean, records: Records, rows: Rows) -> 
     high = model.is_high(examples.records)
     if not 0 < high.sum() < len(high):
         raise ShoalcastError("The records that the model was trained on are gone. Import them, or train again.")
-    inputs, past = Inputs(model.basis.inputs.changing, (), "E2"), examples.at_lead(1)
+    inputs, past = Inputs.of(ocean, model.basis.inputs.changing, (), "E2"), examples.at_lead(1)
     raw = inputs.read(ocean, past)
     normals = Normals.fit(raw, model.grid, past)
     features, params = matrix(normals.fill(raw, model.grid, past)), paper_params(FOREST, len(raw))

@@ -1,6 +1,6 @@
 """The one path from an ocean to a model's features."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -24,6 +24,8 @@ class Inputs:
     static: tuple[str, ...]
     feature_set: str
     """One of the paper's, or empty for all features."""
+    features: tuple[str, ...]
+    """By name and in order, so that a stored model is served the same columns whatever features are added later."""
 
     @classmethod
     def available(cls, ocean: Ocean, rows: Rows, feature_set: str = "") -> Self:
@@ -49,9 +51,20 @@ class Inputs:
                 f"There are too few ocean fields for the records, which run from {to_date(rows.valid.min())} to "
                 f"{to_date(rows.valid.max())}. Ingest the region for those dates, then try again."
             )
-        return cls(tuple(changing), tuple(static), feature_set)
+        return cls.of(ocean, tuple(changing), tuple(static), feature_set)
+
+    @classmethod
+    def of(cls, ocean: Ocean, changing: tuple[str, ...], static: tuple[str, ...], feature_set: str) -> Self:
+        unnamed, no_rows = cls(changing, static, feature_set, ()), Rows(*np.zeros((3, 0), int))
+        return replace(unnamed, features=tuple(unnamed._compute(ocean, no_rows)))
 
     def read(self, ocean: Ocean, rows: Rows) -> Table:
+        table = self._compute(ocean, rows)
+        if unknown := [name for name in self.features if name not in table]:
+            raise ShoalcastError(f"The model reads {', '.join(unknown)}, which this Shoalcast lacks. Train again.")
+        return {name: table[name] for name in self.features}
+
+    def _compute(self, ocean: Ocean, rows: Rows) -> Table:
         if self.feature_set:
             return paper_features(ocean, self.changing, rows, self.feature_set)
         return all_features(ocean, self.changing, self.static, rows)

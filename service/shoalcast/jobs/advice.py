@@ -16,6 +16,7 @@ from shoalcast.products.formats import File, render
 from shoalcast.products.grounds import read_grounds
 from shoalcast.products.points import cell_outlook
 from shoalcast.products.reach import Boat, within_reach
+from shoalcast.products.rules import newest_rule
 from shoalcast.products.runs import Run, find_run, run_covering
 from shoalcast.products.sheets import Sheet, check_lead, why_no_grounds
 
@@ -60,9 +61,14 @@ def choose(connection: Connection, project: Project, fishery: str, asked: Asked,
     run = find_run(connection, fishery, asked.issued, asked.revision, now.date(), asked.as_of)
     standing = find_run(connection, fishery, run.issue_date, None, now.date(), asked.as_of) if asked.revision else run
     if standing.revision > run.revision:
-        warning = f"Replaced by revision {standing.revision}. It may show water that has since been closed."
-        run = replace(run, flags={"superseded": warning} | run.flags)
+        return _superseded(run, f"Replaced by revision {standing.revision}."), lead
+    if not asked.as_of and newest_rule(connection, fishery) > run.rules_through:
+        return _superseded(run, "The rules changed after this run had expired."), lead
     return run, lead
+
+
+def _superseded(run: Run, why: str) -> Run:
+    return replace(run, flags={"superseded": f"{why} It may show water that has since been closed."} | run.flags)
 
 
 def boat_at(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +47,12 @@ def import_areas(
     grid = project.settings.region_of(fishery).grid
     if first_day and last_day and first_day > last_day:
         raise ShoalcastError(f"--from ({first_day}) is after --to ({last_day}).")
+    if project.settings.fishery_named(fishery).day_starts:
+        # A night reaches into the next date: the one before a closure is closed, and so is a licence's last.
+        if licence:
+            last_day = last_day and last_day - timedelta(1)
+        else:
+            first_day = first_day and first_day - timedelta(1)
     areas = read_areas(path, where, name_from)
     outlines = [area.outline for area in areas]
     in_region = _count_in(grid, outlines)
