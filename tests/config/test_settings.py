@@ -74,6 +74,7 @@ def test_a_file_from_notepad_reads_the_same(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("clean", "typed"),
     [
+        ("\n", "\r"),
         ("sst = {", "SST = {"),
         ("[region.sea]\nbbox", "[Region.sea]\nBBox"),
         ("0.5", '"0.5"'),

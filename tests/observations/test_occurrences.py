@@ -37,7 +37,7 @@ MAP = [("lat", "lon", "probability"), (39.25, 7.75, 0.06), (35.75, -3.25, 1)]
         DOWNLOAD.encode("latin-1"),
         DOWNLOAD.replace("\n", ",,\r\n").encode("utf-8-sig"),
         DOWNLOAD.replace(",", ";").replace(".", ",").encode("cp1252"),
-        b"lat,lon,probability\n39.25,7.75,0.06\n\n35.75,356.75,1\n",
+        b"lat,lon,probability\n-,-,-\n39.25,7.75,0.06\n\n35.75,356.75,1\n",
         b"Longitude\tLatitude\tProbability (%)\n7.75E\t39.25N\t6\n3.25W\t35.75N\t100\n",
         b"CsquareCode,CenterLat,CenterLong,Probability\n1300:497:2,39.25,7.75,6%\n7300:353:3,35.75,-3.25,100%\n",
         b"lat,Lon W,lon source,probability\ndeg,deg,,%\n39.25,352.25,x,6\n35.75,3.25,x,100\n",

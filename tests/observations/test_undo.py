@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from advised import bare_project
-from cases import TODAY, add_hauls, after, at, shoalcast
+from cases import SIMULATED, TODAY, add_hauls, after, at, project_with, shoalcast
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.jobs.catches import current_records, import_logbook, list_imports, saved_options, undo_import
 from shoalcast.jobs.cycle import run_cycle
@@ -131,3 +131,15 @@ def test_the_track_record_forgets_an_import_that_as_many_right_records_have_repl
     wrong = brier_with(last.catch * 1000)
     undo_import(project, "fish", 2, later)
     assert brier_with(last.catch) != wrong
+
+
+def test_an_import_is_listed_with_its_options_and_the_next_file_is_read_alike(tmp_path):
+    project = project_with(tmp_path, SIMULATED.format(bbox=[145, 39, 151, 44], more=""))
+    options = ImportOptions(where=("kind=Atlantic cod",), sheet=("A", "B"), one_species=True)
+    import_logbook(
+        project, "fish", "log.csv", b"date,lat,lon,kg,kind\n2021-09-13,41,150,1,Atlantic cod", options, at(TODAY)
+    )
+    assert (
+        list_imports(project, "fish")[0]["options"] == "--where 'kind=Atlantic cod' --sheet A --sheet B --one-species"
+    )
+    assert saved_options(project, "fish") == options

@@ -1,5 +1,6 @@
 """Reading shoalcast.toml."""
 
+import io
 import json
 import re
 import tomllib
@@ -26,7 +27,7 @@ _FORMS = {
 _SLIPS = {
     "[“”„‘’«»]": 'Use straight quotation marks (").',
     r"\\": "Write paths with /, or put them in single quotes.",
-    r"[^\S \t\r]": "It has a non-breaking or wide space. Type it again.",
+    r"[^\S \t]": "It has a non-breaking or wide space. Type it again.",
     r"= *-?\d+,\d": "Use a decimal point.",
     r"= *(True|False|TRUE|FALSE)\b": "Write true and false in lower case.",
     r"= *(?!true|false)[^\W\d]": "Put text in quotation marks.",
@@ -51,12 +52,12 @@ def load_settings(path: Path) -> Settings:
 def _parse(path: Path) -> dict[str, Any]:
     with path.open("rb") as file:
         content = file.read(MAX_BYTES + 1)
-    if len(content) > MAX_BYTES or max(map(len, content.split(b"\n"))) > MAX_LINE:
+    if len(content) > MAX_BYTES or max(map(len, content.splitlines()), default=0) > MAX_LINE:
         raise ShoalcastError(
             f"{path} is past the limit of {MAX_BYTES:,} bytes, or {MAX_LINE:,} in a line. Is it the right file?"
         )
     try:
-        text = content.decode(json.detect_encoding(content))
+        text = io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content)).read()
         return tomllib.loads(text)
     except UnicodeDecodeError as error:
         raise ShoalcastError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error

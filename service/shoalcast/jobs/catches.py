@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shlex
 from dataclasses import asdict
 from datetime import datetime
 from functools import partial
@@ -111,9 +112,20 @@ def list_imports(project: Project, fishery: str) -> list[dict[str, Any]]:
         log = read_log(connection, fishery)
     return [
         {"import": entry.id, "file": entry.file, "at": entry.imported_at, **entry.counts, "state": log.state(entry)}
+        | {"options": _as_typed(entry.options)}
         for entry in log.entries
         if entry.undoes_id is None
     ]
+
+
+def _as_typed(options: dict[str, Any]) -> str:
+    """They tell two imports of one file apart, and are what it takes to import it again."""
+    words = []
+    for key, given in options.items():
+        if given and key != "day_starts":
+            for value in given if isinstance(given, list) else [given]:
+                words += [f"--{key.replace('_', '-')}", *([] if value is True else [value])]
+    return shlex.join(words)
 
 
 def undo_import(project: Project, fishery: str, number: int, now: datetime) -> dict[str, Any]:

@@ -147,7 +147,7 @@ def _continues_header(header: Row, row: Row) -> bool:
     """Whether it has no values, and is more than a line of text under the first column."""
     texts = [plain(cell) for cell in row]
     first = next(place for place, cell in enumerate(header) if is_filled(cell))
-    return any(texts[first + 1 :]) and not re.search(r"\d", _DIGITS_IN_UNITS.sub("", " | ".join(texts)))
+    return (any(texts[first + 1 :]) or "-" in row) and not re.search(r"\d", _DIGITS_IN_UNITS.sub("", " | ".join(texts)))
 
 
 def _is_remark(row: Row) -> bool:

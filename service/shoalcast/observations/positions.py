@@ -24,7 +24,7 @@ _ANGLE = re.compile(
 # As a GPS receiver gives them: 4130.5N, 15015E, 0701530W.
 _RUN_TOGETHER = re.compile(rf"(\d{{2,3}})(\d\d)(\d\d)?([.,]\d+)? ?({_SIDE})")
 _MINUTES_AFTER_POINT = re.compile(r"^([^.,]*\d)[.,](\d+)(?=\D*$)")
-_LON_FIRST = re.compile(r"(?:point ?\(|\[)(.*)[)\]]")
+_WKT_POINT = re.compile(r"point ?\((.*)\)")
 _PAIRS = [
     re.compile(pattern)
     for pattern in (
@@ -106,9 +106,9 @@ def _rounded(degrees: Floats) -> Floats:
 
 
 def split_position(cell: Cell, *, lon_first: bool) -> tuple[str, str]:
-    """The latitude and longitude in a cell that holds both. GIS formats put the longitude first."""
+    """The latitude and longitude in a cell that holds both. WKT puts the longitude first."""
     text = plain(cell)
-    if point := _LON_FIRST.fullmatch(text):
+    if point := _WKT_POINT.fullmatch(text):
         text, lon_first = point[1], True
     first, second = next(((match[1], match[2]) for pair in _PAIRS if (match := pair.fullmatch(text))), (text, ""))
     return (second, first) if lon_first else (first, second)

@@ -22,8 +22,8 @@ _LAYERS = {".shp": read_shapefile, ".gpkg": read_geopackage, ".geojson": read_ge
 """Where an archive has one layer in several formats, the first of these is read."""
 _ARCHIVES = (".zip", ".kmz")
 _DAMAGE = (
-    *(ValueError, LookupError, TypeError, AttributeError, RuntimeError, SyntaxError, EOFError, OverflowError),
-    *(ShapelyError, DataLayerError, DataSourceError, sqlite3.Error, zipfile.BadZipFile, zlib.error),
+    *(ValueError, LookupError, TypeError, AttributeError, RuntimeError, SyntaxError, OverflowError),
+    *(EOFError, OSError, ShapelyError, DataLayerError, DataSourceError, sqlite3.Error, zipfile.BadZipFile, zlib.error),
 )
 
 
