@@ -98,8 +98,8 @@ STEPS = {
     "undo": Step("catch undo fish 2", repeatable=False),
     "train": Step(f"train fish --until {after(-4)} --learner lightgbm", repeatable=False),
     "subscribe": Step("alert subscribe fish boat --probability 0.1", repeatable=False),
-    "hindcast": Step(f"hindcast fish --from {after(-3)} --to {after(-2)}"),
     "run": Step("run"),
     "closure": Step("closure import fish closed.geojson"),
+    "hindcast": Step(f"hindcast fish --from {after(-3)} --to {after(-2)}"),
     "daemon": Step("daemon", at(after(2)), _two_days_pass, at_once=False),
 }

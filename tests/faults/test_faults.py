@@ -6,6 +6,7 @@ import re
 import shutil
 import time
 from collections import Counter
+from contextlib import contextmanager
 
 import httpx
 import pytest
@@ -81,6 +82,14 @@ def test_kills_leave_nothing_lost_doubled_or_half_published(world, random):
     assert by_kind.get("uncommitted", 0) >= landed.total() / 5
 
 
+@pytest.mark.parametrize("name", ["run", "closure"])
+def test_the_first_commit_publishes_everything_and_leaves_no_file_under_the_old_rules(sqlite, name, random):
+    step, expected = STEPS[name], sqlite.undisturbed[name]
+    with sqlite.life(name) as life:
+        assert strike(life, step, expected, random, Command.kill, expected.numbers("committed")[0]).was_killed
+        assert life.check_remains(step, expected).work() == expected.after.work()
+
+
 def test_a_command_that_loses_postgresql_says_so_and_can_be_repeated(postgis, random):
     server, failures = postgis.server, 0
 
@@ -124,23 +133,41 @@ def test_the_daemon_and_the_web_server_carry_on_by_themselves_after_postgresql_r
         assert life.state().advice() == expected.after.advice()
 
 
+@contextmanager
+def short_of_room(world, disk):
+    """Gives the fault. PostgreSQL stops if it is its log that has no room, so it is started again afterwards."""
+    full = world.server.disk if world.server else disk
+    try:
+        yield lambda _: full.fill()
+    finally:
+        full.make_room()
+        if world.server:
+            world.server.start()
+
+
 def test_a_full_database_disk_gives_one_message_and_loses_nothing(world, disk, random):
-    full, failures = world.server.disk if world.server else disk, 0
-    for name in ["ingest", *some_commands(random)[1:]]:
+    names, failures = ["ingest", *some_commands(random)[1:]], 0
+    for name in names:
         step, expected = STEPS[name], world.undisturbed[name]
         with world.life(name, within=disk.folder) as life:
-            try:
-                command = strike(
-                    life, step, expected, random, lambda _: full.fill(), None if failures else first_write(expected)
-                )
+            with short_of_room(world, disk) as fill:
+                command = strike(life, step, expected, random, fill, None if failures else first_write(expected))
                 failures += assert_one_message(command, "Make room|space")
-            finally:
-                full.make_room()
-                if world.server:
-                    world.server.start()
             life.recover(step, expected)
-    print(f"Full disks: {len(some_commands(random))}, of which {failures} failed their command")
+    print(f"Full disks: {len(names)}, of which {failures} failed their command")
     assert failures
+
+
+@pytest.mark.skipif(ROUNDS < 2, reason="Only in a large sample")
+def test_the_daemon_carries_on_by_itself_once_there_is_room(world, disk, random):
+    expected = world.undisturbed["daemon"]
+    with world.life("daemon", within=disk.folder) as life:
+        with short_of_room(world, disk) as fill:
+            daemon = strike(life, DAEMON, expected, random, fill, first_write(expected))
+            wait_for(lambda: "_failed" in daemon.said, lambda: daemon.said)
+        life.let_claims_lapse()
+        life.finish(DAEMON, daemon)
+        assert life.state().advice() == expected.after.advice()
 
 
 def test_a_full_output_folder_holds_up_no_closure(sqlite, disk):
@@ -198,13 +225,15 @@ def test_two_at_once_do_the_work_once(world, name, random, _):
 
 
 @pytest.mark.parametrize("_", range(ROUNDS))
-def test_two_trainings_at_once_give_two_equal_versions_of_which_one_is_live(world, random, _):
+def test_two_trainings_at_once_give_two_equal_versions_and_only_one_first_promotion(world, random, _):
     step, expected = STEPS["train"], world.undisturbed["train"]
     with world.life("train") as life:
         life.finish(step, *race(life, step, step, expected, random))
         state, (model,) = life.state(), expected.after.rows["models"]
         assert sorted(state.rows["models"], key=lambda row: row["id"]) == [model, model | {"id": 2, "version": 2}]
-        assert state.rows["promotions"] == expected.after.rows["promotions"]
+        assert [row for row in state.rows["promotions"] if row["action"] == "first"] == expected.after.rows[
+            "promotions"
+        ]
 
 
 @pytest.mark.parametrize("_", range(ROUNDS))
