@@ -112,3 +112,9 @@ def test_a_damaged_sqlite_file_is_named_with_the_remedy(tmp_path):
     (tmp_path / "shoalcast.db").write_text("not a database" * 100)
     with pytest.raises(ShoalcastError, match=r"shoalcast\.db failed.*Restore a backup"):
         open_database(tmp_path, None)
+
+
+def test_no_part_of_a_password_that_holds_an_at_sign_is_shown(tmp_path):
+    with pytest.raises(ShoalcastError, match="%40") as refusal:
+        open_database(tmp_path, "postgresql://ana:pa@ss99@127.0.0.1:1/sea")
+    assert "ss99" not in str(refusal.value)

@@ -191,3 +191,10 @@ def test_backups_are_private_overwrite_nothing_and_rotate_by_day(filled, tmp_pat
     assert {stat.S_IMODE(path.stat().st_mode) for path in folder.iterdir()} == {0o600}
     with pytest.raises(ShoalcastError, match="exists"):
         back_up(filled, folder / "by-hand.db", NOW)
+
+
+def test_backups_of_a_lost_database_s_successor_spare_the_last_good_one(filled, tmp_path):
+    folder, empty = tmp_path / "backups", bare_project(tmp_path / "empty")
+    for day, project in enumerate([filled, filled, empty, empty, empty, empty]):
+        back_up(project, folder, at(after(day)), keep_days=2)
+    assert sorted(path.name[18:20] for path in folder.iterdir()) == ["11", "14", "15"]

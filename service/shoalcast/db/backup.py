@@ -4,19 +4,20 @@ import os
 import shutil
 import struct
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy import Connection, NullPool
+from sqlalchemy import Connection, NullPool, func, select, table
 
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.db.backup_rows import copy_rows
-from shoalcast.db.database import Database, file_engine
+from shoalcast.db.database import Database, DatabaseError, file_engine
 from shoalcast.db.schema import is_current, upgrade
 
 UNFINISHED = ".shoalcast-unfinished-"
+_KEPT = ("catches", "fields", "models", "rules")
 _HEADER_BYTES = 100
 # SQLite's header has two fields for an application's own use. Ours hold a checksum of the rest, and a mark.
 _SEAL, _SEAL_AT, _MARK = struct.Struct(">I4x4s"), 60, b"Shoa"
@@ -64,6 +65,15 @@ def check_backup(path: Path) -> None:
         raise ShoalcastError(f"{path} was not written by `shoalcast db backup`. Name a file that was.")
     if checksum != _checksum(path):
         raise ShoalcastError(f"{path} is damaged, cut short or edited. Use another copy, or an earlier backup.")
+
+
+def holds_more(path: Path, counts: Mapping[str, int]) -> bool:
+    """Whether a backup has more rows than `counts` in a table from which nothing is ever deleted."""
+    with suppress(DatabaseError), _file_database(path).read() as connection:
+        return any(
+            connection.scalars(select(func.count()).select_from(table(name))).one() > counts[name] for name in _KEPT
+        )
+    return False
 
 
 def _fill(database: Database, source: Connection) -> dict[str, int]:

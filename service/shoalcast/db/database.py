@@ -147,6 +147,8 @@ def _postgis_engine(address: str) -> Engine:
         url = None
     if url is None or url.get_backend_name() not in ("postgres", "postgresql", "postgis"):
         raise DatabaseError(f"{URL_VARIABLE} must look like postgresql://user:password@host/database.")
+    if "@" in (url.host or ""):  # Messages name the host, which would then hold the end of the password.
+        raise DatabaseError(f"Write each @ in the password of {URL_VARIABLE} as %40.")
     url = url.set(drivername="postgresql+psycopg2")
     connect = partial(create_engine, connect_args=_TCP, pool_pre_ping=True, **_ENGINE_OPTIONS)
     engine = connect(url)

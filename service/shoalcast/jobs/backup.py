@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.db.backup import UNFINISHED, copy_file, restore_backup, write_backup
+from shoalcast.db.backup import UNFINISHED, copy_file, holds_more, restore_backup, write_backup
 from shoalcast.db.database import URL_VARIABLE, open_database
 from shoalcast.db.schema import stored_version
 from shoalcast.jobs.project import Project
@@ -32,7 +32,7 @@ def back_up(project: Project, place: Path, now: datetime, keep_days: int | None 
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         _clear_unfinished(path.parent, now)
         rows = write_backup(database, path)
-    deleted = _rotate(path, keep_days) if keep_days else []
+    deleted = _rotate(path, rows, keep_days) if keep_days else []
     return {"file": str(path), "bytes": path.stat().st_size, "deleted": deleted, "rows": rows}
 
 
@@ -43,11 +43,14 @@ def _clear_unfinished(folder: Path, now: datetime) -> None:
             shutil.rmtree(draft)
 
 
-def _rotate(newest: Path, keep_days: int) -> list[str]:
+def _rotate(newest: Path, rows: dict[str, int], keep_days: int) -> list[str]:
     """Counts days that have a backup, so neither a long outage nor many restarts can push the good ones out."""
     days = {path: path.name.partition("T")[0] for path in sorted(newest.parent.glob(_DATED))}
     kept = sorted(set(days.values()))[-keep_days:]
     old = [path for path, day in days.items() if day not in kept and path != newest]
+    # After a database is lost, backups of the new one must not push out the last that holds the old data.
+    if last_whole := next((path for path in reversed(old) if holds_more(path, rows)), None):
+        old.remove(last_whole)
     for path in old:
         path.unlink()
     return [path.name for path in old]
