@@ -10,7 +10,7 @@ from scratch import scratch_database
 from shoalcast.db.database import URL_VARIABLE
 from shoalcast.products.formats import FORMATS
 
-HINDCAST_DAYS, STUDY_DAYS, _UNSEEN_DAYS = 14, 120, 60
+HINDCAST_DAYS, STUDY_DAYS, _UNSEEN_DAYS = 4, 120, 60
 
 
 def command_names(group: Any) -> Iterator[str]:

@@ -5,7 +5,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -23,6 +23,9 @@ from shoalcast.web.health import TOKEN_VARIABLE
 
 FISHERY = "/v1/fisheries/{fishery}"
 WARM_REQUESTS = 3
+_SERVE = ("serve", "--port", "0")
+_SERVERS_AT_ONCE = 4
+"""They start together to save time, and all are idle before the first is asked anything."""
 
 
 class Answered(NamedTuple):
@@ -84,39 +87,43 @@ def time_routes(shell: Shell, case: Input) -> dict[str, Answered]:
     name = secrets.token_hex(4)
     token = grant(shell.project, name, Role.MANAGER, ["fish"], "benchmark", datetime.now(UTC), ["office"])["token"]
     shell.environment[TOKEN_VARIABLE] = token
-    with _serving(shell, token) as (server, _):
+    with shell.start(*_SERVE) as server, _client(server, token):
         shell.keep("serve, to its first answer", server.so_far())
-    subscriptions: list[int] = []
-    return {request.label: _time_route(shell, token, request, subscriptions) for request in requests(shell, case)}
+    answers, subscriptions, waiting = {}, list[int](), requests(shell, case)
+    for first in range(0, len(waiting), _SERVERS_AT_ONCE):
+        batch = waiting[first : first + _SERVERS_AT_ONCE]
+        with ExitStack() as stack:
+            servers = [stack.enter_context(shell.start(*_SERVE)) for _ in batch]
+            clients = [stack.enter_context(_client(server, token)) for server in servers]
+            for request, server, client in zip(batch, servers, clients, strict=True):
+                answers[request.label] = _time_route(request, server, client, subscriptions)
+    return answers
 
 
 @contextmanager
-def _serving(shell: Shell, token: str) -> Iterator[tuple[Running, httpx.Client]]:
-    with shell.start("serve", "--port", "0") as server:
-        address = next(line for line in server.process.stderr if line.startswith("Serving on")).split()[2].rstrip(".")
-        options = {"headers": {"Authorization": f"Bearer {token}"}, "timeout": 60, "trust_env": False, "verify": False}
-        with httpx.Client(base_url=address, **options) as client:
-            # It names its address before it is ready. A file of the map's touches neither a route nor the database.
-            client.get("/static/index.html").raise_for_status()
-            yield server, client
+def _client(server: Running, token: str) -> Iterator[httpx.Client]:
+    """Once the server is ready."""
+    address = next(line for line in server.process.stderr if line.startswith("Serving on")).split()[2].rstrip(".")
+    headers = {"Authorization": f"Bearer {token}"}
+    with httpx.Client(base_url=address, headers=headers, timeout=60, trust_env=False) as client:
+        # This touches neither a route nor the database.
+        client.get("/static/index.html").raise_for_status()
+        yield client
 
 
-def _time_route(shell: Shell, token: str, request: Request, subscriptions: list[int]) -> Answered:
-    method, template = request.route.split()
+def _time_route(request: Request, server: Running, client: httpx.Client, subscriptions: list[int]) -> Answered:
+    (method, template), seconds = request.route.split(), []
     names = {"fishery": "fish", "habitat": "shark", "variable": "sst", "issued": TODAY, "version": 1}
-    with _serving(shell, token) as (server, client):
-        seconds = []
-        for turn in range(1 + WARM_REQUESTS):
-            number = subscriptions.pop() if method == "DELETE" else None
-            address = f"{template.format(**names, format=request.form, number=number)}?{request.query}"
-            body, started = request.body(turn), time.perf_counter()
-            answer = client.request(method, address, **body)
-            seconds.append(time.perf_counter() - started)
-            if not answer.is_success:
-                sys.exit(f"{method} {address} failed. {answer.text}")
-            if answer.status_code == httpx.codes.CREATED:
-                subscriptions.append(answer.json()["id"])
-        peak_mb = server.so_far().peak_mb
-    found = Answered(seconds[0], statistics.median(seconds[1:]), peak_mb, answer.num_bytes_downloaded / 1e3)
-    print(f"{found[0]:8.3f} s {found[1]:7.3f} s when warm {peak_mb:8.0f} MB  {request.label}", flush=True)
-    return found
+    for turn in range(1 + WARM_REQUESTS):
+        number = subscriptions.pop() if method == "DELETE" else None
+        address = f"{template.format(**names, format=request.form, number=number)}?{request.query}"
+        body, started = request.body(turn), time.perf_counter()
+        answer = client.request(method, address, **body)
+        seconds.append(time.perf_counter() - started)
+        if not answer.is_success:
+            sys.exit(f"{method} {address} failed. {answer.text}")
+        if answer.status_code == httpx.codes.CREATED:
+            subscriptions.append(answer.json()["id"])
+    first, warm, peak_mb = seconds[0], statistics.median(seconds[1:]), server.so_far().peak_mb
+    print(f"{first:8.3f} s {warm:7.3f} s when warm {peak_mb:8.0f} MB  {request.label}", flush=True)
+    return Answered(first, warm, peak_mb, answer.num_bytes_downloaded / 1e3)
