@@ -70,9 +70,7 @@ class Input:
 
 
 SMALL = Input("small", (145, 35, 163, 45), 0.5, days=730, records=8_000, logbook_days=730, runs=30, closures=3)
-LARGE = Input(
-    "large", (144, 38, -168, 47.5), 0.25, days=730, records=80_000, logbook_days=2190, runs=730, closures=30
-)
+LARGE = Input("large", (144, 38, -168, 47.5), 0.25, days=730, records=80_000, logbook_days=2190, runs=730, closures=30)
 
 
 def write_files(case: Input, folder: Path) -> None:

@@ -22,7 +22,7 @@ Measured on {cores} cores ({processor}), with Python {python} and SQLite.
 
 {inputs}
 
-Both have {variables} variables. The archive is one real run, copied to each earlier day.
+Both have {variables} variables. The archive is one run, copied to each earlier day.
 
 ## Commands
 
