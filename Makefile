@@ -33,7 +33,9 @@ bench: $(VENV)/.installed-bench
 	$(BIN)/python benchmarks/run.py $(CASES)
 
 bench-full: $(VENV)/.installed-bench
-	SHOALCAST_DATABASE_URL= $(BIN)/python benchmarks/commands.py demo pacific
+	SHOALCAST_DATABASE_URL= $(BIN)/python benchmarks/commands.py
+	$(BIN)/python benchmarks/scaling.py tenfold
+	$(BIN)/python benchmarks/scaling.py world
 	$(BIN)/python benchmarks/skill.py simulated
 	$(BIN)/python benchmarks/serving.py
 	$(BIN)/python benchmarks/habitat.py paper

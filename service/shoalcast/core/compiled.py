@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from functools import cache
 from itertools import pairwise
 from typing import Any, TypeVar, cast
@@ -18,12 +19,19 @@ _REORDER = {"reassoc", "contract", "nsz"}
 
 def compiled(function: Function) -> Function:
     """Compile on first use and keep the result on disk."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return _compile(function)
 
 
 def vectorised(function: Function) -> Function:
     """Like `compiled`, but free to reorder and fuse arithmetic, which lets sums use the processor's wide registers."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=_REORDER)(function))
+    return _compile(function, fastmath=_REORDER)
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    loop = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    with suppress(RuntimeError):  # With nowhere to write, each process compiles for itself.
+        loop.enable_caching()
+    return cast(Function, loop)
 
 
 def in_parallel(work: Callable[[slice], object], count: int, *, least: int = 2048) -> None:

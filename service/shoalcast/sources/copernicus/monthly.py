@@ -57,7 +57,7 @@ def _months_asked(request: Request) -> list[date]:
     """Those that have ended."""
     last = min(request.end or request.today, request.today)
     first = request.start or min(request.held, default=to_date(day_number(last) - DEFAULT_DAYS))
-    months = np.arange(np.datetime64(first, "M"), np.datetime64(last, "M") + 1).tolist()
+    months = np.arange(np.datetime64(first, "M"), np.datetime64(last, "M") + np.timedelta64(1, "M")).tolist()
     return [month for month in months if month_end(month) < request.today]
 
 
