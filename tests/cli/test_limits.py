@@ -6,6 +6,7 @@ import subprocess
 import sys
 import zipfile
 
+import netCDF4
 import numpy as np
 import pytest
 import shapely
@@ -98,6 +99,43 @@ def test_a_file_past_a_limit_is_refused(folder, name):
     commands = {".csv": "catch import fish", ".xlsx": "catch import fish", ".toml": "status --config"}
     assert said in refusal(folder, *commands.get(path.suffix, "closure import fish").split(), name)
     path.unlink()
+
+
+def empty_ocean(folder, times=1, rows=10, columns=10, chunk=500):
+    """Chunks that were never written take no room, so the file is tiny."""
+    config = '[region.sea]\nbbox = [0, 0, 10, 10]\nresolution = 0.25\nvariables.sst = { files = "a.nc" }'
+    (folder / "shoalcast.toml").write_text(config)
+    with netCDF4.Dataset(folder / "a.nc", "w") as file:
+        sizes = {"time": times, "lat": rows, "lon": columns}
+        for name, size in sizes.items():
+            axis = file.createVariable(name, "f8", file.createDimension(name, size), chunksizes=[min(size, 1000)])
+            if size <= 100_000:
+                axis[:] = (np.arange(size) + 0.5) * 10 / size
+        file["time"].units = "days since 2020-01-01"
+        file.createVariable("sst", "f4", tuple(sizes), zlib=True, chunksizes=[min(n, chunk) for n in sizes.values()])
+
+
+@pytest.mark.parametrize(
+    ("shape", "said"),
+    [
+        ({"times": 2 * 10**9}, "'time' has 2,000,000,000 values, and the limit is 1,000,000"),
+        ({"rows": 2 * 10**9}, "'lat' has 2,000,000,000 values, and the limit is 1,000,000"),
+        ({"rows": 70_000, "columns": 70_000}, "limit is 4,000,000,000"),
+        ({"rows": 20_000, "columns": 20_000, "chunk": 20_000}, "1,600,000,000 bytes in a chunk"),
+        # Within the limits, and larger than the memory: it is read to its end.
+        ({"rows": 18_000, "columns": 18_000}, "has no values in the region"),
+    ],
+)
+def test_an_ocean_file_never_runs_out_of_memory(tmp_path, shape, said):
+    empty_ocean(tmp_path, **shape)
+    assert said in refusal(tmp_path, "ingest", "sea")
+
+
+def test_an_occurrence_table_past_the_limit_is_not_read_whole(tmp_path):
+    (tmp_path / "shoalcast.toml").write_text(f'{CONFIG}[habitat.tuna]\nregion = "sea"\noccurrence = "huge.csv"')
+    with (tmp_path / "huge.csv").open("wb") as file:
+        file.truncate(5_000_000_000)
+    assert "100,000,000 bytes" in refusal(tmp_path, "habitat", "tuna", "--output", "out")
 
 
 @pytest.mark.parametrize(

@@ -17,8 +17,8 @@ class Period(StrEnum):
     """A calendar month of any year."""
     STATIC = "static"
 
-
-_MONTHLY = (Period.MONTH, Period.CLIMATOLOGY)
+    def last_day(self, first: date) -> date:
+        return month_end(first) if self in (Period.MONTH, Period.CLIMATOLOGY) else first
 
 
 @dataclass(frozen=True)
@@ -38,4 +38,4 @@ class Field:
 
     @property
     def last_day(self) -> date:
-        return month_end(self.day) if self.period in _MONTHLY else self.day
+        return self.period.last_day(self.day)

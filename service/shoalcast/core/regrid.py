@@ -1,5 +1,6 @@
 """Moving values from any latitude-longitude lattice onto a grid."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -40,7 +41,12 @@ class Regridder:
     @property
     def reach(self) -> float:
         """The share of the grid's cells that lie within the source's extent."""
-        return float(self._y.weights.any(axis=0).mean() * self._x.weights.any(axis=0).mean())
+        return float((self._y.cover > 0).mean() * (self._x.cover > 0).mean())
+
+    @property
+    def cover(self) -> Floats:
+        """The share of each cell that lies within the source's extent."""
+        return np.outer(self._y.cover, self._x.cover)
 
     def __call__(self, values: ArrayLike) -> Floats:
         """From (..., lat, lon), whole or already cut to `rows` and `columns`, to float32 on the grid."""
@@ -51,15 +57,29 @@ class Regridder:
             if source.shape[-2:] != self._source_shape:
                 raise ValueError(f"Expected (..., lat, lon) of {self._source_shape}, not {source.shape}")
             source = source[..., self.rows, :][..., self.columns]
-        known = np.isfinite(source)
         if self._y.is_same and self._x.is_same:
-            return np.where(known, source, np.float32(np.nan))
+            return np.where(np.isfinite(source), source, np.float32(np.nan))
+        return self._mean(*self._sums(self._y, source))
+
+    def in_strips(self, read: Callable[[Ints], Floats], height: int) -> Floats:
+        """One field that is too large to hold. `read` gives some of `rows`, at most `height`, cut to `columns`."""
+        sums = np.zeros((3, *self._grid.shape), np.float32)
+        for first in range(0, self.rows.size, height):
+            targets, part = self._y.within(first, stop := min(first + height, self.rows.size))
+            if np.isfinite(strip := read(self.rows[first:stop])).any():
+                sums[:, targets] += self._sums(part, strip)
+        return self._mean(*sums)
+
+    def _sums(self, y: "_Axis", source: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each target cell's weighted total, the weight in it, and its share of sea. All add up over strips."""
+        known = np.isfinite(source)
         filled, sea = np.where(known, source, np.float32(0)), known.astype(np.float32)
-        total = self._x.blend(self._y.blend(filled, -2), -1)
-        weight = self._x.blend(self._y.blend(sea, -2), -1)
-        wet = weight
-        if self._y.home is not None or self._x.home is not None:
-            wet = self._x.beneath(self._y.beneath(sea, -2), -1)
+        total, weight = (self._x.blend(y.blend(values, -2), -1) for values in (filled, sea))
+        if y.home is None and self._x.home is None:
+            return total, weight, weight
+        return total, weight, self._x.beneath(y.beneath(sea, -2), -1)
+
+    def _mean(self, total: Floats, weight: Floats, wet: Floats) -> Floats:
         return np.divide(total, weight, out=np.full_like(total, np.nan), where=wet > self._least_sea)
 
 
@@ -121,6 +141,7 @@ class _Axis:
     weights: Floats
     home: Ints | None
     """When refining, the source cell that each target cell lies in."""
+    cover: Floats
 
     @classmethod
     def between(cls, cells: _Cells, targets: Floats, width: float, *, spherical: bool) -> Self:
@@ -132,7 +153,19 @@ class _Axis:
         totals = weights.sum(axis=0)
         shares = (weights / np.where(totals > 0, totals, 1)).astype(np.float32)
         used = shares.any(axis=1)
-        return cls(needed, places[used], shares[used], places[0] if refining else None)
+        whole = 1 if refining else _lengths(np.array([targets - width / 2, targets + width / 2]), spherical)
+        cover = np.divide(totals, whole, out=np.zeros_like(totals), where=totals > 0).astype(np.float32)
+        cover[cover > 1 - 2 * _JITTER] = 1
+        return cls(needed, places[used], shares[used], places[0] if refining else None, cover)
+
+    def within(self, first: int, stop: int) -> tuple[Ints, "_Axis"]:
+        """The target cells that draw on `needed[first:stop]`, and what they draw from it."""
+        weights = np.where((first <= self.taps) & (self.taps < stop), self.weights, 0)
+        targets = np.flatnonzero(weights.any(axis=0))
+        used = weights.any(axis=1) | (self.home is not None)
+        taps = (self.taps[used][:, targets] - first).clip(0, stop - first - 1)
+        home = None if self.home is None else taps[0]
+        return targets, _Axis(self.needed[first:stop], taps, weights[used][:, targets], home, self.cover[targets])
 
     @property
     def is_same(self) -> bool:
@@ -162,9 +195,13 @@ def _overlaps(cells: _Cells, targets: Floats, width: float, spherical: bool) -> 
     wanted = first + np.arange(max(1, (stop - first).max()))[:, None]
     taps = wanted.clip(max=cells.index.size - 1)
     ends = np.array([np.maximum(cells.lows[taps], lows), np.minimum(cells.highs[taps], highs)])
-    if spherical:
-        ends = np.sin(np.radians(ends.clip(-90, 90)))
-    return taps, np.where(wanted < stop, ends[1] - ends[0], 0).clip(min=0)
+    return taps, np.where(wanted < stop, _lengths(ends, spherical), 0).clip(min=0)
+
+
+def _lengths(ends: Floats, spherical: bool) -> Floats:
+    """From lower ends to upper ones. Along a meridian, in proportion to area."""
+    low, high = np.sin(np.radians(ends.clip(-90, 90))) if spherical else ends
+    return np.subtract(high, low)
 
 
 def _interpolation(cells: _Cells, targets: Floats) -> tuple[Ints, Floats]:

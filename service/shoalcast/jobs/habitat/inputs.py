@@ -14,6 +14,7 @@ from shoalcast.db.tables.ocean import field_tiles
 from shoalcast.habitat.basin import EVERYWHERE, MEDITERRANEAN
 from shoalcast.habitat.labels import Labels, label_cells
 from shoalcast.habitat.waters import Gathered, Survey, gather
+from shoalcast.jobs.catches import logbook_bytes
 from shoalcast.jobs.habitat.substrate import read_substrate
 from shoalcast.jobs.ocean import open_ocean
 from shoalcast.jobs.project import Project
@@ -55,7 +56,7 @@ def _occurrences(path: Path) -> Occurrences:
             f"There is no {path}. Save the species' CSV from www.aquamaps.org there, or correct `occurrence`."
         )
     try:
-        return read_occurrences(path.read_bytes())
+        return read_occurrences(logbook_bytes(path))
     except ShoalcastError as error:
         raise ShoalcastError(f"{path.name}: {error}") from None
 

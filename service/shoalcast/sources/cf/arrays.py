@@ -1,10 +1,8 @@
 """A file's arrays, read in windows and unpacked."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import netCDF4
@@ -12,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shoalcast.core.arrays import Bools, Floats, Ints
-from shoalcast.core.errors import ShoalcastError
-from shoalcast.core.locks import NETCDF
+from shoalcast.sources.cf import limits
+
+_STRIP_CACHE_BYTES, _STRIP_CACHE_SLOTS = 256 * 2**20, 10_007
 
 
 @dataclass(frozen=True)
@@ -23,6 +22,17 @@ class Array:
     attrs: Mapping[str, Any]
     stored: Any
     """The library's lazy array, still packed."""
+    chunks: Sequence[int] = ()
+    group: str = ""
+    """Empty at the top of a file, and otherwise a path that ends in a slash."""
+
+    @property
+    def path(self) -> str:
+        return self.group + self.name
+
+    @property
+    def holds_numbers(self) -> bool:
+        return np.dtype(self.stored.dtype).kind in "fiu"
 
     @property
     def sizes(self) -> dict[str, int]:
@@ -31,9 +41,22 @@ class Array:
     def text(self, attribute: str) -> str:
         return str(self.attrs.get(attribute, "")).strip()
 
+    def refuse_large_chunks(self) -> None:
+        """A chunk is unpacked whole, however little of it is wanted."""
+        size = math.prod(self.chunks) * np.dtype(self.stored.dtype).itemsize
+        limits.refuse_over(limits.CHUNK_BYTES, self.name, size, "bytes in a chunk", "Save it in smaller chunks.")
+
+    def whole(self) -> NDArray[Any]:
+        """A coordinate as it is stored."""
+        limit = limits.AXIS if len(self.dims) < 2 else limits.COORDINATE_MESH
+        subject = f"The coordinate '{self.name}'"
+        limits.refuse_over(limit, subject, math.prod(self.stored.shape), "values", "Save the part that you need.")
+        self.refuse_large_chunks()
+        return np.asarray(self.stored[...])
+
     def coordinates(self) -> Floats:
         """All of it, unmasked: some writers give axes a fill value of zero."""
-        values = np.asarray(self.stored[...])
+        values = self.whole()
         if values.dtype.kind == "f" and "scale_factor" not in self.attrs:
             return values
         return values * float(self.attrs.get("scale_factor", 1)) + float(self.attrs.get("add_offset", 0))
@@ -53,6 +76,11 @@ class Array:
         values[missing | self._invalid(packed, values)] = np.nan
         return values
 
+    def keep_chunks(self) -> None:
+        """Holds more unpacked chunks, so that strips which share some do not each unpack them again."""
+        if isinstance(self.stored, netCDF4.Variable) and self.chunks:
+            self.stored.set_var_chunk_cache(_STRIP_CACHE_BYTES, _STRIP_CACHE_SLOTS)
+
     def _gather(self, indices: Sequence[Ints], chosen: tuple[slice, ...]) -> NDArray[Any]:
         """Reads runs of neighbours as slices, since the libraries fetch listed indices one by one."""
         if not indices:
@@ -64,8 +92,8 @@ class Array:
     def _invalid(self, packed: NDArray[Any], values: Floats) -> Bools:
         """Integer limits are in packed units, as CF has it. Writers that give floats mean the unpacked values."""
         invalid = np.zeros(values.shape, dtype=bool)
-        limits = self.attrs.get("valid_range", (self.attrs.get("valid_min"), self.attrs.get("valid_max")))
-        for given, beyond in zip(limits, (np.less, np.greater), strict=False):
+        ends = self.attrs.get("valid_range", (self.attrs.get("valid_min"), self.attrs.get("valid_max")))
+        for given, beyond in zip(ends, (np.less, np.greater), strict=False):
             limit = np.asarray(given)
             if limit.dtype.kind == "f":
                 invalid |= beyond(values, limit) & ~np.isclose(values, limit)
@@ -75,47 +103,3 @@ class Array:
             elif limit.dtype.kind in "iu" and (packed.dtype.kind != "f" or limit.itemsize > 2):
                 invalid |= beyond(packed, limit)
         return invalid
-
-
-@dataclass(frozen=True)
-class Dataset:
-    name: str
-    arrays: Mapping[str, Array]
-    attrs: Mapping[str, Any]
-
-
-@contextmanager
-def open_dataset(path: Path) -> Iterator[Dataset]:
-    """NetCDF is read without xarray, which takes longer to import than twenty years of a region take to read."""
-    if path.is_dir():
-        import xarray
-
-        with xarray.open_dataset(path, engine="zarr", decode_cf=False, cache=False, consolidated=False) as store:
-            arrays = [Array(str(name), tuple(map(str, v.dims)), v.attrs, v) for name, v in store.variables.items()]
-            yield Dataset(path.name, {array.name: array for array in arrays}, store.attrs)
-        return
-    with NETCDF, netCDF4.Dataset(path) as file:
-        file.set_auto_maskandscale(False)
-        arrays = [Array(name, v.dimensions, v.__dict__, v) for name, v in file.variables.items()]
-        dataset = Dataset(path.name, {array.name: array for array in arrays}, file.__dict__)
-        # The library reads zeros past the end of a classic file, and reports nothing.
-        if file.disk_format == "NETCDF3" and path.stat().st_size < _least_classic_size(dataset, file):
-            raise ShoalcastError("It is cut short. Download or copy it again.")
-        yield dataset
-
-
-def _least_classic_size(dataset: Dataset, file: netCDF4.Dataset) -> int:
-    """Header and data, as the classic format lays them out."""
-
-    def padded(value: Any) -> int:
-        return 4 * math.ceil((len(value) if isinstance(value, str) else np.asarray(value).nbytes) / 4)
-
-    def attributes(attrs: Mapping[str, Any]) -> int:
-        return 8 + sum(12 + padded(name) + padded(value) for name, value in attrs.items())
-
-    entry = 20 if file.data_model == "NETCDF3_CLASSIC" else 24
-    size = 24 + sum(8 + padded(name) for name in file.dimensions) + attributes(dataset.attrs)
-    for array in dataset.arrays.values():
-        size += entry + padded(array.name) + 4 * len(array.dims) + attributes(array.attrs)
-        size += math.prod(array.stored.shape) * array.stored.dtype.itemsize
-    return size

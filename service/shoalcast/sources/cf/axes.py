@@ -9,10 +9,11 @@ from shoalcast.core.arrays import Floats
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.units import convert
 from shoalcast.core.variables import BUILT_IN
-from shoalcast.sources.cf.arrays import Array, Dataset
+from shoalcast.sources.cf.arrays import Array
+from shoalcast.sources.cf.datasets import Dataset
 
-_LATITUDE = r"latitude|(nav_)?lats?|degrees?_?n(orth)?"
-_LONGITUDE = r"longitude|(nav_)?lon[gs]?|degrees?_?e(ast)?"
+_LATITUDE = r"latitude|(nav_)?lats?|deg(rees?)?[_ ]?n(orth)?"
+_LONGITUDE = r"longitude|(nav_)?lon[gs]?|deg(rees?)?[_ ]?e(ast)?"
 _VERTICAL = r"depth[tuvw]?|depth_below\w+|elevation|altitude|z|zlev|lev|level"
 
 
@@ -31,21 +32,23 @@ def fields_of(dataset: Dataset) -> list[Array]:
         array
         for array in arrays
         if len(array.dims) > 1
-        and np.dtype(array.stored.dtype).kind in "fiu"
+        and array.holds_numbers
         and not (array.name in bounds or array.name.endswith(("_bnds", "_bounds")))
         and not _is(array, f"{_LATITUDE}|{_LONGITUDE}")
     ]
 
 
 def horizontal_axes(dataset: Dataset, field: Array) -> tuple[Axis, Axis]:
-    lat, lon = (_horizontal(dataset, field, names) for names in (_LATITUDE, _LONGITUDE))
+    lat, lon = _horizontal(dataset, field, _LATITUDE, "y"), _horizontal(dataset, field, _LONGITUDE, "x")
     if lat.dim == lon.dim:
         raise ShoalcastError(f"{field.name} is a list of points, not a grid. Grid it by latitude and longitude first.")
     return lat, lon
 
 
-def _horizontal(dataset: Dataset, field: Array, names: str) -> Axis:
-    found = [a for a in dataset.arrays.values() if a.dims and set(a.dims) <= set(field.dims) and _is(a, names)]
+def _horizontal(dataset: Dataset, field: Array, names: str, letter: str) -> Axis:
+    fitting = [array for array in dataset.arrays.values() if array.dims and set(array.dims) <= set(field.dims)]
+    found = [array for array in fitting if _is(array, names) or re.fullmatch(names, array.text("long_name").lower())]
+    found = found or [array for array in fitting if array.name.lower() == letter and _is_in_degrees(dataset, array)]
     if not found:
         raise ShoalcastError(
             f"{field.name} has no latitude and longitude coordinates. Regrid it to a regular grid in degrees first."
@@ -54,12 +57,18 @@ def _horizontal(dataset: Dataset, field: Array, names: str) -> Axis:
     values = array.coordinates()
     for place, dim in enumerate(array.dims):
         lines = np.moveaxis(values, place, 0).reshape(values.shape[place], -1)
-        if values.ndim == 1 or (len(lines) > 1 and np.allclose(lines, lines[:, :1], rtol=0, atol=1e-4)):
+        if values.ndim == 1 or (len(lines) > 1 and np.ptp(lines, axis=1).max() <= 1e-4):
             return Axis(dim, lines[:, 0].astype(np.float64))
     raise ShoalcastError(
         f"{field.name} is on a curvilinear grid. Regrid it to regular latitudes and longitudes first, for example "
         "with `cdo remapbil`."
     )
+
+
+def _is_in_degrees(dataset: Dataset, axis: Array) -> bool:
+    """GIS tools call the axes x and y whatever the projection."""
+    mappings = {array.text("grid_mapping_name") for array in dataset.arrays.values()} - {""}
+    return mappings == {"latitude_longitude"} if mappings else "degree" in axis.text("units").lower()
 
 
 def depth_axis(dataset: Dataset, field: Array) -> Axis | None:

@@ -1,27 +1,21 @@
 """When a field's steps are, and what period each stands for."""
 
 import re
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date, datetime
 
-import cftime
 import numpy as np
 
-from shoalcast.core.arrays import Floats
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.field import CLIMATOLOGY_YEAR, Period
-from shoalcast.core.times import day_number, to_date
-from shoalcast.sources.cf.arrays import Array, Dataset
+from shoalcast.core.times import to_date
+from shoalcast.sources.cf.arrays import Array
+from shoalcast.sources.cf.datasets import Dataset
+from shoalcast.sources.cf.stamps import MINUTES_A_DAY, Stamps, decode, spelled_out, stamp_in, stamp_of
 
-MINUTES_A_DAY = 1440
-_TIME_NAMES = ("time", "valid_time", "time_counter", "t", "date", "day", "month")
+_TIME_NAMES = ("time", "times", "valid_time", "time_counter", "t", "date", "dates", "datetime", "day", "month")
 _DATE_IN_NAME = r"(?<!\d)((?:19|20)\d\d)([-_.]?)(\d\d)\2(\d\d)(?:\d{2}|\d{4}|\d{6})?(?!\d)"
 _MONTH_IN_NAME = r"(?<!\d)((?:19|20)\d\d)[-_.m]?(0[1-9]|1[0-2])(?![-_.]?\d)"
-
-Stamps = Sequence[int | None]
-"""UTC minutes since 1970. None for a model calendar's day that ours lacks, such as 30 February."""
 
 
 @dataclass(frozen=True)
@@ -39,10 +33,12 @@ def steps_of(dataset: Dataset, field: Array, *, climatology: bool, may_be_static
     """With `may_be_static`, a field with no time axis is not dated by its file's name or attributes."""
     if time := _time_coordinate(dataset, field):
         return _from_coordinate(dataset, time)
+    if steps := _from_spelled_dates(dataset, field):
+        return steps
     dim = next((dim for dim in field.dims if dim.lower() in _TIME_NAMES), None)
     if dim and field.sizes[dim] == 12 and (climatology or dim.lower() == "month"):
         ranks = dataset.arrays[dim].coordinates().argsort().argsort() if dim in dataset.arrays else range(12)
-        return Steps(dim, [_stamp(CLIMATOLOGY_YEAR, int(rank) + 1, 1) for rank in ranks], Period.CLIMATOLOGY)
+        return Steps(dim, [stamp_of(CLIMATOLOGY_YEAR, int(rank) + 1, 1) for rank in ranks], Period.CLIMATOLOGY)
     if dim is None and may_be_static:
         return STATIC
     if steps := _from_description(dataset, dim, field.sizes[dim] if dim else 1):
@@ -84,19 +80,36 @@ def _time_coordinate(dataset: Dataset, field: Array) -> Array | None:
 def _from_coordinate(dataset: Dataset, time: Array) -> Steps:
     dim = time.dims[0] if time.dims else None
     values = time.coordinates().ravel()
-    stamps = _decode(values, time)
+    stamps = decode(values, time)
     if "climatology" in time.attrs:
         return Steps(dim, stamps, Period.CLIMATOLOGY)
     if (bounds := dataset.arrays.get(time.text("bounds"))) and values.size and bounds.stored.size == 2 * values.size:
         ends = bounds.coordinates().reshape(-1, 2)
         # Tools that cut or shift a file often leave its bounds behind.
         if np.all((ends[:, 0] <= values) & (values <= ends[:, 1])):
-            starts, stops = _decode(ends[:, 0], time), _decode(ends[:, 1], time)
+            starts, stops = decode(ends[:, 0], time), decode(ends[:, 1], time)
             if steps := _from_spans(dim, starts, stops):
                 return steps
-    if "month" in time.text("units").lower() or look_monthly(stamps):
+    if "month" in time.text("units").lower():
         return Steps(dim, stamps, Period.MONTH)
-    return Steps(dim, stamps, Period.DAY if len(stamps) > 1 else _declared_period(dataset))
+    return _by_spacing(dataset, dim, stamps)
+
+
+def _from_spelled_dates(dataset: Dataset, field: Array) -> Steps | None:
+    for array in dataset.arrays.values():
+        # A classic file has no strings, so it gives the letters a dimension.
+        dims = array.dims[:-1] if array.stored.dtype == "S1" else array.dims
+        is_time = array.name.lower() in _TIME_NAMES or array.text("standard_name") == "time"
+        if is_time and len(dims) < 2 and set(dims) <= set(field.dims) and (spelled := spelled_out(array)):
+            dim, (stamps, are_months) = dims[0] if dims else None, spelled
+            return Steps(dim, stamps, Period.MONTH) if are_months else _by_spacing(dataset, dim, stamps)
+    return None
+
+
+def _by_spacing(dataset: Dataset, dim: str | None, stamps: Stamps) -> Steps:
+    if len(stamps) < 2:
+        return Steps(dim, stamps, _declared_period(dataset))
+    return Steps(dim, stamps, Period.MONTH if look_monthly(stamps) else Period.DAY)
 
 
 def _from_spans(dim: str | None, starts: Stamps, stops: Stamps) -> Steps | None:
@@ -108,31 +121,6 @@ def _from_spans(dim: str | None, starts: Stamps, stops: Stamps) -> Steps | None:
         # A composite of several days is not known before its last one.
         return Steps(dim, [stop - MINUTES_A_DAY // 2 for _, stop in spans], Period.DAY)
     return Steps(dim, [(start + stop) // 2 for start, stop in spans], Period.DAY if days < 27 else Period.MONTH)
-
-
-def _decode(values: Floats, time: Array) -> Stamps:
-    units, calendar = time.text("units"), time.text("calendar").lower() or "standard"
-    if not np.all(np.abs(values) < 1e19):
-        raise ShoalcastError("Its time axis has missing values. It may be half written: download it again.")
-    # float32 can put midnight a minute into the day before.
-    offsets = values.astype(np.float64) + np.abs(np.spacing(values)) / 2
-    if origin := re.match(r"months? since (\d+)-(\d+)", units, re.IGNORECASE):
-        months = int(origin[1]) * 12 + int(origin[2]) - 1 + np.floor(offsets).astype(int)
-        return [_stamp(month // 12, month % 12 + 1, 1) for month in months.tolist()]
-    if re.search("since 0+-", units) and calendar in ("standard", "gregorian"):
-        calendar = "proleptic_gregorian"  # Old climatologies count from a year 0, which the standard calendar lacks.
-    try:
-        moments = cftime.num2date(offsets, units, calendar)
-    except (ValueError, OverflowError) as error:
-        raise ShoalcastError(f"Its times, in '{units}', cannot be read ({error}). Correct their units.") from error
-    return [_stamp(moment.year, moment.month, moment.day, moment.hour * 60 + moment.minute) for moment in moments]
-
-
-def _stamp(year: int, month: int, day: int, minutes: int = 0) -> int | None:
-    try:
-        return day_number(date(max(year, 1), month, day)) * MINUTES_A_DAY + minutes
-    except ValueError:
-        return None
 
 
 def _declared_period(dataset: Dataset) -> Period | None:
@@ -149,23 +137,16 @@ def _declared_period(dataset: Dataset) -> Period | None:
 def _from_description(dataset: Dataset, dim: str | None, count: int) -> Steps | None:
     """The file's name comes first, since a subset keeps the attributes of the whole dataset."""
     matches = re.findall(_DATE_IN_NAME, dataset.name)
-    named = [stamp for y, _, m, d in matches if (stamp := _stamp(int(y), int(m), int(d))) is not None]
+    named = [stamp for y, _, m, d in matches if (stamp := stamp_of(int(y), int(m), int(d))) is not None]
     if count > 1:
         days = range(named[0], named[1] + 1, MINUTES_A_DAY) if len(named) > 1 else range(0)
         return Steps(dim, list(days), Period.DAY) if len(days) == count else None
-    start, stop = (_attribute_stamp(dataset, key) for key in ("time_coverage_start", "time_coverage_end"))
+    start, stop = (stamp_in(str(dataset.attrs.get(key))) for key in ("time_coverage_start", "time_coverage_end"))
     agrees = start is not None and (not named or abs(start - named[0]) <= MINUTES_A_DAY)
     if agrees and (steps := _from_spans(dim, [start], [stop])):
         return steps
     if named:
         return Steps(dim, named[:1], _declared_period(dataset))
     if month := re.search(_MONTH_IN_NAME, dataset.name):
-        return Steps(dim, [_stamp(int(month[1]), int(month[2]), 1)], Period.MONTH)
+        return Steps(dim, [stamp_of(int(month[1]), int(month[2]), 1)], Period.MONTH)
     return Steps(dim, [start], _declared_period(dataset)) if agrees and stop in (None, start) else None
-
-
-def _attribute_stamp(dataset: Dataset, key: str) -> int | None:
-    with suppress(ValueError):
-        moment = datetime.fromisoformat(str(dataset.attrs.get(key))).utctimetuple()
-        return _stamp(moment.tm_year, moment.tm_mon, moment.tm_mday, moment.tm_hour * 60 + moment.tm_min)
-    return None

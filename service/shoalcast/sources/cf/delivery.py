@@ -6,14 +6,13 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-import numpy as np
-
-from shoalcast.core.arrays import Floats
 from shoalcast.core.errors import ShoalcastError, SourceError
 from shoalcast.core.field import Field, Period
 from shoalcast.sources.base import Batch, Request
+from shoalcast.sources.cf import limits
 from shoalcast.sources.cf.holdings import Contents, File, Holding, Step, digest, find_files, holdings_of, settle_periods
-from shoalcast.sources.cf.reader import Reader
+from shoalcast.sources.cf.merging import Layers, merge
+from shoalcast.sources.cf.reader import Layer, Reader
 from shoalcast.sources.files import FileSource
 
 _VALUES_PER_BATCH = 8_000_000
@@ -23,8 +22,6 @@ _QUICK_SURVEY = 4
 _LEAST_REACH = 0.9
 _EVENING = timedelta(hours=6)
 """A forecast that is delivered this close to midnight is also the next day's."""
-
-_Layers = dict[Step, tuple[Floats, str]]
 
 
 class Delivery:
@@ -47,10 +44,11 @@ class Delivery:
         self.notices: list[str] = []
         self.unreadable: set[File] = set()
         self.issued = request.today
+        self.told_short = False
 
     def batches(self) -> Iterator[Batch]:
         files = self._survey(find_files(self.source.folder, self.source.pattern))
-        mine = self._with_variable(files)
+        mine = self._in_region(self._with_variable(files))
         # Dated by the newest file, so that a feed that has stopped does not look fresh.
         written = datetime.fromtimestamp(max(file.modified for file in mine) / 1e9, UTC)
         self.issued = min(self.issued, (written + _EVENING).date())
@@ -102,13 +100,22 @@ class Delivery:
                 f"Found no '{sought}' in '{self.source.pattern}', whose fields are: {', '.join(names) or 'none'}. "
                 "Set `name` for the variable to one of them, or correct `files`."
             )
-        known, used = self.memo.get("files", {}), set(chosen)
-        if passed := [file.origin for file in files if file not in used and file.version not in known]:
+        used = set(chosen)
+        if passed := [file.origin for file in files if file not in used and self._is_new(file)]:
             self.notices.append(f"Passed over files with no '{sought}': {_some(passed, ', ')}.")
-        if short := [file for file in chosen if file.contents.reach < _LEAST_REACH and file.version not in known]:
-            shares = _some([f"{file.origin} ({file.contents.reach:.0%})" for file in short], ", ")
-            self.notices.append(f"Only part of the region is covered by {shares}. Check `bbox` and `files`.")
         return chosen
+
+    def _in_region(self, files: Sequence[File]) -> list[File]:
+        outside = [file for file in files if file.contents.outside]
+        if len(outside) == len(files):
+            said = [f"{file.origin}: {file.contents.outside}" for file in outside]
+            raise SourceError(_some([*self.problems, *said], "\n"))
+        if passed := [file.origin for file in outside if self._is_new(file)]:
+            self.notices.append(f"Passed over files outside the region: {_some(passed, ', ')}.")
+        return [file for file in files if not file.contents.outside]
+
+    def _is_new(self, file: File) -> bool:
+        return file.version not in self.memo.get("files", {})
 
     def _holdings(self, files: Sequence[File]) -> list[Holding]:
         """Of the finest period among the files, since a variable has one field for a date."""
@@ -153,59 +160,48 @@ class Delivery:
         group: list[Holding] = []
         size = 0
         for holding in holdings:
+            values, remedy = len(holding.steps) * self.request.grid.size, "Average or merge its steps first."
+            limits.refuse_over(limits.DAY, str(holding.day), values, "values over its steps and files", remedy)
             group.append(holding)
-            size += len(holding.steps) * self.request.grid.size
+            size += values
             if size >= _VALUES_PER_BATCH or holding is holdings[-1]:
                 yield group
                 group, size = [], 0
 
     def _fields(self, holdings: Sequence[Holding]) -> list[Field]:
         layers = self._read([step for holding in holdings for step in holding.steps])
-        fields, disputed = [], defaultdict(list)
+        fields, disputed, short = [], defaultdict(list), {}
         for holding in holdings:
-            winners = []
-            for moment in holding.moments():
-                rivals = [step for step in moment if step in layers]
-                if len(rivals) > 1:
-                    # An empty download does not displace a good one.
-                    rivals.sort(key=lambda step: bool(np.isnan(layers[step][0]).all()))
-                    if not all(_same(layers[rivals[0]][0], layers[step][0]) for step in rivals[1:]):
-                        disputed[rivals[0].file.origin].append(holding)
-                winners += rivals[:1]
-            if winners:
-                fields.append(self._field(holding, winners, layers))
+            if merged := merge(holding, layers):
+                # A field made without one of its files must not pass for the finished one.
+                version = holding.version + ("" if all(step in layers for step in holding.steps) else "-partial")
+                issued = self.issued if self._is_forecast(holding) else None
+                about = (merged.origin, version, holding.period, holding.day, issued, merged.note)
+                fields.append(Field(merged.values, *about))
+                if merged.disputed:
+                    disputed[merged.origin].append(holding)
+                if merged.reach < _LEAST_REACH and any(self._is_new(step.file) for step in holding.steps):
+                    short[merged.origin] = f"{merged.origin} ({merged.reach:.0%})"
         self.notices += [_dispute(origin, found) for origin, found in disputed.items()]
+        if short and not self.told_short:
+            shares, self.told_short = _some(list(short.values()), ", "), True
+            self.notices.append(f"Only part of the region is covered by {shares}. Check `bbox` and `files`.")
         return fields
 
-    def _read(self, steps: Sequence[Step]) -> _Layers:
+    def _read(self, steps: Sequence[Step]) -> Layers:
         by_file = defaultdict(list)
         for step in sorted(steps, key=lambda step: step.place):
             by_file[step.file].append(step)
-        layers: _Layers = {}
+        layers: dict[Step, Layer] = {}
         for file, wanted in by_file.items():
             try:
-                values, note = self.reader.read(file.path, file.contents, [step.place for step in wanted])
-                layers.update((step, (layer, note)) for step, layer in zip(wanted, values, strict=True))
+                read = self.reader.read(file.path, file.contents, [step.place for step in wanted])
+                layers.update(zip(wanted, read, strict=True))
             except ShoalcastError as error:
                 if file not in self.unreadable:
                     self.problems.append(f"{file.origin}: {error}")
                 self.unreadable.add(file)
         return layers
-
-    def _field(self, holding: Holding, winners: Sequence[Step], layers: _Layers) -> Field:
-        values, note = layers[winners[0]]
-        if len(winners) > 1:
-            values = np.ma.masked_invalid([layers[step][0] for step in winners]).mean(axis=0).filled(np.nan)
-            note = "; ".join(filter(None, [note, f"mean of {len(winners)} times of day"]))
-        # A field made without one of its files must not pass for the finished one.
-        version = holding.version + ("" if all(step in layers for step in holding.steps) else "-partial")
-        issued = self.issued if self._is_forecast(holding) else None
-        origin = winners[-1].file.origin
-        return Field(values.astype(np.float32, copy=False), origin, version, holding.period, holding.day, issued, note)
-
-
-def _same(first: Floats, second: Floats) -> bool:
-    return np.array_equal(first, second, equal_nan=True)
 
 
 def _dispute(winner: str, holdings: Sequence[Holding]) -> str:

@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from shoalcast.core.errors import ShoalcastError, SourceError
 from shoalcast.core.field import CLIMATOLOGY_YEAR, Period
-from shoalcast.core.times import month_end, to_date
-from shoalcast.sources.cf.dates import MINUTES_A_DAY, Stamps, look_monthly
+from shoalcast.core.times import to_date
+from shoalcast.sources.cf.dates import look_monthly
+from shoalcast.sources.cf.stamps import MINUTES_A_DAY, Stamps
 
 _ZARR_MARKERS = ("zarr.json", ".zgroup")
 _LAST_NOMINAL_YEAR = 1900
@@ -30,8 +31,8 @@ class Contents:
     period: str | None = None
     others: Sequence[str] = ()
     """Its fields, if none is the variable."""
-    reach: float = 1
-    """The share of the region that its extent takes in."""
+    outside: str = ""
+    """What to say of it, if it lies wholly outside the region."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,14 +61,14 @@ class Holding:
 
     @property
     def last_day(self) -> date:
-        return month_end(self.day) if self.period is Period.MONTH else self.day
+        return self.period.last_day(self.day)
 
     @property
     def version(self) -> str:
         return digest(self.period.value, sorted({step.file.version for step in self.steps}))
 
     def moments(self) -> list[list[Step]]:
-        """Rival steps for each time of day. Two files that stamp a day 00:00 and 12:00 are rivals, not two moments."""
+        """The steps for each time of day. Two files that stamp a day 00:00 and 12:00 make one moment, not two."""
         if len(self.steps) == 1:
             return [list(self.steps)]
         by_stamp = defaultdict(list)

@@ -1,7 +1,7 @@
 """Telling which of a file's fields holds a variable."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from shoalcast.core.errors import ShoalcastError
@@ -91,17 +91,23 @@ def recognise(fields: Sequence[Array], variable: str) -> Array | None:
         standard = bool(re.fullmatch(quantity.standard_names, field.text("standard_name")))
         place = usual.index(field.name.lower()) if field.name.lower() in usual else len(usual)
         if (standard or place < len(usual)) and not _contradicts(field, quantity):
-            ranks[field.name] = (not standard, place)
-    best = [field for field in fields if field.name in ranks and ranks[field.name] == min(ranks.values())]
-    if len(best) > 1:
-        names = " and ".join(field.name for field in best)
-        raise ShoalcastError(f"{names} could each be {variable}. Set `name` for the variable to one of them.")
-    return best[0] if best else None
+            ranks[field.path] = (not standard, place)
+    return _best(fields, ranks, variable)
 
 
 def named(fields: Sequence[Array], name: str) -> Array | None:
-    alike = (field for field in fields if field.name.lower() == name.lower())
-    return min(alike, key=lambda field: field.name != name, default=None)
+    """`name` may start with the field's group."""
+    path = name.lstrip("/")
+    alike = (field for field in fields if path.lower() in (field.path.lower(), field.name.lower()))
+    return _best(fields, {field.path: (field.path != path, field.name != path) for field in alike}, name)
+
+
+def _best(fields: Sequence[Array], ranks: Mapping[str, tuple[int, int]], sought: str) -> Array | None:
+    best = [field for field in fields if field.path in ranks and ranks[field.path] == min(ranks.values())]
+    if len(best) > 1:
+        paths = " and ".join(field.path for field in best)
+        raise ShoalcastError(f"{paths} could each be {sought}. Set `name` for the variable to one of them.")
+    return best[0] if best else None
 
 
 def could_be(field: Array, variable: str) -> bool:

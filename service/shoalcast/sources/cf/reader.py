@@ -1,11 +1,10 @@
 """One variable of one file, on a region's grid."""
 
-import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,15 +15,30 @@ from shoalcast.core.levels import Levels, choose_levels
 from shoalcast.core.regrid import Regridder
 from shoalcast.core.units import convert
 from shoalcast.sources.base import Request
-from shoalcast.sources.cf import names
-from shoalcast.sources.cf.arrays import Array, Dataset, open_dataset
+from shoalcast.sources.cf import limits, names
+from shoalcast.sources.cf.arrays import Array
 from shoalcast.sources.cf.axes import depth_axis, fields_of, horizontal_axes
+from shoalcast.sources.cf.datasets import Dataset, open_dataset
 from shoalcast.sources.cf.dates import STATIC, steps_of
+from shoalcast.sources.cf.elevation import Sign, sign_of
 from shoalcast.sources.cf.holdings import Contents
 
-_VALUES_PER_READ = 4_000_000
 _WITHOUT_LEVELS = {"depth", "sla", "mld", "zeu", "secchi", "waves"}
 _NO_LEVELS = Levels(np.zeros(1, dtype=int), np.ones(1), "")
+
+
+class OutsideError(ShoalcastError):
+    """A file lies wholly outside the region, which is no fault in one of a set of tiles."""
+
+
+class Layer(NamedTuple):
+    """One step of one file."""
+
+    values: Floats
+    note: str
+    regrid: Regridder
+    sign: Sign | None
+    """For `depth`."""
 
 
 @dataclass(frozen=True)
@@ -38,45 +52,55 @@ class Reader:
     def survey(self, path: Path) -> Contents:
         """What the file holds. Raises `ShoalcastError` if it holds the variable in a form that cannot be used."""
         variable = self.request.variable
-        with _opened(path) as dataset:
-            fields = fields_of(dataset)
+        with open_dataset(path) as whole:
+            fields = fields_of(whole)
             field = names.named(fields, self.name) if self.name else names.recognise(fields, variable.name)
             guessed = not (field or self.name) and len(fields) == 1 and names.could_be(fields[0], variable.name)
             if not (field := fields[0] if guessed else field):
-                return Contents(others=[other.name for other in fields])
-            steps = STATIC
+                return Contents(others=[other.path for other in fields])
+            dataset, steps = whole.around(field), STATIC
             if variable.name != "depth":
                 may_be_static = self.lone_file and not variable.units
                 steps = steps_of(dataset, field, climatology=self.climatology, may_be_static=may_be_static)
-            reach = self._layout(dataset, field, steps.dim).regrid.reach
+            try:
+                self._layout(dataset, field, steps.dim).refuse_too_large(field)
+            except OutsideError as error:
+                return Contents(field.path, guessed, outside=str(error))
             convert(np.zeros(0), self.units or field.text("units"), variable)
             if not steps.stamps:
                 raise ShoalcastError("It has no time steps. Download it again.")
-            return Contents(field.name, guessed, steps.dim, steps.stamps, steps.period, reach=reach)
+            return Contents(field.path, guessed, steps.dim, steps.stamps, steps.period)
 
-    def read(self, path: Path, contents: Contents, steps: Sequence[int]) -> tuple[Floats, str]:
-        """The rising `steps` as (step, row, column), and a note on what was done to them."""
-        with _opened(path) as dataset:
-            field = dataset.arrays[contents.field]
-            layout = self._layout(dataset, field, contents.time_dim)
-            at_once = max(1, _VALUES_PER_READ // layout.values_per_step)
-            blocks = []
-            for first in range(0, len(steps), at_once):
-                values = layout.levels.mean(layout.read(field, np.array(steps[first : first + at_once])))
-                values = convert(values, self.units or field.text("units"), self.request.variable)
-                blocks.append(layout.regrid(_sea_depth(values, field) if self._is_depth else values))
-            return np.concatenate(blocks), layout.levels.note
+    def read(self, path: Path, contents: Contents, steps: Sequence[int]) -> list[Layer]:
+        """`steps` are rising."""
+        with open_dataset(path) as dataset:
+            field, variable = dataset.arrays[contents.field], self.request.variable
+            layout = self._layout(dataset.around(field), field, contents.time_dim)
+            regrid, height = layout.regrid, limits.READ // layout.values_per_row
+            if not (at_once := height // regrid.rows.size):
+                field.keep_chunks()
+            sign = sign_of(field, layout.strips(field, height)) if variable.name == "depth" else None
 
-    @property
-    def _is_depth(self) -> bool:
-        return self.request.variable.name == "depth"
+            def block(chosen: Sequence[int], rows: Ints) -> Floats:
+                values = convert(layout.read(field, chosen, rows), self.units or field.text("units"), variable)
+                return sign.sea_depth(values) if sign else values
+
+            def strip(step: int, rows: Ints) -> Floats:
+                return block([step], rows).squeeze(0)
+
+            if at_once:
+                parts = (steps[first : first + at_once] for first in range(0, len(steps), at_once))
+                grids = [values for part in parts for values in regrid(block(part, regrid.rows))]
+            else:
+                grids = [regrid.in_strips(partial(strip, step), height) for step in steps]
+            return [Layer(values, layout.levels.note, regrid, sign) for values in grids]
 
     def _layout(self, dataset: Dataset, field: Array, time_dim: str | None) -> "_Layout":
         request = self.request
         lat, lon = horizontal_axes(dataset, field)
         regrid = _regridder(lat.values.tobytes(), lon.values.tobytes(), request.grid, request.whole_cells)
         if not regrid.overlaps:
-            raise ShoalcastError(
+            raise OutsideError(
                 f"It covers latitudes {lat.values.min():g} to {lat.values.max():g} and longitudes {lon.values.min():g} "
                 f"to {lon.values.max():g}, which is outside the region. Check `bbox`: west, south, east, north."
             )
@@ -101,49 +125,29 @@ class _Layout:
     regrid: Regridder
 
     @property
-    def values_per_step(self) -> int:
-        return self.levels.indices.size * self.regrid.rows.size * self.regrid.columns.size
+    def values_per_row(self) -> int:
+        return self.levels.indices.size * self.regrid.columns.size
 
-    def read(self, field: Array, steps: Ints) -> Floats:
-        """(step, level, latitude, longitude), whatever the file's order."""
-        indices = (steps, self.levels.indices, self.regrid.rows, self.regrid.columns)
+    def refuse_too_large(self, field: Array) -> None:
+        field.refuse_large_chunks()
+        values, remedy = self.values_per_row * self.regrid.rows.size, "Coarsen it first, or narrow `bbox` or `depths`."
+        limits.refuse_over(limits.FIELD, field.name, values, "values a step in the region", remedy)
+        limits.refuse_over(limits.READ, field.name, self.values_per_row, "values along a row of the region", remedy)
+
+    def read(self, field: Array, steps: Sequence[int], rows: Ints) -> Floats:
+        """The mean over the levels, as (step, latitude, longitude) whatever the file's order."""
+        indices = (np.array(steps), self.levels.indices, rows, self.regrid.columns)
         window = {dim: index for dim, index in zip(self.dims, indices, strict=True) if dim in field.dims}
         values = field.read({dim: window.get(dim, np.zeros(1, dtype=int)) for dim in field.dims})
         ordered = np.moveaxis(values, [field.dims.index(dim) for dim in window], range(len(window)))
-        return ordered.reshape([index.size for index in indices])
+        return self.levels.mean(ordered.reshape([index.size for index in indices]))
+
+    def strips(self, field: Array, height: int) -> Iterator[Floats]:
+        """Of the first step."""
+        for first in range(0, self.regrid.rows.size, height):
+            yield self.read(field, [0], self.regrid.rows[first : first + height])
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[Dataset]:
-    try:
-        with open_dataset(path) as dataset:
-            yield dataset
-    except (OSError, RuntimeError, ValueError, LookupError, TypeError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise ShoalcastError(f"It cannot be read as NetCDF or Zarr ({cause}). Download or copy it again.") from error
-
-
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def _regridder(lats: bytes, lons: bytes, grid: Grid, whole_cells: bool) -> Regridder:
     return Regridder(np.frombuffer(lats), np.frombuffer(lons), grid, whole_cells=whole_cells)
-
-
-def _sea_depth(values: Floats, field: Array) -> Floats:
-    """Positive down with land missing, from either depth or elevation."""
-    depths = -values if _is_elevation(values, field) else values
-    return np.where(depths > 0, depths, np.nan)
-
-
-def _is_elevation(values: Floats, field: Array) -> bool:
-    label = f"{field.name} {field.text('standard_name')} {field.text('long_name')}".lower()
-    direction = field.text("positive").lower()
-    if direction == "up" or not (values > 0).any():
-        return True
-    if direction == "down" or "sea_floor_depth" in label:
-        return False
-    if re.search("elevation|altitude|height|topo|relief", label):
-        return True
-    if re.search("depth|bathym", label):
-        # These names are used with either sign, so the sea is taken to be deeper than the land is high.
-        return bool(np.nansum(values) < 0)
-    return bool((values < 0).any())
