@@ -8,10 +8,13 @@ from sqlalchemy import select, text
 
 from cases import TODAY, at, project_with, write_fields
 from shoalcast.core.errors import ShoalcastError
+from shoalcast.core.ocean import Rows
+from shoalcast.core.times import day_number
 from shoalcast.db.rasters import read_rasters
 from shoalcast.db.tables.ocean import fields, rolling_tiles
 from shoalcast.jobs.field_values import point_values
 from shoalcast.jobs.ingest import ingest
+from shoalcast.jobs.ocean import open_ocean
 from shoalcast.products import ledger
 
 CONFIG = """
@@ -134,3 +137,44 @@ def test_a_changed_grid_or_source_is_explained_and_never_mixed(project):
     ingest(other, "sea", at(TODAY), on_change="replace")
     shown = point_values(other, "sea", "sst", DAYS[9], 1, 120)
     assert (shown["value"], shown["mean_7d"]) == (20, None)
+
+
+def test_means_are_stored_when_their_day_comes_though_the_feed_has_stopped(project):
+    put(project, DAYS[:40], 10.0)
+    ingest(project, "sea", at(DAYS[40]))
+    for today in (42, 59):
+        ingest(project, "sea", at(DAYS[today]))
+        assert point_values(project, "sea", "sst", DAYS[42], 1, 120)["mean_7d"] == 10
+    assert [point_values(project, "sea", "sst", DAYS[day], 1, 120)["mean_30d"] for day in (49, 50)] == [10, None]
+
+
+def test_only_a_revision_of_old_days_is_pointed_out(project):
+    def revise(values):
+        put(project, DAYS, values[:, None, None])
+        return ingest(project, "sea", at(DAYS[-1] + timedelta(1), hour=int(values.max())))["sst"].notices
+
+    numbers = np.arange(60)
+    assert revise(np.full(60, 10.0)) == revise(np.where(numbers > 40, 11.0, 10.0)) == []
+    (notice,) = revise(np.where(numbers > 9, 12.0, 10.0))
+    assert notice.startswith("Revised 19 old fields, dated 2024-01-11 to 2024-01-29.")
+    assert "`shoalcast ingest sea --afresh sst`" in notice
+
+
+def test_afresh_makes_corrected_history_the_past_but_only_once_it_loads(project):
+    def seen():
+        with project.db.read() as connection:
+            rows = Rows(np.zeros(2, int), *[day_number(DAYS[5]) + np.array([0, -5])] * 2)
+            return open_ocean(connection, project, "sea").ocean.sample("sst", rows).value
+
+    put(project, DAYS[:10], 10.0)
+    ingest(project, "sea", at(TODAY))
+    put(project, DAYS[:10], 999.0)
+    assert "the old ones stay in use" in ingest(project, "sea", at(TODAY), afresh=["sst"])["sst"].problems[-1]
+    put(project, DAYS[:10], np.arange(20.0, 30)[:, None, None])
+    ingest(project, "sea", at(TODAY))
+    np.testing.assert_array_equal(seen(), [10, np.nan])
+    assert +ingest(project, "sea", at(TODAY), afresh=["sst"])["sst"].counts == {"stored": 10}
+    np.testing.assert_array_equal(seen(), [24, np.nan])
+    assert not +ingest(project, "sea", at(TODAY))["sst"].counts
+    with pytest.raises(ShoalcastError, match="Did you mean 'sst'"):
+        ingest(project, "sea", at(TODAY), afresh=["sts"])

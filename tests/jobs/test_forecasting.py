@@ -156,6 +156,17 @@ def test_a_model_does_not_serve_on_fields_that_replaced_its_own(project):
     assert run_cycle(coarser, "fish", TODAY, at(TODAY)).run.grid.resolution == 1
 
 
+def test_after_starting_variables_afresh_old_runs_replay_and_the_model_asks_for_retraining(project):
+    run_cycle(project, "fish", TODAY, at(TODAY))
+    counts = {
+        name: one.counts["stored"] for name, one in ingest(project, "sea", at(TODAY), afresh=["sst", "depth"]).items()
+    }
+    assert counts == {"sst": 231, "chl": 0, "depth": 1}
+    assert replay_run(project, "fish", TODAY, None, at(TODAY))["matches"]
+    with pytest.raises(ShoalcastError, match=r"before sst, depth, depth.* Run `shoalcast train fish`"):
+        run_cycle(project, "fish", TODAY, at(TODAY))
+
+
 def test_a_raised_latency_holds_for_stored_history_and_earlier_runs_still_replay(project):
     config = (project.folder / "shoalcast.toml").read_text().replace("true", "true, latency_days = 3")
     run_cycle(project, "fish", after(-5), at(TODAY))

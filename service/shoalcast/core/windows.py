@@ -14,6 +14,8 @@ MIN_COVERAGE = 0.7
 LONGEST_RUN = 512
 """Neighbouring cells are worked on together, up to this many."""
 _SHORT_NEEDED, _LONG_NEEDED = math.ceil(MIN_COVERAGE * SHORT), math.ceil(MIN_COVERAGE * LONG)
+LONGEST_GAP = LONG - _LONG_NEEDED
+"""With more days than this missing, there is no mean."""
 
 
 @compiled

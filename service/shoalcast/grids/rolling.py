@@ -3,9 +3,9 @@
 from datetime import date, timedelta
 
 import numpy as np
-from sqlalchemy import Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
-from shoalcast.core.windows import LONG, rolling_means
+from shoalcast.core.windows import LONG, LONGEST_GAP, rolling_means
 from shoalcast.db.rasters import read_rasters, write_rasters
 from shoalcast.db.tables.ocean import field_tiles, fields, rolling_tiles
 from shoalcast.grids.series import Series
@@ -14,24 +14,30 @@ _CELLS_AT_ONCE = 4_000_000
 
 
 def update_rolling(connection: Connection, series: Series, changed: set[date], today: date) -> None:
-    """Rewrites every mean whose window holds a changed day. Those of days to come are left until then."""
-    if not changed:
-        return
+    """Rewrites every mean whose window holds a changed day, and adds those whose day has come."""
     newest = connection.scalar(select(func.max(rolling_tiles.c.day)).where(rolling_tiles.c.series_id == series.id))
+    if changed:
+        end = max(today, newest or today, max(changed) + timedelta(1)).toordinal()
+    elif newest and newest < today:
+        last = connection.execute(select(func.max(fields.c.day)).where(*_analyses(series))).scalar_one()
+        end = min(today.toordinal(), last.toordinal() + LONGEST_GAP + 1)
+    else:
+        return
     sources = {*changed, newest or min(changed)}
-    end = max(today, newest or today, max(changed) + timedelta(1)).toordinal()
     days = sorted({day for one in sources for day in range(one.toordinal() + 1, min(one.toordinal() + LONG, end) + 1)})
     step = max(8, _CELLS_AT_ONCE // series.grid.size)
     for start in range(0, len(days), step):
         _rewrite(connection, series, [date.fromordinal(day) for day in days[start : start + step]])
 
 
+def _analyses(series: Series) -> tuple[ColumnElement[bool], ...]:
+    return fields.c.series_id == series.id, fields.c.issued.is_(None)
+
+
 def _rewrite(connection: Connection, series: Series, days: list[date]) -> None:
     windows = np.array([day.toordinal() for day in days])[:, None] + np.arange(-LONG, 1)
     query = select(fields.c.day, fields.c.id).where(
-        fields.c.series_id == series.id,
-        fields.c.issued.is_(None),
-        fields.c.day.between(days[0] - timedelta(LONG), days[-1]),
+        *_analyses(series), fields.c.day.between(days[0] - timedelta(LONG), days[-1])
     )
     newest = {day.toordinal(): field for day, field in connection.execute(query.order_by(fields.c.id))}
     needed, places = np.unique(windows, return_inverse=True)

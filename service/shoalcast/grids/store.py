@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 
 import numpy as np
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from shoalcast.core.arrivals import Arrivals
 from shoalcast.core.errors import ShoalcastError
@@ -49,25 +49,30 @@ def store_fields(
             continue
         counts["forecasts" if field.issued else "revised" if earlier else "stored"] += 1
         new.append(field)
-        described = (
-            field.period.value,
-            field.day,
-            field.last_day,
-            field.issued,
-            field.origin,
-            field.version,
-            field.note,
-        )
-        rows.append((series.id, *described, digest, now, _known_on(field, latency, arrivals, revises=bool(earlier))))
+        when = (field.period.value, field.day, field.last_day, field.issued)
+        known_on = _known_on(field, latency, arrivals, revises=bool(earlier))
+        rows.append((series.id, *when, field.origin, field.version, field.note, digest, now, known_on))
     if new:
         insert_many(connection, fields, _COLUMNS, rows)
         newest = select(fields.c.id).where(fields.c.series_id == series.id).order_by(fields.c.id.desc())
         ids = connection.scalars(newest.limit(len(new))).all()[::-1]
         values = np.array([field.values for field in new])[:, None]
         write_rasters(connection, field_tiles, {"field_id": ids}, series.grid, values)
-        days = {field.day for field in new if field.period is Period.DAY and not field.issued}
+    if days := {field.day for field in new if field.period is Period.DAY and not field.issued}:
         update_rolling(connection, series, days, now.date())
     return counts
+
+
+def days_revised(connection: Connection, series: Series, now: datetime, before: date) -> list[date]:
+    """Those whose period ended before `before`, and that got new values at `now`."""
+    query = select(fields.c.day).where(
+        fields.c.series_id == series.id,
+        fields.c.issued.is_(None),
+        fields.c.period.in_([Period.DAY, Period.MONTH]),
+        fields.c.last_day < before,
+    )
+    revised = query.group_by(fields.c.day).having(func.count() > 1, func.max(fields.c.arrived_at) == now)
+    return list(connection.scalars(revised.order_by(fields.c.day)))
 
 
 def _known_on(field: Field, latency: int, arrivals: Arrivals, *, revises: bool) -> date:

@@ -1,21 +1,21 @@
 """Loading a region's fields: fetch, check and store, a batch to a transaction."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
+from functools import partial
 from typing import Literal
 
-from sqlalchemy import Connection
-
-from shoalcast.config.settings import VariableSettings
+from shoalcast.config.settings import VariableSettings, named
 from shoalcast.core.errors import AccountError, ShoalcastError
-from shoalcast.core.grid import Grid
-from shoalcast.core.variables import DEPTH_DETAIL, variable_named
+from shoalcast.core.variables import DEPTH_DETAIL, Variable, variable_named
 from shoalcast.db.database import DatabaseError
 from shoalcast.grids.checks import check_fields
+from shoalcast.grids.reading import summarise
+from shoalcast.grids.rolling import update_rolling
 from shoalcast.grids.series import Series, memo_of, sea_cells_of, series_in_use, start_series, update_series
-from shoalcast.grids.store import held_days, store_fields
+from shoalcast.grids.store import days_revised, held_days, store_fields
 from shoalcast.jobs.alerts.operations import tell_dataset_news
 from shoalcast.jobs.ocean import kept_variables, refuse_changes
 from shoalcast.jobs.project import Project, region_lock
@@ -25,6 +25,8 @@ from shoalcast.sources.base import Batch, Request
 OnChange = Literal["refuse", "replace", "same data"]
 Progress = Callable[[str, Batch], None]
 _KEPT = 10
+_USUAL_REVISION_DAYS = 30
+"""Providers routinely replace their provisional fields within this time."""
 
 
 @dataclass
@@ -45,94 +47,140 @@ def ingest(
     start: date | None = None,
     end: date | None = None,
     on_change: OnChange = "refuse",
+    afresh: Collection[str] = (),
     progress: Progress = lambda variable, batch: None,
 ) -> dict[str, Ingested]:
-    """A variable that fails does not stop the others, and what was stored before a failure stays."""
+    """A variable that fails does not stop the others, and what was stored before a failure stays.
+
+    The variables in `afresh` start a new series, in which corrected history counts as known when it first fell due.
+    """
     settings = project.settings.region_named(region)
     if not settings.variables:
         raise ShoalcastError(f"Region '{region}' has no variables. List them under [region.{region}.variables].")
     if start and end and start > end:
         raise ShoalcastError(f"--from {start} is after --to {end}.")
-    variables = list(kept_variables(settings))
-    with project.db.write(region_lock(region)) as connection:
-        series = _series_for(connection, region, variables, on_change, now)
-    outcomes: dict[str, Ingested] = {}
+    for name in afresh:
+        named("variable", name, settings.variables)
+    loads = _loads(project, region, on_change, {*afresh, DEPTH_DETAIL} if "depth" in afresh else afresh, now)
     refusal: AccountError | None = None
-    for name, variable, _ in variables:
-        outcome = outcomes[name] = Ingested()
-        request = _request(project, series[name], variable, start or settings.history_from, end, now)
+    for name, load in loads.items():
         try:
-            if refusal and variable.copernicus:
+            if refusal and load.variable.copernicus:
                 raise refusal
-            for batch in project.source(variable).fetch(request):
-                _store(project, series[name], variable, request, batch, outcome, now)
+            for batch in load.batches(start, end):
                 progress(name, batch)
         except DatabaseError:
             raise
         except ShoalcastError as error:
-            outcome.problems.append(str(error))
-            outcome.failed = True
+            load.outcome.problems.append(str(error))
+            load.outcome.failed = True
             refusal = error if isinstance(error, AccountError) else refusal
-        told = {"problems": outcome.problems[:_KEPT], "notices": outcome.notices[:_KEPT], "failed": outcome.failed}
-        if told != series[name].last_fetch:
-            with project.db.write(region_lock(region)) as connection:
-                update_series(connection, series[name], last_fetch=told)
+        if notices := load.finish():
+            progress(name, Batch([], notices=notices))
+    outcomes = {name: load.outcome for name, load in loads.items()}
     if (detail := outcomes.pop(DEPTH_DETAIL, None)) and not outcomes["depth"].problems:
         outcomes["depth"].problems = detail.problems
     return outcomes
 
 
-def _request(
-    project: Project, series: Series, variable: VariableSettings, start: date | None, end: date | None, now: datetime
-) -> Request:
-    with project.db.read() as connection:
-        held, (memo, memo_at) = held_days(connection, series, now), memo_of(connection, series)
-    # What files sent while the clock ran ahead is not held, so their memo must not say that it was sent.
-    memo = {} if variable.files and memo_at > now + timedelta(1) else memo
-    is_coast = series.variable == DEPTH_DETAIL
-    asked, dates = variable_named("depth" if is_coast else series.variable), (now.date(), start, end)
-    return Request(asked, series.grid, *dates, variable.latency_days, variable.depths, held, memo, whole_cells=is_coast)
+def _loads(
+    project: Project, region: str, on_change: OnChange, afresh: Collection[str], now: datetime
+) -> dict[str, "_Load"]:
+    with project.db.write(region_lock(region)) as connection:
+        found, loads = series_in_use(connection, region), {}
+        for name, variable, grid in kept_variables(project.settings.region_named(region)):
+            start_new = partial(start_series, connection, region, name, grid, variable.source, now)
+            series = found.get(name) or start_new()
+            if (series.grid, series.source) != (grid, variable.source):
+                if on_change == "replace" or name in afresh or not series.sea_cells:
+                    series = start_new()
+                elif on_change == "same data":
+                    update_series(connection, series, source=variable.source)
+                    series = replace(series, source=variable.source)
+            refuse_changes(series, variable, grid)
+            loads[name] = _Load(project, series, variable, now, to_replace=name in afresh and series.sea_cells > 0)
+    return loads
 
 
-def _series_for(
-    connection: Connection,
-    region: str,
-    variables: list[tuple[str, VariableSettings, Grid]],
-    on_change: OnChange,
-    now: datetime,
-) -> dict[str, Series]:
-    found = series_in_use(connection, region)
-    for name, variable, grid in variables:
-        changed = name in found and (found[name].grid, found[name].source) != (grid, variable.source)
-        if name not in found or (changed and (on_change == "replace" or not found[name].sea_cells)):
-            found[name] = start_series(connection, region, name, grid, variable.source, now)
-        elif changed and on_change == "same data":
-            update_series(connection, found[name], source=variable.source)
-            found[name] = replace(found[name], source=variable.source)
-        refuse_changes(found[name], variable, grid)
-    return found
+@dataclass
+class _Load:
+    """One variable's part in an ingest."""
 
+    project: Project
+    series: Series
+    variable: VariableSettings
+    now: datetime
+    to_replace: bool
+    """The series is given up only once a good field has come, so a source that fails leaves it in use."""
+    outcome: Ingested = field(default_factory=Ingested)
 
-def _store(
-    project: Project,
-    series: Series,
-    variable: VariableSettings,
-    request: Request,
-    batch: Batch,
-    outcome: Ingested,
-    now: datetime,
-) -> None:
-    with project.db.write(region_lock(series.region)) as connection:
-        sea_cells = sea_cells_of(connection, series)
-        checked = check_fields(batch.fields, request.variable, sea_cells, variable.min_coverage)
-        arrivals = ledger.arrivals(connection, project.fisheries_in(series.region), now.date())
-        outcome.counts += store_fields(connection, series, checked.passed, variable.latency_days, arrivals, now)
-        outcome.counts["refused"] += len(checked.refusals)
-        if checked.sea_cells != sea_cells:
-            update_series(connection, series, sea_cells=checked.sea_cells)
-        if batch.memo is not None and not outcome.counts["refused"]:
-            update_series(connection, series, memo=batch.memo, memo_at=now)
-        if batch.news:
-            tell_dataset_news(connection, project, series, batch.news, now)
-    outcome.problems += [*batch.problems, *checked.refusals]
-    outcome.notices += batch.notices
+    def batches(self, start: date | None, end: date | None) -> Iterator[Batch]:
+        """Each once it is stored."""
+        request = self._request(start, end)
+        for batch in self.project.source(self.variable).fetch(request):
+            self._store(batch, request.variable)
+            yield batch
+
+    def finish(self) -> list[str]:
+        """Records the outcome, and returns the notices that it adds."""
+        series, outcome, notices = self.series, self.outcome, self._on_old_revisions()
+        if self.to_replace:
+            outcome.problems.append("No field could be loaded afresh, so the old ones stay in use.")
+        outcome.notices[:0] = notices
+        told = {"problems": outcome.problems[:_KEPT], "notices": outcome.notices[:_KEPT], "failed": outcome.failed}
+        is_idle = not outcome.counts["stored"] + outcome.counts["revised"]
+        if is_idle or told != series.last_fetch:
+            with self.project.db.write(region_lock(series.region)) as connection:
+                if is_idle:
+                    update_rolling(connection, series, set(), self.now.date())
+                if told != series.last_fetch:
+                    update_series(connection, series, last_fetch=told)
+        return notices
+
+    def _request(self, start: date | None, end: date | None) -> Request:
+        series, variable, now = self.series, self.variable, self.now
+        usual_start = self.project.settings.region_named(series.region).history_from
+        with self.project.db.read() as connection:
+            held, (memo, memo_at) = held_days(connection, series, now), memo_of(connection, series)
+            if self.to_replace:
+                held, memo, usual_start = {}, {}, summarise(connection, series)["first"] or usual_start
+        # What files sent while the clock ran ahead is not held, so their memo must not say that it was sent.
+        memo = {} if variable.files and memo_at > now + timedelta(1) else memo
+        is_coast = series.variable == DEPTH_DETAIL
+        asked, dates = variable_named("depth" if is_coast else series.variable), (now.date(), start or usual_start, end)
+        return Request(asked, series.grid, *dates, variable.latency_days, variable.depths, held, memo, is_coast)
+
+    def _store(self, batch: Batch, asked: Variable) -> None:
+        series, counts, now = self.series, self.outcome.counts, self.now
+        with self.project.db.write(region_lock(series.region)) as connection:
+            sea_cells = 0 if self.to_replace else sea_cells_of(connection, series)
+            checked = check_fields(batch.fields, asked, sea_cells, self.variable.min_coverage)
+            counts["refused"] += len(checked.refusals)
+            is_kept = bool(checked.passed) or not self.to_replace
+            if is_kept:
+                if self.to_replace:
+                    series = start_series(connection, series.region, series.variable, series.grid, series.source, now)
+                arrivals = ledger.arrivals(connection, self.project.fisheries_in(series.region), now.date())
+                counts += store_fields(connection, series, checked.passed, self.variable.latency_days, arrivals, now)
+                if checked.sea_cells != sea_cells:
+                    update_series(connection, series, sea_cells=checked.sea_cells)
+                if batch.memo is not None and not counts["refused"]:
+                    update_series(connection, series, memo=batch.memo, memo_at=now)
+            if batch.news:
+                tell_dataset_news(connection, self.project, series, batch.news, now)
+        self.series, self.to_replace = series, not is_kept
+        self.outcome.problems += [*batch.problems, *checked.refusals]
+        self.outcome.notices += batch.notices
+
+    def _on_old_revisions(self) -> list[str]:
+        if not self.outcome.counts["revised"]:
+            return []
+        series, before = self.series, self.now.date() - timedelta(self.variable.latency_days + _USUAL_REVISION_DAYS)
+        with self.project.db.read() as connection:
+            if not (days := days_revised(connection, series, self.now, before)):
+                return []
+        return [
+            f"Revised {len(days):,} old field{'s' * (len(days) > 1)}, dated {days[0]} to {days[-1]}. A revision counts "
+            "from today, so training and backtests still read the earlier values. If those were wrong, run "
+            f"`shoalcast ingest {series.region} --afresh {series.variable}`, then retrain."
+        ]
