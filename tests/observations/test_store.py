@@ -99,3 +99,14 @@ def test_a_vessel_is_the_same_after_a_spreadsheet_has_retyped_its_name():
         hauls_of(*((TODAY, 41, 150, 5, name) for name in names)) for names in (("O'Brien", "007"), ("O’BRIEN", "7"))
     )
     assert reconcile(held, sent).duplicates == 2
+
+
+def test_tonnes_among_kilograms_are_refused_until_their_unit_is_stated(project):
+    held, tonnes = [1000, 2000, 3000, 4000, 5000], [1, 2, 3, 4, 5]
+    send(project, *held)
+    for rows in (tonnes, held + tonnes):
+        with pytest.raises(ShoalcastError, match=r"3 kg, against 3000 kg.*--catch-unit"):
+            send(project, *rows)
+    assert current_records(project, "fish").catch.tolist() == held
+    assert send(project, *tonnes, catch_unit="t") == (0, 5, 0)
+    assert send(project, *held, *tonnes, catch_unit="kg") == (5, 5, 0)

@@ -32,7 +32,7 @@ _DOUBTFUL_CATCH_RATIO = 30
 
 
 class DoubtfulLogbookError(ShoalcastError):
-    """A logbook that nobody is watching arrive, and that looks wrong."""
+    """A logbook that looks wrong, and needs a person to confirm it."""
 
 
 def logbook_bytes(file: Path) -> bytes:
@@ -85,6 +85,9 @@ def import_logbook(
             _refuse_shifted(read_records(connection, fishery).current(), read(day_starts=hour).hauls, logbook.hauls)
         if hold_doubtful and (doubt := _doubt(connection, fishery, logbook, delivery, outside)):
             raise DoubtfulLogbookError(f"{doubt} If it is right, import it with `shoalcast catch import`.")
+        # An unwatched file's options may be those of an earlier one, so they vouch for nothing.
+        if hold_doubtful or options.catch_unit is None:
+            _refuse_other_unit(connection, fishery, logbook.hauls, delivery)
         arrivals = ledger.arrivals(connection, [fishery], now.date())
         counts = store_hauls(connection, fishery, logbook.hauls, delivery, settings.reporting_delay_days, arrivals, now)
     return {
@@ -155,9 +158,20 @@ def _doubt(connection: Connection, fishery: str, logbook: Logbook, delivery: Del
         return f"{outside} of its {len(hauls)} positions lie outside the region."
     if changes.corrected > max(_FEW_ROWS, _DOUBTFUL_SHARE * len(hauls)):
         return f"It would change {changes.corrected} records that are already held."
-    held, new = read_records(connection, fishery).current().catch, hauls.catch[list(changes.added)]
-    if min((held > 0).sum(), (new > 0).sum()) >= _FEW_ROWS:
+    return None
+
+
+def _refuse_other_unit(connection: Connection, fishery: str, hauls: Hauls, delivery: Delivery) -> None:
+    """The live model's memory absorbs an import at once, so tonnes read as kg would change the next map."""
+    held = read_records(connection, fishery).current().catch
+    if (held > 0).sum() < _FEW_ROWS:
+        return
+    new = hauls.catch[list(compare(connection, fishery, hauls, delivery).added)]
+    if (new > 0).sum() >= _FEW_ROWS:
         usual, theirs = np.median(held[held > 0]), np.median(new[new > 0])
         if max(usual / theirs, theirs / usual) > _DOUBTFUL_CATCH_RATIO:
-            return f"Its typical catch is {theirs:g} kg, against {usual:g} kg so far. Check its units."
-    return None
+            raise DoubtfulLogbookError(
+                f"Its typical catch is {theirs:g} kg, against {usual:g} kg so far, so nothing was imported. Check its "
+                "units, and state them with `shoalcast catch import --catch-unit` (kg, t, lb or g), even if they were "
+                "read rightly. If the earlier imports were wrong, take them back with `shoalcast catch undo`."
+            )
