@@ -181,3 +181,13 @@ def test_catch_is_per_effort_where_logged_and_a_kept_threshold_keeps_its_meaning
     assert (target.is_high(hauls) == fit_target(plain).is_high(plain)).mean() > 0.995
     np.testing.assert_array_equal(fit_target(hauls, target.threshold, True).is_high(hauls), target.is_high(hauls))
     np.testing.assert_array_equal(fit_target(hauls, 300).is_high(hauls), hauls.catch >= 300)
+
+
+def test_the_card_counts_records_that_have_no_fields_and_says_what_to_do(fishery, model, small):
+    assert (model.card["records_without_fields"], model.card["fields_advice"]) == (0, None)
+    old = np.arange(len(small)) < 40
+    records = replace(small, day=small.day - 3652 * old, known_from=small.known_from - 3652 * old)
+    card = train(fishery.ocean, records, Options(fishery.until, "paper")).card
+    assert (card["records"], card["records_without_fields"], card["records_without"]["currents"]) == (300, 40, 40)
+    assert card["fields_advice"].startswith(f"40 of the 300 records, dated from {card['trained_from']} to 2010-")
+    assert "shoalcast ingest" in card["fields_advice"]

@@ -8,9 +8,12 @@ from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.core.grid import Grid
 from shoalcast.core.records import Records
 from shoalcast.core.times import LEADS, to_date
+from shoalcast.features.currents import subjects_of
+from shoalcast.features.table import Table
 from shoalcast.forecast.baselines import Climatology, recent_catches
 from shoalcast.forecast.examples import Examples
 from shoalcast.forecast.fitting import Forward
+from shoalcast.forecast.inputs import Inputs
 from shoalcast.forecast.recall import CatchMemory
 from shoalcast.forecast.space import TERMS
 from shoalcast.forecast.target import Target
@@ -125,6 +128,25 @@ def threshold_card(target: Target) -> dict[str, Any]:
         + (", for a vessel of average power" if target.vessels else ""),
         "threshold_unit": "kg per unit of effort" if target.per_effort else "kg",
         "vessel_power": {"vessels": len(power), "spread": float(np.log(power).std())} if target.vessels else None,
+    }
+
+
+def fields_card(inputs: Inputs, raw: Table, days: Ints) -> dict[str, Any]:
+    """`raw` has its gaps unfilled. Records without fields are kept: they still teach place, depth and season."""
+    subjects = sorted(set(subjects_of(inputs.changing).values()))
+    absent = {name: np.isnan(raw[f"{name}:value"]) for name in subjects}
+    bare = days[np.all(list(absent.values()), axis=0)] if absent else days[:0]
+    advice = None
+    if len(bare):
+        advice = (
+            f"{len(bare):,} of the {len(days):,} records, dated from {to_date(bare.min())} to {to_date(bare.max())}, "
+            "have no ocean fields. They were kept, with the usual conditions for their place and season. If the "
+            "dates are right and the source has them, run `shoalcast ingest REGION --from DATE` and train again."
+        )
+    return {
+        "records_without_fields": len(bare),
+        "records_without": {name: int(gaps.sum()) for name, gaps in absent.items() if gaps.any()},
+        "fields_advice": advice,
     }
 
 

@@ -13,7 +13,7 @@ from shoalcast.core.times import to_date
 from shoalcast.features.normals import Normals
 from shoalcast.features.table import Table
 from shoalcast.forecast.baselines import Climatology
-from shoalcast.forecast.card import ForwardScores, memory_card, threshold_card
+from shoalcast.forecast.card import ForwardScores, fields_card, memory_card, threshold_card
 from shoalcast.forecast.examples import Delay, Examples, delayed
 from shoalcast.forecast.familiarity import Familiarity
 from shoalcast.forecast.fitting import BOOSTERS, FOREST, Lesson, usable_folds
@@ -100,6 +100,7 @@ def train(ocean: Ocean, records: Records, options: Options) -> Model:
         "until": str(to_date(options.until)),
         "records": len(examples),
         "records_left_out": len(records.current()) - len(examples),
+        **fields_card(inputs, raw, days),
         "base_rate": float(high.mean()),
         "reporting_delay": delay.usual,
         "reporting_delay_measured": delay.measured,
