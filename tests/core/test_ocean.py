@@ -84,6 +84,18 @@ def test_slopes_are_per_100_km():
     assert not sample.eastward.any()
 
 
+def test_a_whole_map_equals_its_cells_in_any_order_and_plain_means():
+    random, grid = np.random.default_rng(0), Grid.covering((0, 0, 37, 31), 1)
+    values = np.where(random.random((40, *grid.shape)) < 0.2, np.nan, random.normal(size=(40, *grid.shape)))
+    ocean = Ocean(grid, {"x": Timeline.of_days(np.arange(40), values, latency=0)})
+    rows = Rows(np.tile(np.arange(grid.size), 2), np.repeat([39, 35], grid.size), np.full(2 * grid.size, 39))
+    whole, order = np.array(astuple(ocean.sample("x", rows))), random.permutation(len(rows))
+    np.testing.assert_array_equal(whole[:, order], astuple(ocean.sample("x", rows[order])))
+    month = values[9:39].reshape(30, -1)
+    enough = np.isfinite(month).sum(axis=0) >= 21
+    np.testing.assert_allclose(whole[2, : grid.size][enough], np.nanmean(month, axis=0)[enough], atol=1e-6)
+
+
 @given(seed=st.integers(0, 10**6))
 def test_a_row_alone_equals_that_row_in_a_batch(seed):
     random = np.random.default_rng(seed)

@@ -119,6 +119,20 @@ def test_a_checkpoint_is_not_used_once_older_fields_are_added(fishery, model):
     )
 
 
+def test_a_checkpoint_is_not_used_once_the_latency_is_raised_to_what_live_arrivals_had(fishery, model):
+    issue, saved, sst = fishery.until + 240, Saved(), fishery.ocean.timelines["sst"]
+
+    def asked(latency):
+        known_on = sst.day + np.where(sst.day > issue - 90, 5, latency)
+        timelines = fishery.ocean.timelines | {"sst": replace(sst, known_on=known_on, latency=latency)}
+        return replace(fishery.ocean, timelines=timelines), fishery.records, fishery.map_on(issue)
+
+    model.predict(*asked(1), checkpoints=saved)
+    np.testing.assert_array_equal(
+        model.predict(*asked(5), checkpoints=saved).probability, model.predict(*asked(5)).probability
+    )
+
+
 def test_a_stored_model_forecasts_the_same(fishery, model, tmp_path, absorbed):
     np.savez(tmp_path / "model.npz", allow_pickle=False, **model.to_arrays())
     stored = Model.from_arrays(json.loads(json.dumps(model.card, allow_nan=False)), np.load(tmp_path / "model.npz"))

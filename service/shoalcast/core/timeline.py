@@ -28,13 +28,17 @@ class Timeline:
     max_age: int = 7
     """Days for which the last known field may persist."""
     has_forecast: bool = False
+    latency: int = 1
+    """No analysis is known sooner than this many days after its period."""
 
     @classmethod
     def of_days(cls, days: Ints, values: Floats, *, latency: int = 1, has_forecast: bool = False) -> Self:
         """Daily history that is already in memory, shaped (days, rows, columns)."""
         flat = values.reshape(len(days), -1).astype(np.float32, copy=False)
         ids, analysis = np.arange(len(days)), np.zeros(len(days), dtype=bool)
-        return cls(ids, days, days, days + latency, analysis, flat.__getitem__, has_forecast=has_forecast)
+        return cls(
+            ids, days, days, days + latency, analysis, flat.__getitem__, has_forecast=has_forecast, latency=latency
+        )
 
     @property
     def age_limit(self) -> int:

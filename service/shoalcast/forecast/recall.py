@@ -179,6 +179,9 @@ class Recall:
                 recent = known & (timeline.last_day > stop - LONG)
                 index = fingerprints(timeline.ids[recent], timeline.known_on[recent]).sum()
                 digest.update(f"{name} {timeline.max_age} {timeline.ids[known].max(initial=0)} {index}".encode())
+                # Unless that month's came live, and late: then a new latency changes only older fields.
+                if timeline.latency != 1:
+                    digest.update(f" {timeline.latency}".encode())
         return f"{stop}_{digest.hexdigest()[:24]}"
 
     @cached_property

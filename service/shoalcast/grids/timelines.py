@@ -98,6 +98,5 @@ def read_timeline(
         # The latency may have been raised since these were stored.
         known_on = np.where(forecast, known_on, np.maximum(known_on, last_day + latency))
     index = (ids, day, last_day, known_on, forecast, _FieldLoader(connection, series, ids))
-    return StoredTimeline(
-        *index, period, max_age, has_forecast, issued=issued, origins=list(zip(origins, versions, strict=True))
-    )
+    how = (period, max_age, has_forecast, latency)
+    return StoredTimeline(*index, *how, issued=issued, origins=list(zip(origins, versions, strict=True)))
