@@ -69,6 +69,15 @@ def fits(page):
     return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
+def test_the_mark_in_the_middle_of_the_map_is_for_the_keyboard_alone(demo, page):
+    page.goto(demo[1]["link"])
+    page.locator("#first .frame").click(position={"x": 200, "y": 400})
+    expect(page.locator("#cell .bars li")).to_have_count(10)
+    expect(page.locator("#first .crosshair")).to_be_hidden()
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator("#first .crosshair")).to_be_visible()
+
+
 @both_sizes
 def test_an_operator_finds_a_ground_and_takes_it_away(demo, page):
     project, printed = demo

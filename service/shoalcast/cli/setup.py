@@ -67,5 +67,6 @@ def init(
     path, text = config_path(config), preset_text(preset)
     if path.exists():
         raise ShoalcastError(f"{path} already exists. Edit it, or name another file with --config.")
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, "utf-8")
     report({"config": str(path), "preset": preset}, as_json, f"Wrote {path}. Its first lines say what to run next.")

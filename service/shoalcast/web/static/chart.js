@@ -52,6 +52,9 @@ export class Chart {
       "keydown",
       ({ key, target }) => key === "Enter" && target === frame && this.pick(map.getCenter()),
     );
+    // Leaflet focuses the map from script on a click, which :focus-visible takes for the keyboard.
+    frame.addEventListener("keyup", () => (frame.dataset.input = "keys"));
+    frame.addEventListener("pointerdown", () => delete frame.dataset.input);
     new ResizeObserver(() => this.resize()).observe(frame);
   }
 

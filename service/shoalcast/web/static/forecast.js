@@ -54,7 +54,7 @@ function noForecast(fishery, reason) {
   return [
     h("p", { class: "kicker" }, sentence(fishery.species)),
     h("h2", {}, "No forecast for that day"),
-    quiet(reason),
+    quiet(reason.split("`").map((part, place) => (place % 2 ? h("code", {}, part) : part))),
     fishery.newest_run && h("div", { class: "chips" }, link("archive", "Open the archive")),
   ];
 }
