@@ -94,7 +94,7 @@ def _write_colour(folder, first, end):
 STEPS = {
     "ingest": Step("ingest sea", at_once=False),
     "import": Step("catch import fish log.csv"),
-    "correct": Step("catch import fish wrong.csv"),
+    "correct": Step("catch import fish wrong.csv --catch-unit kg"),
     "undo": Step("catch undo fish 2", repeatable=False),
     "train": Step(f"train fish --until {after(-4)} --learner lightgbm", repeatable=False),
     "subscribe": Step("alert subscribe fish boat --probability 0.1", repeatable=False),
