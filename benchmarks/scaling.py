@@ -1,6 +1,6 @@
 """How the commands grow, on SIMULATED data, from a cold start.
 
-`python benchmarks/scaling.py tenfold` gives each of four sizes ten times its base value, and prints a table.
+`python benchmarks/scaling.py tenfold` gives one size after another ten times its base value, and prints a table.
 `python benchmarks/scaling.py world` takes the whole globe at 0.25° through a day of the daemon. It needs 10 GB of disk.
 """
 
@@ -24,6 +24,7 @@ TENFOLD = (
     replace(BASE, name="days", days=10 * BASE.days),
     replace(BASE, name="records", records=10 * BASE.records),
     replace(BASE, name="runs", runs=10 * BASE.runs),
+    replace(BASE, name="years", days=3650, records=10 * BASE.records, logbook_days=3300, runs=3650),
 )
 WORLD = replace(BASE, name="world", bbox=(-180, -90, 180, 90), resolution=0.25, days=60, records=2_000, logbook_days=28)
 _RECENT_DAYS = 150
@@ -34,7 +35,7 @@ def tenfold() -> None:
     timings = {case.name: _time(case) for case in (BASE, *TENFOLD)}
     print("| Command | Base |", " | ".join(f"10 times the {case.name}" for case in TENFOLD), "|")
     for label in timings[BASE.name]:
-        cells = (f"{each[label].seconds:.2g} s, {each[label].peak_mb:.0f} MB" for each in timings.values())
+        cells = (f"{each[label].seconds:.1f} s, {each[label].peak_mb:.0f} MB" for each in timings.values())
         print(f"| {label} |", " | ".join(cells), "|")
 
 
@@ -44,12 +45,15 @@ def _time(case: Input) -> dict[str, Timing]:
         write_files(case, folder)
         shell = Shell(folder, environment)
         shell.time("ingest, history", f"sea --from {ago(case.days)} --to {ago(_RECENT_DAYS)}")
-        _add_old_forecasts(shell.project, case.runs)
+        _add_old_forecasts(shell.project, case)
         Shell(folder, environment).time("ingest, the rest", f"sea --to {ago(2)}")
         shell.time("catch import", "fish history.csv")
         shell.time("train", f"fish --until {ago(30)}")
         Shell(folder, environment).time("run, yesterday's", f"--date {ago(1)}")
         fill_archive(shell.project, case.runs)
+        shell.time("track-record, from nothing", "fish")
+        Shell(folder, environment).time("drift", "fish")
+        Shell(folder, environment).time("catch import", "fish day-0.csv")
         shell.time("ingest, a day", "sea")
         shell.time("run")
         shell.time("hindcast, 10 days", f"fish --from {ago(20)} --to {ago(11)}")
@@ -57,14 +61,14 @@ def _time(case: Input) -> dict[str, Timing]:
         return shell.timings
 
 
-def _add_old_forecasts(project: Project, days: int) -> None:
-    """Each day of service leaves ten forecast fields of each variable. No command here reads these ones' values."""
+def _add_old_forecasts(project: Project, case: Input) -> None:
+    """Each day of service leaves ten forecast fields of each variable. These hold no values, so they predate the history."""
     blank = {"period": "day", "arrived_at": datetime.now(UTC), "origin": "", "version": "", "note": "", "digest": ""}
     with project.db.write(region_lock("sea")) as connection:
         for name, series in series_in_use(connection, "sea").items():
             rows = []
-            for back, lead in product(range(days, 0, -1), LEADS) if not name.startswith("depth") else ():
-                day = (issued := ago(_RECENT_DAYS + len(LEADS) + back)) + timedelta(lead)
+            for back, lead in product(range(case.runs, 0, -1), LEADS) if not name.startswith("depth") else ():
+                day = (issued := ago(case.days + 2 * len(LEADS) + back)) + timedelta(lead)
                 rows.append(blank | {"day": day, "last_day": day, "issued": issued, "known_on": issued})
             if rows:
                 connection.execute(fields.insert().values(series_id=series.id), rows)

@@ -13,7 +13,7 @@ from shoalcast.core.times import month_of
 
 _PRIOR_RECORDS = 6
 _RECENT_KM, _RECENT_DAYS, _RECENT_WINDOW, _RECENT_PRIOR = 50, 5, 40, 0.5
-_PAIRS_AT_ONCE = 2**20
+_ISSUES_AT_ONCE, _PAIRS_AT_ONCE = 16, 2**20
 
 
 @dataclass(frozen=True)
@@ -73,17 +73,26 @@ def recent_catches(grid: Grid, records: Records, high: Bools, rows: Rows, base_r
 
     `records` holds every version, and `high` their labels. Where there are few, the share tends to the base rate.
     """
-    order = np.lexsort((high, records.lon, records.lat, records.day))
-    records, high = records[order], high[order]
-    lat, lon = grid.centres(rows.cell)
-    weights, highs = np.zeros((2, len(rows)))
-    by_issue = np.argsort(rows.issue, kind="stable")
-    issues, starts = np.unique(rows.issue[by_issue], return_index=True)
-    for issue, group in zip(issues, np.split(by_issue, starts)[1:], strict=True):
-        near = np.arange(*np.searchsorted(records.day, [issue - _RECENT_WINDOW, issue + 2]))
-        near = near[(records.known_from[near] <= issue) & (issue < records.known_until[near])]
-        for part in np.array_split(group, 1 + len(group) * len(near) // _PAIRS_AT_ONCE):
-            km = distance_km(lat[part, None], lon[part, None], records.lat[near], records.lon[near])
-            weight = np.exp(-km / _RECENT_KM - np.abs(rows.valid[part, None] - records.day[near]) / _RECENT_DAYS)
-            weights[part], highs[part] = weight.sum(axis=1), (weight * high[near]).sum(axis=1)
-    return (highs + _RECENT_PRIOR * base_rate) / (weights + _RECENT_PRIOR)
+    order = np.lexsort((high, records.lon, records.lat, records.known_until, records.known_from, records.day))
+    records, high, sums = records[order], high[order], np.zeros((2, len(rows)))
+    periods = rows.issue // _ISSUES_AT_ONCE
+    for period in np.unique(periods).tolist():
+        span = [period * _ISSUES_AT_ONCE - _RECENT_WINDOW, (period + 1) * _ISSUES_AT_ONCE + 1]
+        near, chosen = slice(*np.searchsorted(records.day, span)), periods == period
+        if near.stop > near.start:
+            sums[:, chosen] = _weighed(grid, records[near], high[near], rows[chosen])
+    return (sums[1] + _RECENT_PRIOR * base_rate) / (sums[0] + _RECENT_PRIOR)
+
+
+def _weighed(grid: Grid, records: Records, high: Bools, rows: Rows) -> Floats:
+    """Of all records and of the high ones. Those with the same dates age alike, so each cell sums them only once."""
+    dates = np.column_stack([records.day, records.known_from, records.known_until])
+    starts = np.flatnonzero(np.append(True, np.diff(dates, axis=0).any(axis=1)))
+    (day, known_from, known_until), (cells, place) = dates[starts].T, np.unique(rows.cell, return_inverse=True)
+    by_cell = np.empty((2, len(cells), len(starts)))
+    for part in np.array_split(np.arange(len(cells)), 1 + len(cells) * len(records) // _PAIRS_AT_ONCE):
+        weight = np.exp(-distance_km(*grid.centres(cells[part, None]), records.lat, records.lon) / _RECENT_KM)
+        by_cell[:, part] = np.add.reduceat([weight, weight * high], starts, axis=2)
+    issue = rows.issue[:, None]
+    known = (known_from <= issue) & (issue < known_until) & (issue - _RECENT_WINDOW <= day) & (day < issue + 2)
+    return (by_cell[:, place] * known * np.exp(-np.abs(rows.valid[:, None] - day) / _RECENT_DAYS)).sum(axis=2)
