@@ -14,6 +14,7 @@ from shoalcast.core.times import day_number
 from shoalcast.features.table import matrix
 from shoalcast.forecast import training
 from shoalcast.forecast.model import Model
+from shoalcast.jobs.backtesting import backtest_version
 from shoalcast.jobs.cycle import run_cycle
 from shoalcast.jobs.forecaster import load_model
 from shoalcast.jobs.ingest import ingest
@@ -96,6 +97,14 @@ def test_a_run_says_how_many_days_its_windows_lack(project):
     with project.db.read() as connection:
         assert read_inputs(connection, run)["variables"]["sst"]["missing_days"] == 3
     assert "sst (3)" in run.flags["gaps"]
+
+
+def test_a_stale_variable_is_scored_beside_a_dropped_one(trained):
+    report = backtest_version(trained, "fish", after(-18), after(-1), 1, None, sensitivity=True)[1].report
+    assert [row.pop("variable") for row in report["sensitivity"]] == ["chl", "sst"]
+    for row in report["sensitivity"]:
+        assert row["on_time"] == pytest.approx(report["persistence"]["brier_skill"])
+        assert len({row[key] for key in ("on_time", "3_days_old", "14_days_old", "dropped")}) == 4
 
 
 def test_the_cascade_is_trained_and_explained_without_any_extra():

@@ -54,6 +54,9 @@ def backtest(
     lead: Annotated[int, typer.Option(min=0, max=9, help="Days between issue and fishing.")] = 1,
     version: ModelVersion = None,
     output: Annotated[Path | None, typer.Option(help="A CSV file with a row for each record.")] = None,
+    sensitivity: Annotated[
+        bool, typer.Option("--sensitivity", help="Also with each variable late, and dropped.")
+    ] = False,
     config: Config = None,
     as_json: Json = False,
 ) -> None:
@@ -63,7 +66,7 @@ def backtest(
     from shoalcast.products.tables import csv_bytes, haul_columns
 
     project = open_project(config)
-    tested, result = backtest_version(project, fishery, start, end, lead, version)
+    tested, result = backtest_version(project, fishery, start, end, lead, version, sensitivity=sensitivity)
     simulated = project.settings.is_simulated(fishery)
     if output:
         columns = haul_columns(result.records) | {"high": result.high, "probability": result.probability}
@@ -80,7 +83,8 @@ def _backtest_in_brief(whole: dict[str, Any]) -> dict[str, Any]:
     if whole["upper_bound"]:
         rows.append(row("model, fields persisted", {"scores": whole["persistence"]}))
     rows += [row(name, scored) for name, scored in whole["baselines"].items() if scored]
-    return {"records": whole["records"], "scored": whole["scored"], "scores": rows, "reliability": whole["reliability"]}
+    tables = {key: whole[key] for key in ("reliability", "sensitivity") if key in whole}
+    return {"records": whole["records"], "scored": whole["scored"], "scores": rows} | tables
 
 
 @model.command("list")

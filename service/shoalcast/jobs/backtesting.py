@@ -6,6 +6,7 @@ from shoalcast import registry
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.times import day_number
 from shoalcast.forecast.backtest import Backtest, backtest
+from shoalcast.forecast.sensitivity import stale_or_dropped
 from shoalcast.jobs.forecaster import load_model, refuse_replaced
 from shoalcast.jobs.ocean import open_ocean
 from shoalcast.jobs.project import Project
@@ -13,7 +14,7 @@ from shoalcast.observations.store import read_records
 
 
 def backtest_version(
-    project: Project, fishery: str, start: date, end: date, lead: int, number: int | None
+    project: Project, fishery: str, start: date, end: date, lead: int, number: int | None, *, sensitivity: bool = False
 ) -> tuple[registry.Version, Backtest]:
     region = project.settings.fishery_named(fishery).region
     if start > end:
@@ -23,4 +24,7 @@ def backtest_version(
         stored = open_ocean(connection, project, region, stand_in=True)
         refuse_replaced(version, stored)
         model, records = load_model(connection, version), read_records(connection, fishery)
-        return version, backtest(model, stored.ocean, records, day_number(start), day_number(end), lead)
+        result = backtest(model, stored.ocean, records, day_number(start), day_number(end), lead)
+        if sensitivity:
+            result.report["sensitivity"] = stale_or_dropped(model, stored.ocean, records, result)
+        return version, result
