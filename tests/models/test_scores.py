@@ -120,3 +120,11 @@ def test_repeating_records_does_not_narrow_an_interval():
 
 def test_too_few_weeks_give_no_interval():
     assert set(scores.intervals(*season(3, days=21), 0.5).values()) == {None}
+
+
+def test_rounding_the_forecasts_hardly_moves_an_interval():
+    case = (*season(3, days=280), 0.5)
+    exact, rounded = scores.intervals(*case, resamples=50), scores.rounded_intervals(*case, 3, 50)
+    assert rounded.keys() == exact.keys() - {"auc_within_day"}
+    for name, span in rounded.items():
+        assert span == pytest.approx(exact[name], abs=0.02 if name == "lift" else 0.002)

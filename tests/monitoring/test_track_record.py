@@ -201,3 +201,14 @@ def test_lost_skill_is_one_episode_until_it_returns():
     assert seen[1] == seen[2] != seen[4]
     assert all((seen[1], seen[4]))
     assert recent_skill("fish", pairs_of(50, honest=False), 0.3, None)["concern"] is None
+
+
+def test_reusing_settled_months_and_versions_gives_what_scoring_afresh_gives():
+    random, pairs = np.random.default_rng(0), np.zeros(1200, PAIR)
+    pairs["day"], pairs["lead"], pairs["base_rate"] = 20_000 + np.arange(1200) // 8, 1, 0.5
+    pairs["version"], pairs["probability"] = pairs["day"] // 45, random.random(1200)
+    pairs["high"] = random.random(1200) < pairs["probability"]
+    earlier, changed = track_record(pairs[:1100]), pairs["day"][900]
+    pairs["high"][900:] ^= True
+    assert track_record(pairs, earlier, changed) == track_record(pairs) != track_record(pairs, earlier)
+    assert track_record(pairs, earlier, changed)["by_month"][0] is earlier["by_month"][0]

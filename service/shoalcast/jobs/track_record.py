@@ -16,14 +16,22 @@ from sqlalchemy import Connection, func, select
 from shoalcast import registry
 from shoalcast.core.ocean import Rows
 from shoalcast.core.records import Records
-from shoalcast.core.times import NEVER, to_date
+from shoalcast.core.times import NEVER, day_number, to_date
 from shoalcast.db.tables.archive import runs
 from shoalcast.forecast.baselines import recent_catches
 from shoalcast.forecast.model import Model
 from shoalcast.jobs.advice import day_start
 from shoalcast.jobs.forecaster import load_model
 from shoalcast.jobs.project import Project
-from shoalcast.monitoring.findings import Subject, monitoring_lock, read_mark, read_skill, store_finding, store_mark
+from shoalcast.monitoring.findings import (
+    Subject,
+    monitoring_lock,
+    read_mark,
+    read_result,
+    read_skill,
+    store_finding,
+    store_mark,
+)
 from shoalcast.monitoring.pairs import (
     PAIR,
     Pairs,
@@ -61,7 +69,8 @@ def _update(project: Project, fishery: str, hindcast: bool) -> None:
         if marks != held or not seen or (seen["model"] != champion.id and not hindcast):
             by_month = read_months(connection, fishery, hindcast) | scored
             pairs = np.concatenate([np.empty(0, PAIR), *(by_month[month] for month in months)])
-            report = track_record(pairs)
+            changed = min(map(day_number, {*scored, *held.keys() - marks.keys()}), default=NEVER)
+            report = track_record(pairs, read_result(connection, fishery, subject), changed)
             found[subject] = report and {"simulated": project.settings.is_simulated(fishery)} | report
             if not hindcast:
                 earlier = read_skill(connection, fishery)

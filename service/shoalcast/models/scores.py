@@ -100,6 +100,23 @@ def intervals(
     return {name: middle([draw[name] for draw in draws]) for name in SUMMARY}
 
 
+def rounded_intervals(
+    high: ArrayLike, probability: ArrayLike, days: ArrayLike, base_rate: ArrayLike, decimals: int, resamples: int
+) -> dict[str, Interval | None]:
+    """Like `intervals`, less the score within days. Equal rounded forecasts are one row, so many cost little."""
+    block, counts = resample_blocks(days, BLOCK_DAYS, resamples, seed=0)
+    rates, rate = np.unique(np.broadcast_to(base_rate, len(block)).round(2), return_inverse=True)
+    shape = (2, 10**decimals + 1, len(rates))
+    steps = np.rint(np.multiply(probability, 10**decimals)).astype(np.intp)
+    kinds, kind = np.unique(np.ravel_multi_index((np.asarray(high, int), steps, rate), shape), return_inverse=True)
+    tally = np.zeros((counts.shape[1], len(kinds)))
+    np.add.at(tally, (block, kind), 1)
+    outcome, step, rate = np.unravel_index(kinds, shape)
+    forecast = _Forecast(outcome, step / 10**decimals, base_rate=rates[rate])
+    draws = [_Sample(forecast, weight) for weight in counts @ tally]
+    return {name: middle([getattr(draw, name)() for draw in draws]) for name in SUMMARY if name != "auc_within_day"}
+
+
 class _Forecast:
     """What can be worked out once for each record, leaving only weighted sums for each resample."""
 

@@ -61,6 +61,10 @@ def read_track_record(connection: Connection, fishery: str) -> dict[str, Any]:
     return {"fishery": fishery} | {key: _read(connection, fishery, part, "result") for key, part in PARTS.items()}
 
 
+def read_result(connection: Connection, fishery: str, subject: Subject) -> dict[str, Any] | None:
+    return _read(connection, fishery, subject, "result")
+
+
 def read_mark(connection: Connection, fishery: str, subject: Subject) -> dict[str, Any] | None:
     return _read(connection, fishery, subject, "mark")
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from shoalcast.core.times import LEADS, to_date
-from shoalcast.models.scores import BINS, intervals, reliability, summary
+from shoalcast.core.times import LEADS, NEVER, to_date
+from shoalcast.models.scores import BINS, reliability, rounded_intervals, summary
 from shoalcast.monitoring.findings import Concern, Trouble
 from shoalcast.monitoring.pairs import Pairs
 from shoalcast.products.reasons import FEWEST_VESSELS
@@ -21,12 +21,17 @@ _RECENT_DAYS, _RECENT_RECORDS = 60, 100
 _KEPT_SKILL = 0.5
 
 
-def track_record(pairs: Pairs) -> dict[str, Any] | None:
-    """Apart from `by_lead`, everything is at the main lead, so that a record counts once."""
+def track_record(
+    pairs: Pairs, earlier: Mapping[str, Any] | None = None, changed: int = -NEVER
+) -> dict[str, Any] | None:
+    """Apart from `by_lead`, everything is at the main lead, so that a record counts once.
+
+    Months and versions whose pairs all lie before the day `changed` are taken from the `earlier` record.
+    """
     if not len(pairs):
         return None
     main = pairs[pairs["lead"] == MAIN_LEAD]
-    months = main["day"].astype("datetime64[D]").astype("datetime64[M]")
+    months = main["day"].astype("datetime64[D]").astype("datetime64[M]").astype("U7")
     overall = _group(main, baseline_intervals=True)
     return {
         "from": str(to_date(pairs["day"].min())),
@@ -36,12 +41,20 @@ def track_record(pairs: Pairs) -> dict[str, Any] | None:
         "by_lead": [
             {"lead": lead} | (overall if lead == MAIN_LEAD else _group(pairs[pairs["lead"] == lead])) for lead in LEADS
         ],
-        "by_month": [{"month": str(month)} | _group(main[months == month]) for month in np.unique(months)],
-        "by_version": [
-            {"version": int(version)} | _group(main[main["version"] == version])
-            for version in np.unique(main["version"])
-        ],
+        "by_month": _by("month", months, main, earlier, changed),
+        "by_version": _by("version", main["version"], main, earlier, changed),
     }
+
+
+def _by(key: str, values: np.ndarray, pairs: Pairs, earlier: Mapping[str, Any] | None, changed: int) -> list[Any]:
+    held = {entry[key]: entry for entry in earlier[f"by_{key}"]} if earlier else {}
+    names, place = np.unique(values, return_inverse=True)
+    days, is_open, groups = pairs["day"].copy(), np.isfinite(pairs["probability"]), []
+    for number, name in enumerate(names.tolist()):
+        mine, entry = place == number, held.get(name)
+        settled = entry and days[mine].max() < changed and entry["records"] == (mine & is_open).sum()
+        groups.append(entry if settled else {key: name} | _group(pairs[mine]))
+    return groups
 
 
 def _group(pairs: Pairs, *, baseline_intervals: bool = False) -> dict[str, Any]:
@@ -79,7 +92,7 @@ def _may_show(pairs: Pairs, fewest: int = _FEWEST_RECORDS) -> bool:
 def _scores(pairs: Pairs, forecast: str, *, with_intervals: bool) -> dict[str, Any]:
     outcomes = pairs["high"], pairs[forecast], pairs["day"], pairs["base_rate"]
     scores = summary(*outcomes)
-    spans = intervals(*outcomes, resamples=_RESAMPLES) if with_intervals else {}
+    spans = rounded_intervals(*outcomes, _DECIMALS, _RESAMPLES) if with_intervals else {}
     return {
         "scores": {name: _rounded(scores[name]) for name in SCORES},
         "intervals": {name: list(map(_rounded, span)) if (span := spans.get(name)) else None for name in SCORES},
