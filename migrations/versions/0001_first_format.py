@@ -150,7 +150,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["replaces_id"], ["catches.id"], name=op.f("catches_replaces_id_fk")),
         sa.PrimaryKeyConstraint("id", name=op.f("catches_pk")),
     )
-    op.create_index("catches_by_import", "catches", ["import_id"], unique=False)
+    op.create_index("catches_by_import", "catches", ["import_id", "day"], unique=False)
     op.create_table(
         "challenges",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),

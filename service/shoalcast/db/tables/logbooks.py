@@ -44,5 +44,5 @@ catches = Table(
     column("known_on", Date),
     column("live", Boolean),
     link("replaces_id", "catches", nullable=True),
-    Index("catches_by_import", "import_id"),
+    Index("catches_by_import", "import_id", "day"),
 )
