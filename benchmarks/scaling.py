@@ -62,7 +62,7 @@ def _time(case: Input) -> dict[str, Timing]:
 
 
 def _add_old_forecasts(project: Project, case: Input) -> None:
-    """Each day of service leaves ten forecast fields of each variable. These hold no values, so they predate the history."""
+    """A day of service leaves ten forecasts of each variable. These hold no values, so they predate the history."""
     blank = {"period": "day", "arrived_at": datetime.now(UTC), "origin": "", "version": "", "note": "", "digest": ""}
     with project.db.write(region_lock("sea")) as connection:
         for name, series in series_in_use(connection, "sea").items():
