@@ -4,8 +4,8 @@ import hashlib
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
-from functools import cached_property
+from datetime import date
+from functools import cache, cached_property
 from itertools import groupby
 from operator import attrgetter
 from typing import Any
@@ -120,12 +120,10 @@ class _Scorer:
         """A forecast that may have read some of a day's catches is no forecast of that day."""
         days, starts = np.unique(self.records.day, return_index=True)
         first_known = dict(zip(days.tolist(), np.minimum.reduceat(self.records.known_from, starts), strict=True))
-        standing = standing_forecasts(self.connection, self.fishery, hindcast, days.tolist(), self._day_starts)
+        day_starts = cache(lambda day: day_start(self.project, self.fishery, to_date(day)))
+        standing = standing_forecasts(self.connection, self.fishery, hindcast, days.tolist(), day_starts)
         blind = (one for one in standing if one.day - one.lead < first_known[one.day])
         return ((month, list(group)) for month, group in groupby(blind, lambda one: to_date(one.day).replace(day=1)))
-
-    def _day_starts(self, day: int) -> datetime:
-        return day_start(self.project, self.fishery, to_date(day))
 
     def _behind(self, standing: Sequence[Standing]) -> Records:
         span = [standing[0].day - _BASELINE_DAYS, standing[-1].day + 2]

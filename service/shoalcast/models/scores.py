@@ -1,5 +1,6 @@
 """How good a forecast was. A score that the records leave undefined is None."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TypedDict
 
@@ -79,9 +80,10 @@ def f1(high: ArrayLike, probability: ArrayLike) -> float | None:
     return _ratio(2 * hits, called + highs)
 
 
-def summary(high: ArrayLike, probability: ArrayLike, days: ArrayLike, base_rate: ArrayLike) -> Scores:
-    """Each score named in `SUMMARY`."""
-    return _Forecast(high, probability, days, base_rate).whole().summary()
+def summary(
+    high: ArrayLike, probability: ArrayLike, days: ArrayLike, base_rate: ArrayLike, names: Sequence[str] = SUMMARY
+) -> Scores:
+    return _Forecast(high, probability, days, base_rate).whole().summary(names)
 
 
 def intervals(
@@ -157,8 +159,8 @@ class _Sample:
     def __init__(self, forecast: _Forecast, weight: Floats) -> None:
         self.forecast, self.weight, self.count = forecast, weight, weight.sum()
 
-    def summary(self) -> Scores:
-        return {name: getattr(self, name)() for name in SUMMARY}
+    def summary(self, names: Sequence[str] = SUMMARY) -> Scores:
+        return {name: getattr(self, name)() for name in names}
 
     @cached_property
     def ranked(self) -> tuple[np.ndarray, ...]:

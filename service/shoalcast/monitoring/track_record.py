@@ -91,7 +91,7 @@ def _may_show(pairs: Pairs, fewest: int = _FEWEST_RECORDS) -> bool:
 
 def _scores(pairs: Pairs, forecast: str, *, with_intervals: bool) -> dict[str, Any]:
     outcomes = pairs["high"], pairs[forecast], pairs["day"], pairs["base_rate"]
-    scores = summary(*outcomes)
+    scores = summary(*outcomes, SCORES)
     spans = rounded_intervals(*outcomes, _DECIMALS, _RESAMPLES) if with_intervals else {}
     return {
         "scores": {name: _rounded(scores[name]) for name in SCORES},
