@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Column, ColumnElement, Connection, Table, select
 
-from shoalcast.core.arrays import Floats
+from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.core.grid import Grid
 from shoalcast.db.bulk import insert_many
 
@@ -30,8 +30,9 @@ class _Tile:
     def shape(self) -> tuple[int, int]:
         return self.rows.stop - self.rows.start, self.columns.stop - self.columns.start
 
-    def holds(self, row: int, column: int) -> bool:
-        return self.rows.start <= row < self.rows.stop and self.columns.start <= column < self.columns.stop
+    def holds(self, rows: Ints, columns: Ints) -> Bools:
+        in_rows = (self.rows.start <= rows) & (rows < self.rows.stop)
+        return in_rows & (self.columns.start <= columns) & (columns < self.columns.stop)
 
 
 @cache
@@ -86,21 +87,23 @@ def read_rasters(
     return values
 
 
-def read_cell(
+def read_cells(
     connection: Connection,
     key: Column[Any],
     keys: Sequence[Any],
     grid: Grid,
-    cell: int,
+    cells: Ints,
     *where: ColumnElement[bool],
     bands: int = 1,
 ) -> Floats:
-    """One cell of each raster, shaped (keys, bands), reading only its tile."""
-    row, column = divmod(cell, grid.columns)
-    number, tile = next(entry for entry in enumerate(_tiles(grid)) if entry[1].holds(row, column))
-    values = np.full((len(keys), bands), np.nan, np.float32)
-    for place, _, raster in _select(connection, key, keys, key.table.c.tile == number, *where):
-        values[place] = _decode(tile, raster)[:bands, row - tile.rows.start, column - tile.columns.start]
+    """Shaped (keys, bands, cells); NaN for a key that has no raster. Only those cells' tiles are read."""
+    values = np.full((len(keys), bands, len(cells)), np.nan, np.float32)
+    rows, columns = np.divmod(cells, grid.columns)
+    for number, tile in enumerate(_tiles(grid)):
+        if len(inside := np.flatnonzero(tile.holds(rows, columns))):
+            row, column = rows[inside] - tile.rows.start, columns[inside] - tile.columns.start
+            for place, _, raster in _select(connection, key, keys, key.table.c.tile == number, *where):
+                values[place][:, inside] = _decode(tile, raster)[:bands, row, column]
     return values
 
 

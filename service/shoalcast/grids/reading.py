@@ -8,7 +8,7 @@ import numpy as np
 from sqlalchemy import Connection, Row, func, select
 
 from shoalcast.core.field import CLIMATOLOGY_YEAR, Period
-from shoalcast.db.rasters import read_cell
+from shoalcast.db.rasters import read_cells
 from shoalcast.db.tables.ocean import field_tiles, fields, rolling_tiles
 from shoalcast.grids.series import Series
 
@@ -33,13 +33,12 @@ class PointValues:
 
 
 def values_at(connection: Connection, series: Series, day: date, cell: int) -> PointValues:
-    field = field_on(connection, series, day)
-    value = read_cell(connection, field_tiles.c.field_id, [field.id if field else 0], series.grid, cell)
-    means = read_cell(
-        connection, rolling_tiles.c.day, [day], series.grid, cell, rolling_tiles.c.series_id == series.id, bands=2
-    )
+    field, grid, cells = field_on(connection, series, day), series.grid, np.array([cell])
+    value = read_cells(connection, field_tiles.c.field_id, [field.id if field else 0], grid, cells)
+    mine = rolling_tiles.c.series_id == series.id
+    means = read_cells(connection, rolling_tiles.c.day, [day], grid, cells, mine, bands=2)
     # Through text, so that float32's 17.3 is not shown as 17.299999237.
-    return PointValues(*(None if np.isnan(number) else float(str(number)) for number in (*value[0], *means[0])))
+    return PointValues(*(None if np.isnan(number) else float(str(number)) for number in np.append(value, means)))
 
 
 def summarise(connection: Connection, series: Series) -> dict[str, Any]:

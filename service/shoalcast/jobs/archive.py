@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, select
 
-from shoalcast.core.arrays import Bools, Floats
+from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.grid import Grid
-from shoalcast.db.raster_cells import read_cells
-from shoalcast.db.rasters import TILE_SIDE
+from shoalcast.db.rasters import TILE_SIDE, read_cells
 from shoalcast.db.tables.archive import run_tiles, runs
 from shoalcast.jobs.advice import Asked, cell_at, choose
 from shoalcast.jobs.project import Project
@@ -100,18 +99,18 @@ def _history(
     with project.db.read() as connection:
         found = standing_runs(connection, fishery, runs.c.issue_date.between(start - ahead, end - ahead))[::-1]
         for grid, alike in groupby(found, attrgetter("grid")):
-            for run, figures in _figures(connection, list(alike), lead, cells_of(grid)):
+            for run, figures in _figures(connection, list(alike), lead, np.flatnonzero(cells_of(grid))):
                 days.append(_day(run, lead) | {key: figures[key] for key in shown})
     credit = " ".join(dict.fromkeys(run.about["credit"] for run in found))
     return {"fishery": fishery, "lead": lead, "credit": credit, "days": days}
 
 
-def _figures(connection: Connection, alike: list[Run], lead: int, cells: Bools) -> Iterator[tuple[Run, dict[str, Any]]]:
+def _figures(connection: Connection, alike: list[Run], lead: int, cells: Ints) -> Iterator[tuple[Run, dict[str, Any]]]:
     """Over those cells that are open, for runs that share a grid."""
-    size = max(1, _VALUES_AT_ONCE // max(int(cells.sum()), TILE_SIDE**2))
+    size = max(1, _VALUES_AT_ONCE // max(len(cells), TILE_SIDE**2))
     for batch in (alike[first : first + size] for first in range(0, len(alike), size)):
         ids = [run.id for run in batch]
-        values = read_cells(connection, run_tiles.c.run_id, ids, batch[0].grid, cells, run_tiles.c.lead == lead)
+        values = read_cells(connection, run_tiles.c.run_id, ids, batch[0].grid, cells, run_tiles.c.lead == lead)[:, 0]
         counts = np.isfinite(values).sum(axis=1)
         means = listed(np.nansum(values, axis=1) / np.where(counts, counts, np.nan))
         bests = listed(np.fmax.reduce(values, axis=1, initial=np.nan))
