@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import ColumnElement, Connection, Row, func, select
 
 from shoalcast.core.arrays import Bools, Ints
 from shoalcast.core.arrivals import Arrivals
@@ -46,7 +46,8 @@ def read_records(connection: Connection, fishery: str, *, through: int | None = 
     return _read(connection, fishery, through).records
 
 
-def _read(connection: Connection, fishery: str, through: int | None = None) -> _Held:
+def _read(connection: Connection, fishery: str, through: int | None, *where: ColumnElement[bool]) -> _Held:
+    """`where` must choose all of a haul's versions or none."""
     wanted = [imports.c.fishery == fishery, *([] if through is None else [imports.c.id <= through])]
     columns = (
         (catches.c.id, np.int64),
@@ -63,7 +64,7 @@ def _read(connection: Connection, fishery: str, through: int | None = None) -> _
     )
     mine = catches.c.import_id.in_(select(imports.c.id).where(*wanted))
     # Straight from the driver into arrays: every daily run reads the whole logbook.
-    result = connection.execute(select(*(column for column, _ in columns)).where(mine).order_by(catches.c.id))
+    result = connection.execute(select(*(column for column, _ in columns)).where(mine, *where).order_by(catches.c.id))
     table = np.array(result.cursor.fetchall(), [(f"c{place}", kind) for place, (_, kind) in enumerate(columns)])
     result.close()
     ids, import_ids, replaces, day, lat, lon, catch, vessel, effort, known_from, live = (
@@ -104,8 +105,9 @@ def compare(connection: Connection, fishery: str, hauls: Hauls, delivery: Delive
 
 
 def _current(connection: Connection, fishery: str, hauls: Hauls) -> _Held:
-    """On the days of `hauls`."""
-    held = _read(connection, fishery)
+    """On the days of `hauls`. A haul's versions share its day, so no other days need be read."""
+    first, last = map(to_date, (hauls.day.min(), hauls.day.max()) if len(hauls) else (0, 0))
+    held = _read(connection, fishery, None, catches.c.day.between(first, last))
     return held[(held.records.known_until == NEVER) & np.isin(held.records.day, hauls.day)]
 
 
