@@ -41,6 +41,15 @@ def test_the_command_line_loads_no_heavy_library_before_it_must():
     assert not {"numpy", "sqlalchemy", "pydantic"}.intersection(loaded)
 
 
+@pytest.mark.parametrize(
+    "command", ["closure list fish", "track-record fish", "grid sea sst --date 2024-09-01 --lat 41 --lon 149"]
+)
+def test_a_command_that_runs_no_compiled_loop_does_not_load_numba(project, command):
+    traced = [sys.executable, "-X", "importtime", "-m", "shoalcast", *command.split()]
+    loaded = subprocess.run(traced, cwd=project.folder, capture_output=True, text=True, check=True).stderr.split()
+    assert "numpy" in loaded and "numba" not in loaded
+
+
 def test_training_says_which_variables_it_used_and_how_many_records_it_could_not(project):
     add_hauls(project, hauls_of((after(-30), -41.5, 149, 5, "far away")), at(TODAY))
     said = shoalcast(project.folder, "train", "fish", "--recipe", "paper", "--learner", "lightgbm")

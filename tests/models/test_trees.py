@@ -129,5 +129,5 @@ def test_damaged_arrays_are_refused(trees, name, damage):
 def test_no_learning_library_is_imported_until_a_fit():
     code = "import sys, shoalcast.models.trees, shoalcast.models.learners, shoalcast.models.scores; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "numba" in modules
-    assert not {"lightgbm", "xgboost", "sklearn", "pandas", "scipy.sparse"} & set(modules)
+    assert "numpy" in modules
+    assert not {"numba", "lightgbm", "xgboost", "sklearn", "pandas", "scipy.sparse"} & set(modules)

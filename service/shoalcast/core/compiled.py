@@ -5,11 +5,9 @@ import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import Any, TypeVar, cast
-
-import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -19,19 +17,36 @@ _REORDER = {"reassoc", "contract", "nsz"}
 
 def compiled(function: Function) -> Function:
     """Compile on first use and keep the result on disk."""
-    return _compile(function)
+    return cast(Function, _Loop(function))
 
 
 def vectorised(function: Function) -> Function:
     """Like `compiled`, but free to reorder and fuse arithmetic, which lets sums use the processor's wide registers."""
-    return _compile(function, fastmath=_REORDER)
+    return cast(Function, _Loop(function, fastmath=_REORDER))
 
 
-def _compile(function: Function, **options: Any) -> Function:
-    loop = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    with suppress(RuntimeError):  # With nowhere to write, each process compiles for itself.
-        loop.enable_caching()
-    return cast(Function, loop)
+class _Loop:
+    """Imports Numba at the first call, so that a command which runs no loop is spared its time and memory."""
+
+    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
+        self.function, self.options = function, options
+
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        return self._dispatcher(*arguments, **named)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """Numba asks for this when one loop calls another."""
+        return self._dispatcher._numba_type_
+
+    @cached_property
+    def _dispatcher(self) -> Any:
+        import numba
+
+        dispatcher = numba.njit(nogil=True, error_model="numpy", **self.options)(self.function)
+        with suppress(RuntimeError):  # With nowhere to write, each process compiles for itself.
+            dispatcher.enable_caching()
+        return dispatcher
 
 
 def in_parallel(work: Callable[[slice], object], count: int, *, least: int = 2048) -> None:

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from numba import uint64
+from numpy import uint64
 
 from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.core.compiled import compiled

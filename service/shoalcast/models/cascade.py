@@ -14,9 +14,9 @@ import numpy as np
 from shoalcast.core.arrays import Floats
 from shoalcast.core.compiled import in_parallel
 from shoalcast.core.errors import ShoalcastError
+from shoalcast.models.bins import Bins, bin_features
 from shoalcast.models.folds import Fold, grouped_folds
-from shoalcast.models.forest_kernel import Bins
-from shoalcast.models.forests import bin_features, grow_forest, scaled, summed
+from shoalcast.models.forests import grow_forest, scaled, summed
 from shoalcast.models.rows import Params, Training
 from shoalcast.models.trees import DAMAGED, Trees
 

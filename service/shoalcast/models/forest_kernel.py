@@ -10,15 +10,10 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.compiled import compiled
+from shoalcast.models.bins import MISSING, Bins
 from shoalcast.models.trees import Nodes
 
-MISSING = 255
 WEIGHT, TOTAL, RECORDS = 0, 1, 2
-
-
-class Bins(NamedTuple):
-    codes: Ints  # Shaped (features, rows)
-    edges: Floats  # A value is in bin b or lower if it is at most edges[feature, b]
 
 
 class Rules(NamedTuple):

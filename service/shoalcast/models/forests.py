@@ -9,9 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from shoalcast.core.arrays import Floats, Ints
+from shoalcast.core.arrays import Ints
 from shoalcast.core.compiled import in_parallel
-from shoalcast.models.forest_kernel import MISSING, Bins, Rules, grow_trees
+from shoalcast.models.bins import Bins, bin_features
 from shoalcast.models.rows import Params, Training
 from shoalcast.models.trees import NODE_TYPES, Nodes, Trees
 
@@ -26,22 +26,10 @@ def fit_forest(data: Training, params: Params, *, random_cuts: bool) -> Trees:
     return grow_forest(bins, data, rows, params, seeds, random_cuts=random_cuts)
 
 
-def bin_features(X: Floats) -> Bins:
-    """Cuts lie halfway between distinct values: all of them if there is room, or else evenly spaced in rank."""
-    codes, edges = np.empty(X.shape[::-1], np.uint8), np.full((X.shape[1], MISSING), np.inf, np.float32)
-    for feature, column in enumerate(np.ascontiguousarray(X.T)):
-        values, place = np.unique(column, return_inverse=True)
-        known = len(values) - int(np.isnan(values[-1]))
-        code = np.arange(known) * min(known, MISSING) // max(known, 1)
-        codes[feature] = np.append(code, MISSING)[place]
-        last = np.flatnonzero(np.diff(code))
-        halfway = values[last] / 2 + values[last + 1] / 2
-        edges[feature, : len(last)] = np.where(halfway < values[last + 1], halfway, values[last])
-    return Bins(codes, edges)
-
-
 def grow_forest(bins: Bins, data: Training, rows: Ints, params: Params, seeds: Ints, *, random_cuts: bool) -> Trees:
     """A tree for each seed, on the given rows. With a `row_share`, each tree gets a bootstrap sample."""
+    from shoalcast.models.forest_kernel import Rules, grow_trees  # It imports Numba.
+
     features, share = len(bins.codes), params["column_share"]
     rules = Rules(
         tried=max(1, int(features**0.5 if share == "sqrt" else share * features + 1e-9)),
