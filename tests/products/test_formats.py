@@ -1,8 +1,13 @@
 import csv
 import io
 import json
+import re
+import resource
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from functools import partial
 
 import gpxpy
 import numpy as np
@@ -14,16 +19,19 @@ import xarray as xr
 from compliance_checker.runner import CheckSuite, ComplianceChecker
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from matplotlib.image import imread
 from rio_cogeo.cogeo import cog_validate
 from typer.testing import CliRunner
 
 from advised import DATE_LINE, NOW, PACIFIC, SIGNED, TOMORROW, add_area, bare_project, issue
 from cases import TODAY
 from shoalcast.cli.advice import app
+from shoalcast.core.grid import Grid
 from shoalcast.jobs.advice import Asked, export, point_outlook
 from shoalcast.jobs.rules import remove_areas
 from shoalcast.products.formats import FORMATS
 from shoalcast.products.tables import csv_bytes
+from shoalcast.reports.chart import Chart, Mark, draw_chart
 
 
 def written(project, form):
@@ -170,3 +178,26 @@ def test_a_long_table_keeps_every_number_on_its_own_row(numbers):
     _, *rows = csv.reader(io.StringIO(csv_bytes({"row": np.arange(len(column)), "x": column, "tag": "é"}).decode()))
     assert [(int(row), tag) for row, _, tag in rows] == [(row, "é") for row in range(len(column))]
     np.testing.assert_array_equal(np.float32([x or "nan" for _, x, _ in rows]), column)
+
+
+def test_the_best_grounds_disc_lies_over_any_other():
+    grid, sea = Grid(145, 39, 0.5, 4, 4), np.ones((4, 4), bool)
+
+    def map_with(count):
+        marks = [Mark(40, 146, "", [])] * count
+        picture = imread(io.BytesIO(draw_chart(Chart(grid, sea / 2, ~sea, ~sea, sea, marks, "", []))))
+        return picture[:, : picture.shape[1] * 7 // 10]
+
+    # The discs' smoothed edges add up, but no other digit shows.
+    one, three = ((map_with(count)[..., :3] < 0.4).all(axis=2) for count in (1, 3))
+    np.testing.assert_array_equal(one, three)
+
+
+def test_no_room_to_draft_a_netcdf_file_gets_one_message(tmp_path):
+    issue(project := bare_project(tmp_path))
+    export_it = f"export fish --issued {TODAY} --format netcdf --output a.nc".split()
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (20_000, 20_000))
+    with project.db.read():  # Keeps SQLite's own files in place, since they too are past the limit.
+        command = [sys.executable, "-m", "shoalcast", *export_it]
+        done = subprocess.run(command, cwd=tmp_path, preexec_fn=limit, capture_output=True, text=True, check=False)
+    assert done.returncode == 1 and re.fullmatch(r"Error: A NetCDF file .+ TMPDIR.\n", done.stderr), done.stderr

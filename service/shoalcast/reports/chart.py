@@ -79,7 +79,8 @@ def _draw_sea(axes: Axes, chart: Chart) -> None:
 
 def _draw_marks(axes: Axes, chart: Chart) -> None:
     disc = {"boxstyle": "circle,pad=0.15", "facecolor": "white", "edgecolor": _GROUND}
-    for rank, mark in enumerate(chart.marks, 1):
+    # The best is drawn last, so that no other disc covers it.
+    for rank, mark in reversed(list(enumerate(chart.marks, 1))):
         for ring in mark.rings:
             lon, lat = np.transpose(ring)
             axes.plot(chart.grid.unwrap(lon), lat, color=_GROUND, linewidth=1.3, zorder=4)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 from typing import Any
 
 import netCDF4
@@ -33,10 +33,16 @@ def netcdf_of(grid: Grid, attributes: Mapping[str, Any], fill: Callable[[netCDF4
     """A file with the grid's axes, to which `fill` adds the rest."""
     with NETCDF, TemporaryDirectory() as folder:
         path = Path(folder, "layers.nc")
-        with netCDF4.Dataset(path, "w") as file:
-            file.setncatts({"Conventions": "CF-1.8", "source": "Shoalcast", **attributes})
-            _add_grid(file, grid)
-            fill(file)
+        try:
+            with netCDF4.Dataset(path, "w") as file:
+                file.setncatts({"Conventions": "CF-1.8", "source": "Shoalcast", **attributes})
+                _add_grid(file, grid)
+                fill(file)
+        except (RuntimeError, OSError) as error:  # The library does not pass on why a write failed.
+            raise OSError(
+                f"A NetCDF file could not be drafted in {gettempdir()} ({error}). Make room there, or name another "
+                "folder in TMPDIR."
+            ) from error
         return path.read_bytes()
 
 
