@@ -91,6 +91,13 @@ def test_every_row_of_every_table_goes_to_either_database_and_back(filled, file,
     assert contents(filled) == contents(there) == contents(back)
 
 
+def test_a_number_that_sqlite_cannot_hold_does_not_stop_a_backup(file, tmp_path, postgis_url):
+    restore(project := bare_project(tmp_path / "there", postgis_url), file)
+    with project.db.write("test") as connection:
+        connection.exec_driver_sql("UPDATE catches SET effort = 'NaN', lat = '-0'")
+    assert write_backup(project.db, tmp_path / "second.db")["catches"] == 2
+
+
 def test_after_a_restore_runs_replay_and_the_next_day_is_published(in_service, last_day, tmp_path, database_url):
     back_up(in_service, tmp_path / "backup.db", NOW)
     project = Project(in_service.settings, tmp_path, database_url)
@@ -139,10 +146,18 @@ def test_a_damaged_backup_is_refused(file, tmp_path, damage, message):
         restore(bare_project(tmp_path / "new"), file)
 
 
-def test_a_copy_that_loses_a_row_leaves_neither_a_file_nor_rows(filled, file, tmp_path, database_url, monkeypatch):
-    insert, new = backup_rows._insert, bare_project(tmp_path / "new", database_url)
-    lossy = lambda target, table, rows: insert(target, table, rows[: 1 if table.name == "grounds" else None])  # noqa: E731
-    monkeypatch.setattr(backup_rows, "_insert", lossy)
+@pytest.mark.parametrize(
+    "damage",
+    [lambda rows: rows[:1], lambda rows: [(*row[:5], row[5] + 1e-9, *row[6:]) for row in rows]],
+    ids=["rows lost", "latitudes changed"],
+)
+def test_a_faulty_copy_leaves_neither_a_file_nor_rows(filled, file, tmp_path, database_url, monkeypatch, damage):
+    insert, new = backup_rows.insert_many, bare_project(tmp_path / "new", database_url)
+
+    def lossy(target, table, names, rows):
+        insert(target, table, names, damage(rows) if table.name == "grounds" else rows)
+
+    monkeypatch.setattr(backup_rows, "insert_many", lossy)
     for copy in (lambda: back_up(filled, tmp_path / "backups", NOW), lambda: restore(new, file)):
         with pytest.raises(ShoalcastError, match="'grounds' differs"):
             copy()
@@ -151,7 +166,7 @@ def test_a_copy_that_loses_a_row_leaves_neither_a_file_nor_rows(filled, file, tm
 
 
 def test_a_backup_is_of_one_moment(file, tmp_path, database_url, monkeypatch):
-    project, insert = bare_project(tmp_path / "busy", database_url), backup_rows._insert
+    project, insert = bare_project(tmp_path / "busy", database_url), backup_rows.insert_many
     restore(project, file)
 
     def insert_while_another_writes(*arguments):
@@ -159,7 +174,7 @@ def test_a_backup_is_of_one_moment(file, tmp_path, database_url, monkeypatch):
             connection.execute(whole_schema().tables["run_tiles"].delete())
         insert(*arguments)
 
-    monkeypatch.setattr(backup_rows, "_insert", insert_while_another_writes)
+    monkeypatch.setattr(backup_rows, "insert_many", insert_while_another_writes)
     assert write_backup(project.db, tmp_path / "busy.db")["run_tiles"] == 2
 
 

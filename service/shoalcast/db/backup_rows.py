@@ -1,10 +1,23 @@
 """Copying every row from one database into an empty one of either kind, and checking what arrived."""
 
-import hashlib
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import JSON, Connection, LargeBinary, Table, Text, cast, column, func, literal, select, table
+from sqlalchemy import (
+    JSON,
+    Column,
+    ColumnElement,
+    Connection,
+    Float,
+    LargeBinary,
+    Table,
+    Text,
+    cast,
+    func,
+    literal,
+    select,
+)
 
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.db.bulk import insert_many
@@ -33,7 +46,7 @@ def _refuse_unless_empty(target: Connection, tables: Sequence[Table]) -> None:
 def _copy_table(source: Connection, target: Connection, one: Table) -> int:
     count = sent = 0
     for rows in _batches(source, one):
-        _insert(target, one, rows)
+        insert_many(target, one, one.c.keys(), rows)
         count, sent = count + len(rows), sent + _fingerprint(rows)
     if sum(map(_fingerprint, _batches(target, one))) != sent:
         raise ShoalcastError(f"The copy of '{one.name}' differs from the original, so it was not kept. Check the disk.")
@@ -44,8 +57,7 @@ def _copy_table(source: Connection, target: Connection, one: Table) -> int:
 
 
 def _batches(connection: Connection, one: Table) -> Iterator[Batch]:
-    """JSON stays text, which keeps a JSON null apart from a missing value."""
-    columns = [cast(each, Text) if isinstance(each.type, JSON) else each for each in one.c]
+    columns = [_portable(connection, each) for each in one.c]
     has_bytes = any(isinstance(each.type, LargeBinary) for each in one.c)
     size = 1 if "arrays" in one.c else 32 if has_bytes else 2000
     query = select(*columns).order_by(*one.primary_key).execution_options(yield_per=size)
@@ -53,27 +65,16 @@ def _batches(connection: Connection, one: Table) -> Iterator[Batch]:
         yield from result.partitions()
 
 
-def _insert(target: Connection, one: Table, rows: Batch) -> None:
-    names = one.c.keys()
-    if _is_postgis(target):
-        insert_many(target, one, names, rows)
-    else:
-        plain = (column(each.name, Text() if isinstance(each.type, JSON) else each.type) for each in one.c)
-        target.execute(table(one.name, *plain).insert(), [dict(zip(names, row, strict=True)) for row in rows])
+def _portable(connection: Connection, column: Column[Any]) -> ColumnElement[Any]:
+    """JSON stays text, which keeps a JSON null apart from a missing value. SQLite has no NaN."""
+    if isinstance(column.type, Float) and _is_postgis(connection):
+        return func.nullif(column, math.nan)
+    return cast(column, Text) if isinstance(column.type, JSON) else column
 
 
 def _fingerprint(rows: Batch) -> int:
-    """A sum, because the two databases sort text differently."""
-    return sum(int.from_bytes(hashlib.sha256(repr(list(map(_comparable, row))).encode()).digest()) for row in rows)
-
-
-def _comparable(value: Any) -> Any:
-    if isinstance(value, bytes):
-        return hashlib.sha256(value).digest()
-    if isinstance(value, float):
-        # SQLite has neither NaN nor a negative zero.
-        return value + 0.0 if value == value else None
-    return value
+    """A sum, because the two databases sort text differently. It holds only within this process."""
+    return sum(map(hash, rows))
 
 
 def _is_postgis(connection: Connection) -> bool:

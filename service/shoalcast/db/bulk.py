@@ -5,22 +5,19 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, Date, Float, Integer, LargeBinary, Table
+from sqlalchemy import Connection, Date, Double, Float, Integer, LargeBinary, Table
 from sqlalchemy.exc import DBAPIError
 
 from shoalcast.db.types import Geometry, Moment, Raster
 
 
 def insert_many(connection: Connection, table: Table, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Rows of numbers, text, dates, moments, bytes and None. Rasters and geometries are WKB."""
-    names, kinds = (
-        ", ".join(map(connection.dialect.identifier_preparer.quote, columns)),
-        [type(table.c[name].type) for name in columns],
-    )
+    """Rows of numbers, text, dates, moments, bytes and None. Rasters and geometries are WKB, and JSON is text."""
+    names = ", ".join(map(connection.dialect.identifier_preparer.quote, columns))
+    kinds = [type(table.c[name].type) for name in columns]
     if connection.dialect.name == "postgresql":
-        _copy(
-            connection, f"COPY {table.name} ({names}) FROM STDIN", [_WRITERS.get(kind, _text) for kind in kinds], rows
-        )
+        writers = [_WRITERS.get(kind, _text) for kind in kinds]
+        _copy(connection, f"COPY {table.name} ({names}) FROM STDIN", writers, rows)
         return
     if not (by_column := list(zip(*rows, strict=True))):
         return
@@ -45,6 +42,7 @@ _WRITERS: dict[type, Callable[[Any], str]] = {
     LargeBinary: lambda content: rf"\\x{content.hex()}",
     Integer: str,
     Float: str,
+    Double: str,
 }
 
 
