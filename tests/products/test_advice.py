@@ -23,6 +23,7 @@ from shoalcast.jobs.cycle import run_cycle
 from shoalcast.jobs.folder import keep_current
 from shoalcast.jobs.replay import replay_run
 from shoalcast.jobs.rules import list_rules, set_suspended
+from shoalcast.observations.cells import comparable
 from shoalcast.products.forecasts import Forecast
 from shoalcast.products.reach import Boat
 from shoalcast.products.reasons import pooled_cells, reasons_at
@@ -114,12 +115,12 @@ def test_a_boat_is_given_the_day_that_it_arrives(tmp_path):
 def test_catches_are_cited_only_where_three_vessels_pool():
     rows = [
         (TODAY - timedelta(2), lat, 0.2, 9, name)
-        for lat, names in ((0.2, "abc"), (0.7, ["a", "a", "b", ""]))
+        for lat, names in ((0.2, "abc"), (0.7, ["a", "A", "07", "7", "", "n/a"]))
         for name in names
     ]
     records = Records.in_bulk(hauls_of(*rows))
     grid = Grid(0, 0, 0.5, 2, 1)
-    pooled = pooled_cells(grid, records, day_number(TODAY))
+    pooled = pooled_cells(grid, records, day_number(TODAY), comparable)
     forecast = Forecast(1, grid, Outlook(*np.ones((4, 10, 2, 1))), {}, {}, {}, pooled=pooled)
     leads, cells = np.array([[0, 0], [0, 1]])
     told = reasons_at(forecast, lambda _, leads, cells: {"catches": np.ones(len(cells))}, leads, cells, against=True)

@@ -25,6 +25,7 @@ from shoalcast.jobs.drift_inputs import fault_flags
 from shoalcast.jobs.freshness import Input, assess, input_flags
 from shoalcast.jobs.ocean import StoredOcean, open_ocean
 from shoalcast.jobs.project import Project
+from shoalcast.observations.cells import comparable
 from shoalcast.observations.store import newest_import, read_records
 from shoalcast.products.forecasts import Forecast
 from shoalcast.products.reasons import Explain, pooled_cells
@@ -113,7 +114,7 @@ class Forecaster:
             if count := np.count_nonzero(outlook.unfamiliar):
                 share = count / (len(LEADS) * np.count_nonzero(model.sea))
                 flags[day]["unfamiliar"] = f"{max(share, 0.01):.0%} of the sea is unlike the waters in the logbook."
-            pooled = pooled_cells(model.grid, records, day_number(day)) if model.catches else None
+            pooled = pooled_cells(model.grid, records, day_number(day), comparable) if model.catches else None
             about = self._about(inputs)
             yield Forecast(self.version.id, model.grid, outlook, used, flags[day], about, water, memory, pooled)
 

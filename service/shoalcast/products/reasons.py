@@ -1,6 +1,7 @@
 """Why a place stands out from the rest of the day's sea, in plain words."""
 
 from collections.abc import Callable, Mapping
+from functools import cache
 
 import numpy as np
 
@@ -28,12 +29,16 @@ _WORDS = {
 }
 
 
-def pooled_cells(grid: Grid, records: Records, issue: int) -> Bools:
-    """Those near which enough vessels fished lately. Anywhere else, citing recent catches could point to one."""
+def pooled_cells(grid: Grid, records: Records, issue: int, identity: Callable[[str], str]) -> Bools:
+    """Those near which enough vessels fished lately. Anywhere else, citing recent catches could point to one.
+
+    `identity` is the same for every spelling of a vessel's name, and empty for what is no name.
+    """
     recent = records[records.day >= issue - _RECENT_DAYS].known_on(issue)
     cells, reach = grid.locate(recent.lat, recent.lon), int(_POOL_DEGREES / grid.resolution + 1e-6)
-    counted, steps = (cells >= 0) & (recent.vessel != ""), np.arange(-reach, reach + 1)
-    vessel = np.unique(recent.vessel[counted].astype(str), return_inverse=True)[1]
+    names = np.array(list(map(cache(identity), recent.vessel)), str)
+    counted, steps = (cells >= 0) & (names != ""), np.arange(-reach, reach + 1)
+    vessel = np.unique(names[counted], return_inverse=True)[1]
     vessel, cell = np.divmod(np.unique(vessel * grid.size + cells[counted])[:, None, None], grid.size)
     rows = (cell // grid.columns + steps[:, None]).clip(0, grid.rows - 1)
     near = rows * grid.columns + (cell % grid.columns + steps).clip(0, grid.columns - 1)
