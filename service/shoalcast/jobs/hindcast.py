@@ -79,6 +79,9 @@ def _publish_all(
             outcomes[day] = Outcome(State.WITHHELD, str(error))
     publisher = Publisher(forecaster.connection, forecaster.version.fishery, season, now)
     for day, forecast in zip(usable, forecaster.forecasts(usable) if usable else (), strict=True):
-        run, is_new = publisher.publish(day, forecast, Kind.HINDCAST, forecaster.explainer(day))
-        outcomes[day] = Outcome(State.PUBLISHED, "", run, is_new)
+        try:
+            run, is_new = publisher.publish(day, forecast, Kind.HINDCAST, forecaster.explainer(day))
+            outcomes[day] = Outcome(State.PUBLISHED, "", run, is_new)
+        except WithheldError as error:
+            outcomes[day] = Outcome(State.WITHHELD, str(error))
     return outcomes
