@@ -12,6 +12,11 @@ def test_cell_edges_start_at_the_south_west_corner():
     assert grid.locate([35, 35.5, 45, 45.01, np.nan], [145, 145.49, 163, 150, 150]).tolist() == [0, 36, 719, -1, -1]
 
 
+@pytest.mark.parametrize(("south", "resolution", "north"), [(88.6, 0.5, 89.6), (88.5, 0.5, 90), (87, 0.1, 90)])
+def test_no_cell_lies_past_the_pole(south, resolution, north):
+    assert Grid.covering((10, south, 12, 90), resolution).north == pytest.approx(north)
+
+
 @pytest.mark.parametrize("resolution", [0.083, 0.0833, 0.08333333, 1 / 12])
 def test_a_twelfth_of_a_degree_may_be_typed_short(resolution):
     assert Grid.covering((-77, 35, -65, 45), resolution) == Grid(-77, 35, 1 / 12, 120, 144)

@@ -35,6 +35,7 @@ class Grid:
 
     @classmethod
     def covering(cls, bbox: tuple[float, float, float, float], resolution: float) -> Self:
+        """The last row and column may reach past the box, but a row that would pass the pole is left out."""
         west, south, east, north = bbox
         # 0.0833 means 1/12: taken literally, it would drift off the sources' lattice.
         per_degree = round(1 / resolution)
@@ -42,6 +43,7 @@ class Grid:
             resolution = 1 / per_degree
         width = (east - west) % 360 or 360
         rows, columns = (math.ceil(span / resolution - 1e-3) for span in (north - south, width))
+        rows = min(rows, math.floor((90 - south) / resolution + 1e-3))
         return cls(float(west - 360 if west >= 180 else west), float(south), resolution, rows, columns)
 
     def __str__(self) -> str:
