@@ -13,6 +13,7 @@ from sqlalchemy import func, select
 from cases import TODAY, at
 from conftest import new_postgis
 from shoalcast.core.errors import ShoalcastError
+from shoalcast.db.bulk import insert_many
 from shoalcast.db.database import open_database
 from shoalcast.db.schema import alembic_config
 from shoalcast.db.tables.archive import ledger
@@ -84,6 +85,7 @@ def test_writers_take_turns(tmp_path, database_url):
 def test_a_lock_and_its_writes_die_with_their_process(tmp_path, database_url):
     script = f"""
 import os, pathlib
+from shoalcast.db.bulk import insert_many
 from shoalcast.db.database import open_database
 with open_database(pathlib.Path({str(tmp_path)!r}), {database_url!r}).write("x") as connection:
     connection.exec_driver_sql("DELETE FROM shoalcast_version")
@@ -118,3 +120,13 @@ def test_no_part_of_a_password_that_holds_an_at_sign_is_shown(tmp_path):
     with pytest.raises(ShoalcastError, match="%40") as refusal:
         open_database(tmp_path, "postgresql://ana:pa@ss99@127.0.0.1:1/sea")
     assert "ss99" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("encoding", ["UTF8", "LATIN1"])
+def test_text_is_stored_as_typed_whatever_the_default_encoding(tmp_path, database_url, monkeypatch, encoding):
+    monkeypatch.setenv("PGCLIENTENCODING", encoding)
+    texts = ["Sjøfugl", "第八丸", "\\N", "\\.", "a\tb\r\n\\.\n", "", "'; --", "%s ?"]
+    rows = [(text, TODAY, "failed", text, True, at(TODAY)) for text in texts]
+    with open_database(tmp_path, database_url).write("test") as connection:
+        insert_many(connection, ledger, ledger.c.keys(), rows)
+        assert sorted(map(tuple, connection.execute(select(ledger)))) == sorted(rows)

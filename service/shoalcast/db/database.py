@@ -17,6 +17,7 @@ from shoalcast.core.errors import ShoalcastError
 from shoalcast.db.schema import is_current, upgrade
 
 URL_VARIABLE = "SHOALCAST_DATABASE_URL"
+SQLITE_FILE = "shoalcast.db"
 _LOCK_WAIT_SECONDS = 300
 # A server whose machine vanishes says nothing. These give it up after a minute, where the system would take hours.
 _TCP = {"connect_timeout": 10, "keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
@@ -113,7 +114,7 @@ def open_database(folder: Path, url: str | None) -> Database:
 
 def _sqlite_engine(folder: Path) -> Engine:
     folder.mkdir(mode=0o700, exist_ok=True)
-    path = folder / "shoalcast.db"
+    path = folder / SQLITE_FILE
     if not path.exists():
         path.touch(mode=0o600)
     engine = file_engine(path)
@@ -150,7 +151,8 @@ def _postgis_engine(address: str) -> Engine:
     if "@" in (url.host or ""):  # Messages name the host, which would then hold the end of the password.
         raise DatabaseError(f"Write each @ in the password of {URL_VARIABLE} as %40.")
     url = url.set(drivername="postgresql+psycopg2")
-    connect = partial(create_engine, connect_args=_TCP, pool_pre_ping=True, **_ENGINE_OPTIONS)
+    # Bulk loads are sent as UTF-8, whatever the database's own encoding.
+    connect = partial(create_engine, connect_args=_TCP, pool_pre_ping=True, client_encoding="utf8", **_ENGINE_OPTIONS)
     engine = connect(url)
     try:
         engine.connect().close()
