@@ -54,7 +54,7 @@ def first_write(expected):
 def assert_one_message(command, *words):
     """It may also have got through, or have finished first."""
     if command.wait():
-        assert re.fullmatch(r"Error: .+\n(No forecast for .+\n)?", command.said), command.said
+        assert re.fullmatch(r"Error: .+\n", command.said), command.said
         assert all(re.search(word, command.said) for word in words), command.said
     return bool(command.wait())
 

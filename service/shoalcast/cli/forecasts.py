@@ -7,9 +7,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from shoalcast.cli.options import Config, Fishery, Json, ModelVersion, date_option, new_app, now, open_project
+from shoalcast.cli.options import (
+    Config,
+    Fishery,
+    Json,
+    ModelVersion,
+    Scheduler,
+    date_option,
+    new_app,
+    now,
+    open_project,
+)
 from shoalcast.cli.output import progress_bars, report
-from shoalcast.cli.study import Scheduler
 from shoalcast.core.errors import ShoalcastError
 
 if TYPE_CHECKING:
@@ -53,7 +62,8 @@ def run(
 def _cycle(
     project: "Project", fishery: str, issue_date: date, moment: datetime, version: int | None
 ) -> tuple["Outcome", list[str]]:
-    """Failures are returned, so that one fishery's cannot stop the next. The files are kept current regardless."""
+    """A fishery's own failures are returned, so that they cannot stop the next. Its files are kept current anyway."""
+    from shoalcast.db.database import DatabaseError
     from shoalcast.jobs.cycle import Outcome, run_cycle
     from shoalcast.jobs.folder import keep_current
     from shoalcast.jobs.watching import watch
@@ -62,6 +72,8 @@ def _cycle(
     failures = []
     try:
         outcome = run_cycle(project, fishery, issue_date, moment, model=version)
+    except DatabaseError:
+        raise
     except ShoalcastError as error:
         outcome = Outcome(State.FAILED, str(error))
     try:

@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
-from shoalcast.cli.options import Config, Json, author, new_app, now, open_project
+from shoalcast.cli.options import Config, Json, Scheduler, author, new_app, now, open_project
 from shoalcast.cli.output import progress_bars, report
-from shoalcast.cli.study import Scheduler
 
 app = new_app()
 

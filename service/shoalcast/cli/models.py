@@ -6,7 +6,18 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from shoalcast.cli.options import Config, Fishery, Json, ModelVersion, author, date_option, new_app, now, open_project
+from shoalcast.cli.options import (
+    Config,
+    Fishery,
+    Json,
+    ModelVersion,
+    Reason,
+    author,
+    date_option,
+    new_app,
+    now,
+    open_project,
+)
 from shoalcast.cli.output import report
 from shoalcast.cli.scores import with_intervals
 from shoalcast.core.errors import ShoalcastError
@@ -15,7 +26,6 @@ app = new_app()
 model = new_app("List, inspect and switch model versions.")
 app.add_typer(model, name="model")
 
-Reason = Annotated[str, typer.Option(help="Why, for the log.")]
 _CARD_IN_BRIEF = (
     *("recipe", "learner", "variables", "records", "records_left_out"),
     *("trained_from", "until", "threshold", "threshold_unit", "simulated"),

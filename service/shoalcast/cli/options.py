@@ -21,6 +21,10 @@ Config = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Report as JSON.")]
 Fishery = Annotated[str, typer.Argument(help="A fishery in the configuration.")]
 Region = Annotated[str, typer.Argument(help="A region in the configuration.")]
+Reason = Annotated[str, typer.Option(help="Why, for the log.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to compute on.", show_default="this machine")
+]
 ModelVersion = Annotated[int | None, typer.Option("--model", min=1, help="A model version.")]
 
 

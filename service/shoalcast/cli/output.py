@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from datetime import date, datetime
 from typing import Any
 
+from shoalcast.core.text import printable
+
 
 def report(result: Any, as_json: bool, brief: Any = None) -> None:
     """All of `result` for a program, or `brief`, if there is one, for a person."""
@@ -60,7 +62,7 @@ def _cell(value: Any) -> str:
         case list() | tuple():
             return ", ".join(map(_cell, value))
     # Text from a user's file must not reach the terminal as a control sequence.
-    return "".join(letter if letter.isprintable() else " " for letter in str(value))
+    return printable(str(value))
 
 
 @contextmanager

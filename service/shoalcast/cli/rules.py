@@ -6,14 +6,12 @@ from typing import Annotated, Any
 
 import typer
 
-from shoalcast.cli.options import Config, Fishery, Json, author, date_option, new_app, now, open_project
+from shoalcast.cli.options import Config, Fishery, Json, Reason, author, date_option, new_app, now, open_project
 from shoalcast.cli.output import remark, report
 
 app = new_app()
 closure = new_app("Closed areas and licence areas.")
 app.add_typer(closure, name="closure")
-
-Reason = Annotated[str, typer.Option(help="Why, for the log.")]
 
 
 @closure.command("import")

@@ -9,14 +9,11 @@ from typing import Annotated
 
 import typer
 
-from shoalcast.cli.options import Config, Fishery, Json, date_option, new_app, open_project
+from shoalcast.cli.options import Config, Fishery, Json, Scheduler, date_option, new_app, open_project
 from shoalcast.cli.output import progress_bars, remark, report
 
 app = new_app()
 
-Scheduler = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to compute on.", show_default="this machine")
-]
 _SECONDS_BETWEEN_REMARKS = 30
 
 

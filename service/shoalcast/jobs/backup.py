@@ -8,7 +8,7 @@ from typing import Any
 
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.db.backup import UNFINISHED, copy_file, holds_more, restore_backup, write_backup
-from shoalcast.db.database import URL_VARIABLE, open_database
+from shoalcast.db.database import SQLITE_FILE, URL_VARIABLE, open_database
 from shoalcast.db.schema import stored_version
 from shoalcast.jobs.project import Project
 from shoalcast.jobs.steps import timed
@@ -57,12 +57,12 @@ def _rotate(newest: Path, rows: dict[str, int], keep_days: int) -> list[str]:
 
 
 def restore(project: Project, file: Path) -> dict[str, Any]:
-    return {"database": str(project.db), "rows": restore_backup(file, project.db, project.folder / ".shoalcast")}
+    return {"database": str(project.db), "rows": restore_backup(file, project.db, project.data_folder)}
 
 
 def move_to_postgis(project: Project) -> dict[str, Any]:
     """The SQLite file is left in place."""
-    file = project.folder / ".shoalcast" / "shoalcast.db"
+    file = project.data_folder / SQLITE_FILE
     if not project.database_url:
         raise ShoalcastError(f"Set {URL_VARIABLE} to the PostGIS database to move to.")
     if not file.is_file():

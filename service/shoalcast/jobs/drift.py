@@ -7,17 +7,15 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from shoalcast import registry
 from shoalcast.core.arrays import Ints
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.field import Period
 from shoalcast.core.ocean import Rows
-from shoalcast.core.outlook import BANDS
 from shoalcast.core.times import day_number, day_of_year, to_date
-from shoalcast.db.rasters import read_rasters
-from shoalcast.db.tables.archive import forecast_tiles, runs
+from shoalcast.db.tables.archive import runs
 from shoalcast.db.tables.ocean import fields
 from shoalcast.forecast.model import Model
 from shoalcast.grids.reading import field_on
@@ -33,6 +31,7 @@ from shoalcast.monitoring.findings import Subject, monitoring_lock, read_mark, s
 from shoalcast.monitoring.readings import Reading
 from shoalcast.monitoring.reference import FEWEST_READINGS, PREDICTIONS, Reference, read_references, store_references
 from shoalcast.observations.store import read_records
+from shoalcast.products.forecasts import read_outlook
 from shoalcast.products.runs import standing_runs
 
 _WARM_UP = timedelta(90)
@@ -113,7 +112,7 @@ class _Check:
         }
 
     @property
-    def _ours(self) -> Any:
+    def _ours(self) -> ColumnElement[bool]:
         return fields.c.series_id.in_([one.id for one in self.series.values()])
 
     def first_touched(self, seen: Mapping[str, Any], today: date) -> date:
@@ -168,12 +167,10 @@ class _Check:
         for run in reversed(
             standing_runs(self.connection, self.version.fishery, runs.c.issue_date.between(first, last))
         ):
-            mine, day = forecast_tiles.c.forecast_id == run.forecast_id, day_number(run.issue_date)
-            bands = read_rasters(self.connection, forecast_tiles.c.lead, [_MAP_LEAD], run.grid, mine, bands=4)[0]
-            probability, strange = (bands[BANDS.index(band)] for band in ("probability", "unfamiliar"))
-            unfamiliar[day] = float(strange[np.isfinite(probability)].mean())
+            outlook, day = read_outlook(self.connection, run.forecast_id, [_MAP_LEAD]), day_number(run.issue_date)
+            unfamiliar[day] = float(outlook.unfamiliar[np.isfinite(outlook.probability)].mean(dtype=np.float32))
             if run.about["model_version"] == self.version.version:
-                readings.append(Reading(day, float(probability.ravel()[self._cells].mean())))
+                readings.append(Reading(day, float(outlook.probability.ravel()[self._cells].mean())))
         return readings, unfamiliar
 
     def _maps_in_training(self) -> list[Reading]:

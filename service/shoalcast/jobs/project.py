@@ -21,9 +21,14 @@ class Project:
     def open(cls, config: Path, database_url: str | None = None) -> "Project":
         return cls(load_settings(config), config.absolute().parent, database_url)
 
+    @property
+    def data_folder(self) -> Path:
+        """Where SQLite keeps the database."""
+        return self.folder / ".shoalcast"
+
     @cached_property
     def db(self) -> Database:
-        return open_database(self.folder / ".shoalcast", self.database_url)
+        return open_database(self.data_folder, self.database_url)
 
     def fisheries_in(self, region: str) -> list[str]:
         return [name for name, fishery in self.settings.fishery.items() if fishery.region == region]

@@ -10,6 +10,7 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 
 from shoalcast.core.arrays import Floats
+from shoalcast.core.text import without_accents
 
 Cell: TypeAlias = str | float | date | time | timedelta
 Row: TypeAlias = Sequence[Cell]
@@ -77,10 +78,6 @@ def comparable(cell: Cell) -> str:
     """Equal for a name or code before and after a spreadsheet has saved it, which drops the zero of 0506."""
     text = plain(cell)
     return text.lstrip("0") or "0" if text.isdecimal() else text
-
-
-def without_accents(text: str) -> str:
-    return "".join(letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter))
 
 
 def words_in(text: str) -> list[str]:

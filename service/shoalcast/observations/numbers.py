@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.observations.cells import BadCellError, Cell, plain, quoted, signed, without_accents
+from shoalcast.core.text import without_accents
+from shoalcast.observations.cells import BadCellError, Cell, plain, quoted, signed
 from shoalcast.observations.vocabulary import HOURS, KILOGRAMS
 
 _AMOUNT = re.compile(r"([-+]?) ?([\d.,](?:[\d.,' ]*[\d.,])?)(e[-+]?\d{1,2})? ?([^\W\d]*)\.?")

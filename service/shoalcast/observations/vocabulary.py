@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from shoalcast.observations.cells import without_accents
+from shoalcast.core.text import without_accents
 
 
 def words(text: str) -> frozenset[str]:

@@ -60,7 +60,7 @@ class Alarm:
 
     def _check_disk(self) -> None:
         """Of the folder that holds SQLite. With PostGIS it may be a small read-only mount, which is no fault."""
-        folder = self._project.folder / ".shoalcast"
+        folder = self._project.data_folder
         if self._project.database_url or not folder.is_dir():
             return
         if (free := shutil.disk_usage(folder).free) < LEAST_FREE_BYTES:

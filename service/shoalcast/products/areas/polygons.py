@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from shoalcast.core.arrays import Floats
 from shoalcast.core.errors import ShoalcastError, suggest
+from shoalcast.core.text import printable
 from shoalcast.products.areas.features import MAX_POINTS, Feature
 from shoalcast.products.areas.files import read_features
 from shoalcast.products.shapes import polygons_in, wrapped
@@ -59,7 +60,7 @@ def _text(value: Any) -> str:
     if value is None or value != value:
         return ""
     text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
-    return "".join(letter if letter.isprintable() else " " for letter in text).strip()
+    return printable(text).strip()
 
 
 def _attribute(name: str, attributes: Sequence[str]) -> str:

@@ -1,11 +1,11 @@
 """Three days' grounds as plain ASCII, small enough for radio mail."""
 
 import quopri
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import product
 
+from shoalcast.core.text import printable, without_accents
 from shoalcast.core.times import LEADS
 from shoalcast.products.grounds import Ground, read_grounds
 from shoalcast.products.runs import Run
@@ -53,8 +53,7 @@ def _lines(sheet: Sheet, days: Mapping[int, list[Ground]], most: int) -> Iterato
 
 
 def _in_ascii(text: str) -> str:
-    letters = (letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter))
-    return "".join(letter if letter.isprintable() else " " for letter in letters).encode("ascii", "replace").decode()
+    return printable(without_accents(text)).encode("ascii", "replace").decode()
 
 
 def _shortened(line: str, width: int) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from shoalcast.core.text import printable
 from shoalcast.products.sheets import Sheet, why_no_grounds
 
 
@@ -79,7 +80,7 @@ def _add(parent: Element, tag: str, /, **children: str) -> Element:
     element = SubElement(parent, tag)
     for name, text in children.items():
         # XML cannot hold control characters, even escaped.
-        SubElement(element, name).text = "".join(letter if letter.isprintable() else " " for letter in text)
+        SubElement(element, name).text = printable(text)
     return element
 
 

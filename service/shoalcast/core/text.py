@@ -1,0 +1,12 @@
+"""Making users' text safe to show, and easy to compare."""
+
+import unicodedata
+
+
+def printable(text: str) -> str:
+    """With a space for each control character."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def without_accents(text: str) -> str:
+    return "".join(letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter))
