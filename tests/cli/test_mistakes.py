@@ -22,6 +22,7 @@ def folder(tmp_path_factory):
         ("train fish", "catch import"),
         ("train fish --feature-set E1", "--recipe paper"),
         ("ingest sea --replace --same-data", "not both"),
+        ("ingest sea --afresh sts", "Did you mean 'sst'"),
         ("status --config .", "is a folder"),
         ("run", "shoalcast train"),
         ("model rollback fish", "no earlier live model"),
@@ -51,6 +52,7 @@ def test_a_command_that_runs_no_compiled_loop_does_not_load_numba(project, comma
 
 
 def test_training_says_which_variables_it_used_and_how_many_records_it_could_not(project):
-    add_hauls(project, hauls_of((after(-30), -41.5, 149, 5, "far away")), at(TODAY))
+    add_hauls(project, hauls_of((after(-30), -41.5, 149, 5, "far away"), (after(-900), 41.5, 149, 5, "old")), at(TODAY))
     said = shoalcast(project.folder, "train", "fish", "--recipe", "paper", "--learner", "lightgbm")
     assert {"variables: chl, sst", "records_left_out: 1"} <= set(said.splitlines())
+    assert f"dated from {after(-900)} to {after(-900)}, have no ocean fields" in said

@@ -32,7 +32,9 @@ def import_(
     sheet: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Read only these sheets.")] = None,
     one_species: Annotated[bool, typer.Option("--one-species", help="All sheets and tables count together.")] = False,
     encoding: Annotated[str | None, typer.Option(help="A text file's code page, such as cp1251.")] = None,
-    catch_unit: Annotated[str | None, typer.Option(help="kg, t, lb or g, where the file does not say.")] = None,
+    catch_unit: Annotated[
+        str | None, typer.Option(help="kg, t, lb or g, where the file does not say, or to confirm it.")
+    ] = None,
     date_order: Annotated[Literal["dmy", "mdy"] | None, typer.Option(help="For dates such as 03/04/2021.")] = None,
     decimal_mark: Annotated[Literal[".", ","] | None, typer.Option(help="For numbers such as 1.234.")] = None,
     config: Config = None,

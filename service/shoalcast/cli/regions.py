@@ -27,6 +27,9 @@ def ingest(
         bool, typer.Option("--replace", help="Start afresh where the grid or a source changed.")
     ] = False,
     same_data: Annotated[bool, typer.Option("--same-data", help="A changed source holds the same data.")] = False,
+    afresh: Annotated[
+        list[str] | None, typer.Option(metavar="VARIABLE", help="Load its history anew, if it was wrong. Then retrain.")
+    ] = None,
     config: Config = None,
     as_json: Json = False,
 ) -> None:
@@ -45,12 +48,18 @@ def ingest(
             for notice in batch.notices:
                 remark(f"{variable}: {notice}")
 
-        outcomes = job.ingest(project, region, now(), start=start, end=end, on_change=on_change, progress=follow)
+        outcomes = job.ingest(
+            project, region, now(), start=start, end=end, on_change=on_change, afresh=afresh or (), progress=follow
+        )
     with project.db.read() as connection:
         held = region_status(connection, project, region)
     table = {name: {key: one.counts[key] for key in _COUNTS} | held[name] for name, one in outcomes.items()}
     whole = {name: table[name] | {"problems": one.problems, "notices": one.notices} for name, one in outcomes.items()}
     report({"region": region, "variables": whole}, as_json, [{"variable": name, **row} for name, row in table.items()])
+    if replace and not any(one.counts["stored"] for one in outcomes.values()):
+        remark("--replace acts only after a change of grid or source. For corrected files, use --afresh VARIABLE.")
+    if any(outcomes[name].counts["stored"] for name in afresh or ()):
+        remark("Models that were trained on the old fields no longer serve. Run `shoalcast train` for each fishery.")
     empty = {name: ["The source has nothing for those dates."] for name in outcomes if not held[name]["fields"]}
     _raise_problems({name: one.problems or empty.get(name, []) for name, one in outcomes.items()})
 

@@ -50,6 +50,7 @@ def train_version(
         version = register_candidate(connection, fishery, candidate, now)
         if action:
             registry.promote(connection, version, action, reason, author, now)
+    reason = " ".join(filter(None, [reason, candidate.card["fields_advice"]]))
     return {"fishery": fishery, "version": version.version, "live": bool(action), "reason": reason, **candidate.card}
 
 
