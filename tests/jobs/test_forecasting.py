@@ -150,7 +150,7 @@ def test_a_model_does_not_serve_on_fields_that_replaced_its_own(project):
     config = (project.folder / "shoalcast.toml").read_text().replace("0.5", "1")
     coarser = project_with(project.folder, config)
     ingest(coarser, "sea", at(TODAY), start=after(-231), on_change="replace")
-    with pytest.raises(ShoalcastError, match="changed grid or source"):
+    with pytest.raises(ShoalcastError, match="was loaded afresh"):
         run_cycle(coarser, "fish", TODAY, at(TODAY))
     assert train_version(coarser, "fish", at(TODAY), "test", learner="lightgbm")["live"]
     assert run_cycle(coarser, "fish", TODAY, at(TODAY)).run.grid.resolution == 1

@@ -4,9 +4,12 @@ import os
 from datetime import date, timedelta
 
 import pandas as pd
+import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
 
+from shoalcast.sources.cf.datasets import open_dataset
+from shoalcast.sources.open_files import files_kept_open
 from sources.ocean_files import GRID, TODAY, Store, june, means, ocean, save
 
 
@@ -89,3 +92,22 @@ def test_batches_are_bounded_and_an_interrupted_ingest_resumes(tmp_path):
     assert sum(field.values.nbytes for field in first.fields) < 40e6
     assert first.progress < 1
     assert len(first.fields) + len(store.ingest()) == len(store.fields) == 40
+
+
+def test_a_file_that_is_kept_open_is_opened_again_once_it_is_replaced(tmp_path):
+    def write(value):
+        xr.Dataset(attrs={"value": value}).to_netcdf(tmp_path / "draft.nc")
+        (tmp_path / "draft.nc").replace(tmp_path / "a.nc")
+
+    def read():
+        with open_dataset(tmp_path / "a.nc") as dataset:
+            return dataset
+
+    write(1)
+    with files_kept_open():
+        assert read() is read()
+        write(2)
+        assert read().attrs["value"] == 2
+    # The library refuses to write a file that is still open.
+    xr.Dataset(attrs={"value": 3}).to_netcdf(tmp_path / "a.nc")
+    assert read().attrs["value"] == 3

@@ -10,10 +10,10 @@ import numpy as np
 from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.core.compiled import in_parallel
 from shoalcast.core.grid import KM_PER_DEGREE, Grid
-from shoalcast.core.sampling import sample_runs
+from shoalcast.core.sampling import LONGEST_RUN, sample_runs
 from shoalcast.core.timeline import Timeline
 from shoalcast.core.times import NEVER
-from shoalcast.core.windows import LONG, LONGEST_RUN
+from shoalcast.core.windows import LONG
 
 _LOAD_BYTES = 128 * 2**20
 _ROWS_A_THREAD = 16_384

@@ -1,10 +1,17 @@
-"""Reading fields at chosen cells: the value, its means and its slopes."""
+"""Reading fields at chosen cells: the value, its means and its slopes.
+
+The loops share a file because Numba compiles one again only when its own file changes.
+"""
 
 import numpy as np
+from numba import uint64
 
 from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.compiled import compiled
-from shoalcast.core.windows import LONGEST_RUN, window_values
+from shoalcast.core.windows import LONG, LONG_NEEDED, SHORT, SHORT_NEEDED
+
+LONGEST_RUN = 512
+"""Neighbouring cells are worked on together, up to this many."""
 
 
 @compiled
@@ -17,7 +24,7 @@ def sample_runs(stack: Floats, windows: Ints, runs: Ints, widths: Floats, height
     sums, near = np.empty((2, LONGEST_RUN)), np.empty((3, 9), np.float32)
     for run in range(len(runs)):
         window, first, count, at = windows[runs[run, 0]], runs[run, 1], runs[run, 2], runs[run, 3]
-        window_values(stack, window, first, count, out, at, sums)
+        _window_values(stack, window, first, count, out, at, sums)
         today, row, column = stack[window[-1]], first // columns, first % columns
         for cell in range(first, first + count):
             if np.isnan(out[0, at] + out[1, at] + out[2, at]):
@@ -49,7 +56,7 @@ def _fill_coast(
     west, end = max(column - 1, 0), min(column + 2, columns)
     for other in range(max(row - 1, 0), min(row + 2, rows)):
         filled += end - west
-        window_values(stack, window, other * columns + west, end - west, near, filled - (end - west), sums)
+        _window_values(stack, window, other * columns + west, end - west, near, filled - (end - west), sums)
     for band in range(3):
         if np.isnan(out[band, at]):
             total, count = 0.0, 0
@@ -57,3 +64,43 @@ def _fill_coast(
                 if not np.isnan(near[band, place]):
                     total, count = total + near[band, place], count + 1
             out[band, at] = total / count
+
+
+@compiled
+def _window_values(stack: Floats, window: Ints, cell: int, count: int, out: Floats, at: int, sums: Floats) -> None:
+    """Puts the day's value and its two means in `out[:3, at:]`, for `count` cells from `cell` on.
+
+    `window` names the layer of `stack` for each of t-30..t. `sums` is room to work in, shaped (2, `LONGEST_RUN`).
+    """
+    # With unsigned indices, the compiler need not allow for negative ones and can use vector instructions.
+    for place in range(count):
+        sums[0, place] = sums[1, place] = 0
+        out[0, uint64(at + place)] = stack[window[LONG], uint64(cell + place)] if window[LONG] >= 0 else np.nan
+    for back in range(1, LONG + 1):
+        layer = window[LONG - back]
+        if layer >= 0:
+            for place in range(count):
+                value = stack[layer, uint64(cell + place)]
+                is_known = not np.isnan(value)
+                known = value if is_known else 0
+                sums[0, place] += known
+                sums[1, place] += is_known
+        if back in (SHORT, LONG):
+            band, needed = (1, SHORT_NEEDED) if back == SHORT else (2, LONG_NEEDED)
+            for place in range(count):
+                out[band, uint64(at + place)] = sums[0, place] / sums[1, place] if sums[1, place] >= needed else np.nan
+
+
+def rolling_means(stack: Floats, windows: Ints) -> Floats:
+    """The 7-day and 30-day grids, shaped (windows, 2, cells), of a stack shaped (layers, cells)."""
+    out = np.empty((len(windows), 3, stack.shape[1]), np.float32)
+    _roll(stack, windows, out)
+    return out[:, 1:]
+
+
+@compiled
+def _roll(stack: Floats, windows: Ints, out: Floats) -> None:
+    sums = np.empty((2, LONGEST_RUN))
+    for cell in range(0, stack.shape[1], LONGEST_RUN):
+        for day in range(len(windows)):
+            _window_values(stack, windows[day], cell, min(LONGEST_RUN, stack.shape[1] - cell), out[day], cell, sums)

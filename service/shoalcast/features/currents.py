@@ -49,10 +49,10 @@ def _speed(u: Timeline, v: Timeline) -> Timeline:
         """Keeps the last fields that it gave, since the next day shares most of them."""
         wanted = chosen.tolist()
         if new := [place for place in wanted if place not in kept]:
-            kept.update(zip(new, _length(_load(u, east[new]), _load(v, north[new])), strict=True))
+            kept.update(zip(new, speeds := _length(_load(u, east[new]), _load(v, north[new])), strict=True))
         for place in kept.keys() - set(wanted):
             del kept[place]
-        return np.array([kept[place] for place in wanted])
+        return speeds if new == wanted else np.array([kept[place] for place in wanted])
 
     known_on, lasts = np.maximum(u.known_on[east], v.known_on[north]), min(u.max_age, v.max_age)
     index = (np.arange(len(east)), u.day[east], u.last_day[east], known_on, u.forecast[east])
@@ -61,7 +61,9 @@ def _speed(u: Timeline, v: Timeline) -> Timeline:
 
 def _length(east: Floats, north: Floats) -> Floats:
     """`np.hypot` takes five times as long."""
-    return np.sqrt(east * east + north * north)
+    squares = east * east
+    squares += north * north
+    return np.sqrt(squares, out=squares)
 
 
 def _partners(ours: Timeline, theirs: Timeline) -> Ints:
@@ -74,4 +76,5 @@ def _partners(ours: Timeline, theirs: Timeline) -> Ints:
 
 def _load(timeline: Timeline, places: Ints) -> Floats:
     ids, where = np.unique(timeline.ids[places], return_inverse=True)
-    return timeline.load(ids)[where]
+    stack = timeline.load(ids)
+    return stack if np.array_equal(where, np.arange(len(ids))) else stack[where]

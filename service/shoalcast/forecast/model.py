@@ -24,7 +24,7 @@ from shoalcast.forecast.packing import pack, unpack
 from shoalcast.forecast.recall import Basis, CatchMemory, Checkpoints, Recall, catch_features
 from shoalcast.models.learners import Predictor
 
-_ROWS_AT_ONCE = 2**18
+_ROWS_AT_ONCE = 2**17
 
 
 @dataclass(frozen=True)

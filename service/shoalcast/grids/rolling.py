@@ -5,7 +5,8 @@ from datetime import date, timedelta
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from shoalcast.core.windows import LONG, LONGEST_GAP, rolling_means
+from shoalcast.core.sampling import rolling_means
+from shoalcast.core.windows import LONG, LONGEST_GAP
 from shoalcast.db.rasters import read_rasters, write_rasters
 from shoalcast.db.tables.ocean import field_tiles, fields, rolling_tiles
 from shoalcast.grids.series import Series

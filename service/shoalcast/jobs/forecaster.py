@@ -48,7 +48,7 @@ def replaced_variables(version: registry.Version, stored: StoredOcean) -> list[s
 def refuse_replaced(version: registry.Version, stored: StoredOcean) -> None:
     if replaced := replaced_variables(version, stored):
         raise ShoalcastError(
-            f"Model {version.version} was trained before {', '.join(replaced)} changed grid or source. "
+            f"Model {version.version} was trained before {', '.join(replaced)} was loaded afresh. "
             f"Run `shoalcast train {version.fishery}`."
         )
 

@@ -1,10 +1,11 @@
 """Loading a region's fields: fetch, check and store, a batch to a transaction."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 from functools import partial
+from itertools import groupby
 from typing import Literal
 
 from shoalcast.config.settings import VariableSettings, named
@@ -21,6 +22,7 @@ from shoalcast.jobs.ocean import kept_variables, refuse_changes
 from shoalcast.jobs.project import Project, region_lock
 from shoalcast.products import ledger
 from shoalcast.sources.base import Batch, Request
+from shoalcast.sources.open_files import files_kept_open
 
 OnChange = Literal["refuse", "replace", "same data"]
 Progress = Callable[[str, Batch], None]
@@ -63,20 +65,10 @@ def ingest(
         named("variable", name, settings.variables)
     loads = _loads(project, region, on_change, {*afresh, DEPTH_DETAIL} if "depth" in afresh else afresh, now)
     refusal: AccountError | None = None
-    for name, load in loads.items():
-        try:
-            if refusal and load.variable.copernicus:
-                raise refusal
-            for batch in load.batches(start, end):
-                progress(name, batch)
-        except DatabaseError:
-            raise
-        except ShoalcastError as error:
-            load.outcome.problems.append(str(error))
-            load.outcome.failed = True
-            refusal = error if isinstance(error, AccountError) else refusal
-        if notices := load.finish():
-            progress(name, Batch([], notices=notices))
+    for _, sharing_files in groupby(loads.items(), lambda entry: entry[1].variable.files):
+        with files_kept_open():
+            for name, load in sharing_files:
+                refusal = load.run(start, end, refusal, partial(progress, name))
     outcomes = {name: load.outcome for name, load in loads.items()}
     if (detail := outcomes.pop(DEPTH_DETAIL, None)) and not outcomes["depth"].problems:
         outcomes["depth"].problems = detail.problems
@@ -114,14 +106,28 @@ class _Load:
     """The series is given up only once a good field has come, so a source that fails leaves it in use."""
     outcome: Ingested = field(default_factory=Ingested)
 
-    def batches(self, start: date | None, end: date | None) -> Iterator[Batch]:
-        """Each once it is stored."""
-        request = self._request(start, end)
-        for batch in self.project.source(self.variable).fetch(request):
-            self._store(batch, request.variable)
-            yield batch
+    def run(
+        self, start: date | None, end: date | None, refusal: AccountError | None, progress: Callable[[Batch], None]
+    ) -> AccountError | None:
+        """Passes on a refusal of the Copernicus account, so that it is not tried again for each variable."""
+        try:
+            if refusal and self.variable.copernicus:
+                raise refusal
+            request = self._request(start, end)
+            for batch in self.project.source(self.variable).fetch(request):
+                self._store(batch, request.variable)
+                progress(batch)
+        except DatabaseError:
+            raise
+        except ShoalcastError as error:
+            self.outcome.problems.append(str(error))
+            self.outcome.failed = True
+            refusal = error if isinstance(error, AccountError) else refusal
+        if notices := self._finish():
+            progress(Batch([], notices=notices))
+        return refusal
 
-    def finish(self) -> list[str]:
+    def _finish(self) -> list[str]:
         """Records the outcome, and returns the notices that it adds."""
         series, outcome, notices = self.series, self.outcome, self._on_old_revisions()
         if self.to_replace:

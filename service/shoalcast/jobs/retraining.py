@@ -136,7 +136,7 @@ def _verdict(
     region = project.settings.fishery_named(version.fishery).region
     stored, records = open_ocean(connection, project, region, stand_in=True), read_records(connection, version.fishery)
     if replaced := replaced_variables(champion, stored) or replaced_variables(version, stored):
-        return Verdict(False, f"{', '.join(replaced)} changed grid or source. Run `shoalcast train {version.fishery}`.")
+        return Verdict(False, f"{', '.join(replaced)} was loaded afresh. Run `shoalcast train {version.fishery}`.")
     models = load_model(connection, version), load_model(connection, champion)
     shadow = _in_shadow(*models, stored.ocean, records)
     if not shadow.promote:

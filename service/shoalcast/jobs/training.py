@@ -114,6 +114,6 @@ def _verdict(
         unproven = "" if model.card["beats_baselines"] else " It beats NO baseline in forward tests."
         return Action.FIRST, f"The first version goes live.{unproven}"
     if replaced := replaced_variables(champion, stored):
-        return Action.FIRST, f"The first version since {', '.join(replaced)} changed grid or source."
+        return Action.FIRST, f"The first version since {', '.join(replaced)} was loaded afresh."
     verdict = judge(model, load_model(connection, champion), stored.ocean, records)
     return Action.GATE if verdict.promote else None, verdict.reason

@@ -66,13 +66,15 @@ def _stride(size: int) -> int:
 
 def _spread(values: Floats) -> float:
     centred = values - values.sum() / len(values)
-    return math.log(math.sqrt((centred * centred).sum() / len(values)) + _TINY)
+    return math.log(math.sqrt(np.einsum("c,c", centred, centred) / len(values)) + _TINY)
 
 
 def _change(before: Floats, after: Floats) -> tuple[float | None, float, bool]:
-    shared = np.isfinite(before + after)
-    before, after = before[shared], after[shared]
-    if len(before) < _FEWEST_SHARED:
+    moves = after - before
+    if not (shared := np.isfinite(moves)).all():
+        before, after, moves = before[shared], after[shared], moves[shared]
+    if len(moves) < _FEWEST_SHARED:
         return None, 0.0, False
-    moves = np.sort(after - before)
-    return float(moves[len(moves) // 2]), _spread(after) - _spread(before), bool(moves[0] == moves[-1] == 0)
+    repeats, middle = not moves.any(), len(moves) // 2
+    moves.partition(middle)
+    return float(moves[middle]), _spread(after) - _spread(before), repeats

@@ -1,11 +1,11 @@
 """How each fishery's day ended, so that a day without a forecast is still explained."""
 
 from collections.abc import Collection, Sequence
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, Row, bindparam, func, select
 
 from shoalcast.core.arrivals import Arrivals
 from shoalcast.db.tables.archive import ledger
@@ -22,6 +22,11 @@ class State(StrEnum):
 
 
 ISSUED = (State.PUBLISHED, State.DEGRADED)
+_WATCHED = select(func.min(ledger.c.issue_date), func.max(ledger.c.issue_date)).where(
+    ledger.c.fishery.in_(bindparam("fisheries")),
+    ledger.c.on_time,
+    ledger.c.issue_date.between(bindparam("since"), bindparam("until")),
+)
 
 
 def record(connection: Connection, fishery: str, issue_date: date, state: State, detail: str, now: datetime) -> None:
@@ -42,12 +47,9 @@ def entries(connection: Connection, fishery: str, start: date, end: date) -> Seq
 
 def arrivals(connection: Connection, fisheries: Collection[str], today: date) -> Arrivals:
     """Which days these fisheries' forecasts were being looked after on the day itself."""
-    watched = select(func.min(ledger.c.issue_date), func.max(ledger.c.issue_date)).where(
-        ledger.c.fishery.in_(fisheries), ledger.c.on_time
-    )
     # Today is looked at last, so that a restart does not make a gap's worth of history look live.
-    for cut_off in (ledger.c.issue_date < today, ledger.c.issue_date == today):
-        first, last = connection.execute(watched.where(cut_off)).one()
+    for since, until in ((date.min, today - timedelta(1)), (today, today)):
+        first, last = connection.execute(_WATCHED, {"fisheries": list(fisheries), "since": since, "until": until}).one()
         if first:
             return Arrivals(today, (first, last))
     return Arrivals(today)

@@ -11,8 +11,8 @@ import netCDF4
 import numpy as np
 
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.core.locks import NETCDF
 from shoalcast.sources.cf.arrays import Array
+from shoalcast.sources.open_files import reopened
 
 _ARCHIVES = (".gz", ".bz2", ".xz", ".zip", ".tar")
 
@@ -38,7 +38,7 @@ class Dataset:
 def open_dataset(path: Path) -> Iterator[Dataset]:
     """The libraries' errors, here or while it is read, become `ShoalcastError`."""
     try:
-        with _open_zarr(path) if path.is_dir() else _open_netcdf(path) as dataset:
+        with _open_zarr(path) if path.is_dir() else reopened(path, _open_netcdf) as dataset:
             yield dataset
     except (OSError, RuntimeError, ValueError, LookupError, TypeError) as error:
         cause = getattr(error, "strerror", None) or error
@@ -60,7 +60,7 @@ def _open_zarr(path: Path) -> Iterator[Dataset]:
 @contextmanager
 def _open_netcdf(path: Path) -> Iterator[Dataset]:
     """Without xarray, which takes longer to import than twenty years of a region take to read."""
-    with NETCDF, netCDF4.Dataset(path) as file:
+    with netCDF4.Dataset(path) as file:
         file.set_auto_maskandscale(False)
         groups = dict(_groups(file, ""))
         arrays = [
