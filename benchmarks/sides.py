@@ -1,6 +1,7 @@
 """Running the two sides of a case, each in a process of its own, so that its peak memory is its own. Linux only."""
 
 import gc
+import os
 import pkgutil
 import statistics
 import subprocess
@@ -99,6 +100,7 @@ def _serve(pipe: Connection) -> None:
             number = pipe.recv()
         except EOFError:
             return
+        os.sync()  # So that neither side waits for the disk to take what the other wrote.
         started = time.perf_counter()
         answer = work(number)
         seconds, peak = time.perf_counter() - started, peak_bytes()

@@ -42,18 +42,17 @@ class DatedField:
 
 def read_fields(variable: str, fields: Iterable[DatedField]) -> Iterator[Reading]:
     """`fields` come in date order."""
-    before = None
+    before, spread_before = None, 0.0
     for field in fields:
         cells = int(np.count_nonzero(np.isfinite(field.values)))
         values = field.values.ravel()[:: _stride(field.values.size)].astype(np.float64)
         if variable in LOGGED:
             values = np.log(values.clip(1e-3))
         if len(present := values[np.isfinite(values)]):
-            change = (None, 0.0, False) if before is None else _change(before, values)
-            yield Reading(
-                field.day, float(present.mean()), _spread(present), cells, field.known_on, field.product, *change
-            )
-            before = values
+            level, spread = float(present.sum() / len(present)), _spread(present)
+            change = (None, 0.0, False) if before is None else _change(before, values, spread - spread_before)
+            yield Reading(field.day, level, spread, cells, field.known_on, field.product, *change)
+            before, spread_before = values, spread
 
 
 def _stride(size: int) -> int:
@@ -69,12 +68,13 @@ def _spread(values: Floats) -> float:
     return math.log(math.sqrt(np.einsum("c,c", centred, centred) / len(values)) + _TINY)
 
 
-def _change(before: Floats, after: Floats) -> tuple[float | None, float, bool]:
-    moves = after - before
-    if not (shared := np.isfinite(moves)).all():
-        before, after, moves = before[shared], after[shared], moves[shared]
-    if len(moves) < _FEWEST_SHARED:
+def _change(before: Floats, after: Floats, stretch: float) -> tuple[float | None, float, bool]:
+    """`stretch` is over each field's own cells, which are usually the same."""
+    shared = np.isfinite(moves := after - before)
+    if len(moves := moves[shared]) < _FEWEST_SHARED:
         return None, 0.0, False
+    if (np.isfinite(before) != np.isfinite(after)).any():
+        stretch = _spread(after[shared]) - _spread(before[shared])
     repeats, middle = not moves.any(), len(moves) // 2
     moves.partition(middle)
-    return float(moves[middle]), _spread(after) - _spread(before), repeats
+    return float(moves[middle]), stretch, repeats

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import netCDF4
@@ -46,6 +47,7 @@ class Array:
         size = math.prod(self.chunks) * np.dtype(self.stored.dtype).itemsize
         limits.refuse_over(limits.CHUNK_BYTES, self.name, size, "bytes in a chunk", "Save it in smaller chunks.")
 
+    @cached_property
     def whole(self) -> NDArray[Any]:
         """A coordinate as it is stored."""
         limit = limits.AXIS if len(self.dims) < 2 else limits.COORDINATE_MESH
@@ -56,7 +58,7 @@ class Array:
 
     def coordinates(self) -> Floats:
         """All of it, unmasked: some writers give axes a fill value of zero."""
-        values = self.whole()
+        values = self.whole
         if values.dtype.kind == "f" and "scale_factor" not in self.attrs:
             return values
         return values * float(self.attrs.get("scale_factor", 1)) + float(self.attrs.get("add_offset", 0))

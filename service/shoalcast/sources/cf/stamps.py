@@ -58,7 +58,7 @@ def _plain(offsets: Floats, units: str) -> tuple[Floats, str]:
 
 def spelled_out(time: Array) -> tuple[Stamps, bool] | None:
     """Times such as 20200131 or '2020-01-31T12:00', and whether they are months, such as 202001. None for others."""
-    words = _words(time.whole())
+    words = _words(time.whole)
     if all(months := [re.fullmatch(_MONTH, word) for word in words]):
         return [stamp_of(int(month[1]), int(month[2]), 1) for month in months if month], True
     stamps = [_stamp_in_digits(word) if re.fullmatch(r"[\d.]+", word) else stamp_in(word) for word in words]
