@@ -176,7 +176,7 @@ def test_groups_too_small_to_hide_a_vessel_are_withheld():
 def test_an_operator_cannot_read_one_vessels_hauls_from_the_change_in_the_figures(archive, tmp_path):
     project = copy_of(archive, tmp_path)
     callers, seen = (client(project), client(project, "manager")), []
-    for vessels in ("", "A", "A" * 20, "BC"):
+    for vessels in ("", "A", ["A", "a", "'A", "n/a"] * 5, "BC"):
         rows = [(after(-3), 41 + len(seen) / 4, 148 + place / 100, 900, name) for place, name in enumerate(vessels)]
         if rows:
             add_hauls(project, hauls_of(*rows), at(TODAY))

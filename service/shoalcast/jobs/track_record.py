@@ -44,6 +44,7 @@ from shoalcast.monitoring.pairs import (
 )
 from shoalcast.monitoring.pooling import release_if_pooled
 from shoalcast.monitoring.track_record import MAIN_LEAD, recent_skill, track_record
+from shoalcast.observations.cells import comparable
 from shoalcast.observations.store import newest_import, read_records
 from shoalcast.products.runs import Kind, find_runs
 
@@ -139,6 +140,12 @@ class _Scorer:
         groups = groupby(sorted(standing, key=by_model), by_model)
         return np.concatenate([self._of_model(*self._model(key), records, list(group)) for key, group in groups])
 
+    @cached_property
+    def _vessel_codes(self) -> dict[str, int]:
+        """Every spelling of a name has the code of the first, or one vessel could pass for several."""
+        first, names = {"": ""}, dict.fromkeys(self.records.vessel)
+        return {name: zlib.crc32(first.setdefault(comparable(name), name).encode()) for name in names}
+
     def _model(self, model_id: int) -> tuple[int, Model]:
         if model_id not in self._models:
             version = next(one for one in registry.versions(self.connection, self.fishery) if one.id == model_id)
@@ -154,7 +161,7 @@ class _Scorer:
         pairs["day"], pairs["lead"] = records.day[chosen], np.repeat([one.lead for one in standing], counts)
         pairs["version"], pairs["base_rate"] = version, model.climatology.base_rate
         pairs["high"], pairs["effort"] = high[chosen], records.effort[chosen]
-        pairs["vessel"] = np.array([zlib.crc32(name.encode()) for name in records.vessel])[chosen]
+        pairs["vessel"] = [self._vessel_codes[name] for name in records.vessel[chosen]]
         rows = Rows(cells[chosen], records.day[chosen], records.day[chosen] - pairs["lead"])
         pairs["recent_catches"] = recent_catches(model.grid, records, high, rows, model.climatology.base_rate)
         for run in find_runs(self.connection, self.fishery, runs.c.id.in_(np.unique(run_ids).tolist())):
