@@ -18,6 +18,7 @@ from shoalcast import registry
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.records import Hauls, Records
 from shoalcast.jobs.project import Project, fishery_lock
+from shoalcast.observations.current import count_current, positive_catches
 from shoalcast.observations.history import read_log, undo
 from shoalcast.observations.limits import MAX_BYTES
 from shoalcast.observations.logbook import Logbook, read_logbook
@@ -136,7 +137,7 @@ def undo_import(project: Project, fishery: str, number: int, now: datetime) -> d
     with project.db.write(fishery_lock(fishery)) as connection:
         undone, again = undo(connection, fishery, number, now)
         versions = registry.versions(connection, fishery)
-        records = len(read_records(connection, fishery).current())
+        records, _ = count_current(connection, fishery)
     return {
         "undone": number,
         "file": undone.file,
@@ -163,12 +164,11 @@ def _doubt(connection: Connection, fishery: str, logbook: Logbook, delivery: Del
 
 def _refuse_other_unit(connection: Connection, fishery: str, hauls: Hauls, delivery: Delivery) -> None:
     """The live model's memory absorbs an import at once, so tonnes read as kg would change the next map."""
-    held = read_records(connection, fishery).current().catch
-    if (held > 0).sum() < _FEW_ROWS:
+    if len(held := positive_catches(connection, fishery)) < _FEW_ROWS:
         return
     new = hauls.catch[list(compare(connection, fishery, hauls, delivery).added)]
     if (new > 0).sum() >= _FEW_ROWS:
-        usual, theirs = np.median(held[held > 0]), np.median(new[new > 0])
+        usual, theirs = np.median(held), np.median(new[new > 0])
         if max(usual / theirs, theirs / usual) > _DOUBTFUL_CATCH_RATIO:
             raise DoubtfulLogbookError(
                 f"Its typical catch is {theirs:g} kg, against {usual:g} kg so far, so nothing was imported. Check its "

@@ -1,5 +1,6 @@
 """Counting and paging the current records in the database, for readers that need few of them."""
 
+from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
@@ -25,6 +26,12 @@ def page_of_current(
     query = select(row.day.label("date"), row.lat, row.lon, row.catch_kg.label("catch"), row.vessel, row.effort)
     query = query.where(_is_current(fishery, first, last)).order_by(row.day, row.id).offset(offset).limit(limit)
     return [haul._asdict() for haul in connection.execute(query)]
+
+
+def positive_catches(connection: Connection, fishery: str) -> Sequence[float]:
+    """In kg, and in no order."""
+    query = select(catches.c.catch_kg).where(_is_current(fishery, date.min, date.max), catches.c.catch_kg > 0)
+    return connection.scalars(query).all()
 
 
 def _is_current(fishery: str, first: date, last: date) -> ColumnElement[bool]:
