@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from cases import SIMULATED, TODAY, add_hauls, after, at, hauls_of, project_with, shoalcast
+from shoalcast.jobs.ingest import ingest
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +50,15 @@ def test_a_command_that_runs_no_compiled_loop_does_not_load_numba(project, comma
     traced = [sys.executable, "-X", "importtime", "-m", "shoalcast", *command.split()]
     loaded = subprocess.run(traced, cwd=project.folder, capture_output=True, text=True, check=True).stderr.split()
     assert "numpy" in loaded and "numba" not in loaded
+
+
+def test_status_explains_a_changed_grid_until_the_model_is_retrained(project):
+    assert shoalcast(project.folder, "status", "--json")["problems"] == {}
+    coarser = project_with(project.folder, (project.folder / "shoalcast.toml").read_text().replace("0.5", "1"))
+    assert "region sea: The bbox or resolution of 'sea' has changed" in shoalcast(project.folder, "status")
+    ingest(coarser, "sea", at(TODAY), start=after(-2), on_change="replace")
+    (problem,) = shoalcast(project.folder, "status", "--json")["problems"].values()
+    assert problem.endswith("was loaded afresh. Run `shoalcast train fish`.")
 
 
 def test_training_says_which_variables_it_used_and_how_many_records_it_could_not(project):

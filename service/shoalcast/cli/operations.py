@@ -34,7 +34,8 @@ def status(
     brief: dict[str, Any] = {"database": whole["database"]}
     for region, variables in whole["regions"].items():
         brief[f"region {region}"] = [{"variable": name, **held} for name, held in variables.items()]
-    report(whole, as_json, brief | {f"fishery {name}": state for name, state in whole["fisheries"].items()})
+    brief |= {f"fishery {name}": state for name, state in whole["fisheries"].items()}
+    report(whole, as_json, brief | {"problems": whole["problems"]})
 
 
 @app.command()

@@ -7,8 +7,8 @@ from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.times import day_number
 from shoalcast.forecast.backtest import Backtest, backtest
 from shoalcast.forecast.sensitivity import stale_or_dropped
-from shoalcast.jobs.forecaster import load_model, refuse_replaced
-from shoalcast.jobs.ocean import open_ocean
+from shoalcast.jobs.forecaster import load_model
+from shoalcast.jobs.ocean import open_ocean, refuse_replaced
 from shoalcast.jobs.project import Project
 from shoalcast.observations.store import read_records
 
@@ -22,7 +22,7 @@ def backtest_version(
     with project.db.read() as connection:
         version = registry.find(connection, fishery, number)
         stored = open_ocean(connection, project, region, stand_in=True)
-        refuse_replaced(version, stored)
+        refuse_replaced(version, stored.series)
         model, records = load_model(connection, version), read_records(connection, fishery)
         result = backtest(model, stored.ocean, records, day_number(start), day_number(end), lead)
         if sensitivity:

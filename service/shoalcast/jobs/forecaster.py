@@ -11,7 +11,6 @@ from sqlalchemy import Connection
 
 from shoalcast import registry
 from shoalcast.core.arrays import Ints
-from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.ocean import Ocean, Rows
 from shoalcast.core.records import Records
 from shoalcast.core.times import LEADS, day_number, to_date
@@ -23,7 +22,7 @@ from shoalcast.forecast.model import Model
 from shoalcast.forecast.reasons import pushes
 from shoalcast.jobs.drift_inputs import fault_flags
 from shoalcast.jobs.freshness import Input, assess, input_flags
-from shoalcast.jobs.ocean import StoredOcean, open_ocean
+from shoalcast.jobs.ocean import StoredOcean, open_ocean, refuse_replaced
 from shoalcast.jobs.project import Project
 from shoalcast.observations.cells import comparable
 from shoalcast.observations.store import newest_import, read_records
@@ -37,20 +36,6 @@ _LOOK_BACK = timedelta(64)
 
 def load_model(connection: Connection, version: registry.Version) -> Model:
     return Model.from_arrays(version.card, registry.arrays_of(connection, version))
-
-
-def replaced_variables(version: registry.Version, stored: StoredOcean) -> list[str]:
-    """Those whose grid or source has changed since the model was trained."""
-    trained_on = version.card["sources"]
-    return [name for name, now in stored.series.items() if trained_on.get(name, {}).get("series", now.id) != now.id]
-
-
-def refuse_replaced(version: registry.Version, stored: StoredOcean) -> None:
-    if replaced := replaced_variables(version, stored):
-        raise ShoalcastError(
-            f"Model {version.version} was trained before {', '.join(replaced)} was loaded afresh. "
-            f"Run `shoalcast train {version.fishery}`."
-        )
 
 
 def explain(model: Model, ocean: Ocean, issue_date: date, forecast: Forecast, leads: Ints, cells: Ints) -> Table:
@@ -76,7 +61,7 @@ class Forecaster:
     def stored(self) -> StoredOcean:
         region = self.project.settings.fishery_named(self.version.fishery).region
         stored = open_ocean(self.connection, self.project, region, since=self.first_issue - _LOOK_BACK)
-        refuse_replaced(self.version, stored)
+        refuse_replaced(self.version, stored.series)
         return stored
 
     @cached_property

@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from shoalcast import registry
 from shoalcast.config.settings import RegionSettings, VariableSettings
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.field import Period
@@ -49,6 +50,20 @@ def configured_series(connection: Connection, project: Project, region: str) -> 
             refuse_changes(stored[name], variable, grid)
             found[name] = stored[name]
     return found
+
+
+def replaced_variables(version: registry.Version, series: Mapping[str, Series]) -> list[str]:
+    """Those whose grid or source has changed since the model was trained."""
+    trained_on = version.card["sources"]
+    return [name for name, now in series.items() if trained_on.get(name, {}).get("series", now.id) != now.id]
+
+
+def refuse_replaced(version: registry.Version, series: Mapping[str, Series]) -> None:
+    if replaced := replaced_variables(version, series):
+        raise ShoalcastError(
+            f"Model {version.version} was trained before {', '.join(replaced)} was loaded afresh. "
+            f"Run `shoalcast train {version.fishery}`."
+        )
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,8 @@ from shoalcast.forecast.card import gain
 from shoalcast.forecast.examples import Examples
 from shoalcast.forecast.model import Model
 from shoalcast.forecast.promotion import Verdict, judge
-from shoalcast.jobs.forecaster import load_model, replaced_variables
-from shoalcast.jobs.ocean import open_ocean
+from shoalcast.jobs.forecaster import load_model
+from shoalcast.jobs.ocean import open_ocean, replaced_variables
 from shoalcast.jobs.project import Project, fishery_lock
 from shoalcast.jobs.training import fit_candidate, register_candidate
 from shoalcast.monitoring.challenges import Stage, newest_challenge, start_challenge, update_challenge
@@ -135,7 +135,7 @@ def _verdict(
 ) -> Verdict:
     region = project.settings.fishery_named(version.fishery).region
     stored, records = open_ocean(connection, project, region, stand_in=True), read_records(connection, version.fishery)
-    if replaced := replaced_variables(champion, stored) or replaced_variables(version, stored):
+    if replaced := replaced_variables(champion, stored.series) or replaced_variables(version, stored.series):
         return Verdict(False, f"{', '.join(replaced)} was loaded afresh. Run `shoalcast train {version.fishery}`.")
     models = load_model(connection, version), load_model(connection, champion)
     shadow = _in_shadow(*models, stored.ocean, records)

@@ -1,14 +1,17 @@
 """What a project holds, and what it last did."""
 
+from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from typing import Any
 
 from sqlalchemy import Connection
 
 from shoalcast import registry
+from shoalcast.core.errors import ShoalcastError
 from shoalcast.grids.reading import summarise
 from shoalcast.grids.series import series_in_use
 from shoalcast.jobs.inbox import held_logbooks
+from shoalcast.jobs.ocean import configured_series, refuse_replaced
 from shoalcast.jobs.project import Project
 from shoalcast.observations.current import count_current
 from shoalcast.products import ledger
@@ -23,7 +26,24 @@ def project_status(project: Project, now: datetime, days: int) -> dict[str, Any]
             "fisheries": {
                 name: _fishery(connection, project, name, now.date(), days) for name in project.settings.fishery
             },
+            "problems": dict(_problems(connection, project)),
         }
+
+
+def _problems(connection: Connection, project: Project) -> Iterator[tuple[str, str]]:
+    """Changes of grid or source that will stop the next run."""
+    for region in project.settings.region:
+        try:
+            series = configured_series(connection, project, region)
+        except ShoalcastError as error:
+            yield f"region {region}", str(error)
+            continue
+        for fishery in project.fisheries_in(region):
+            try:
+                if champion := registry.champion(connection, fishery):
+                    refuse_replaced(champion, series)
+            except ShoalcastError as error:
+                yield f"fishery {fishery}", str(error)
 
 
 def region_status(connection: Connection, project: Project, region: str) -> dict[str, dict[str, Any]]:

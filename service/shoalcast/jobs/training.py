@@ -16,8 +16,8 @@ from shoalcast.forecast.promotion import judge
 from shoalcast.forecast.training import Options, train
 from shoalcast.grids.reading import origins_of
 from shoalcast.jobs.drift_inputs import input_references
-from shoalcast.jobs.forecaster import load_model, replaced_variables
-from shoalcast.jobs.ocean import StoredOcean, open_ocean
+from shoalcast.jobs.forecaster import load_model
+from shoalcast.jobs.ocean import StoredOcean, open_ocean, replaced_variables
 from shoalcast.jobs.project import Project, fishery_lock
 from shoalcast.monitoring.reference import Reference, store_references
 from shoalcast.observations.store import newest_import, read_records
@@ -113,7 +113,7 @@ def _verdict(
     if champion is None:
         unproven = "" if model.card["beats_baselines"] else " It beats NO baseline in forward tests."
         return Action.FIRST, f"The first version goes live.{unproven}"
-    if replaced := replaced_variables(champion, stored):
+    if replaced := replaced_variables(champion, stored.series):
         return Action.FIRST, f"The first version since {', '.join(replaced)} was loaded afresh."
     verdict = judge(model, load_model(connection, champion), stored.ocean, records)
     return Action.GATE if verdict.promote else None, verdict.reason
