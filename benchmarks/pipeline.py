@@ -24,10 +24,10 @@ from shoalcast.core.ocean import Rows
 from shoalcast.core.times import LEADS, day_number
 from shoalcast.core.variables import BUILT_IN
 from shoalcast.features.table import matrix
-from shoalcast.jobs.forecaster import load_model
-from shoalcast.jobs.ocean import open_ocean
+from shoalcast.jobs.fields.ocean import open_ocean
+from shoalcast.jobs.forecasts.forecaster import load_model
+from shoalcast.jobs.models.training import train_version
 from shoalcast.jobs.project import Project, fishery_lock
-from shoalcast.jobs.training import train_version
 from shoalcast.models import boosters
 from shoalcast.observations.store import Delivery, store_hauls
 from shoalcast.products import ledger

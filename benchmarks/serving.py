@@ -29,9 +29,9 @@ from shoalcast.core.outlook import BANDS, Outlook
 from shoalcast.db.database import URL_VARIABLE
 from shoalcast.db.tables.advice import grounds
 from shoalcast.db.tables.archive import forecasts, run_tiles, runs
-from shoalcast.jobs.advice import Asked, export
+from shoalcast.jobs.operations.tokens import grant
+from shoalcast.jobs.products.advice import Asked, export
 from shoalcast.jobs.project import Project, fishery_lock
-from shoalcast.jobs.tokens import grant
 from shoalcast.products.forecasts import Forecast
 from shoalcast.products.publishing import Publisher
 from shoalcast.products.runs import Kind

@@ -9,8 +9,8 @@ import shapely
 from cases import SIMULATED, TODAY, at, project_with
 from shoalcast import registry
 from shoalcast.core.outlook import Outlook
+from shoalcast.jobs.products.rules import Signature, import_areas
 from shoalcast.jobs.project import fishery_lock
-from shoalcast.jobs.rules import Signature, import_areas
 from shoalcast.products.forecasts import Forecast
 from shoalcast.products.publishing import Publisher
 from shoalcast.products.runs import Kind

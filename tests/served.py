@@ -8,7 +8,7 @@ from fastapi.testclient import TestClient
 
 from advised import NOW
 from shoalcast.access import Role
-from shoalcast.jobs.tokens import grant
+from shoalcast.jobs.operations.tokens import grant
 from shoalcast.web.app import create_app
 from shoalcast.web.server import address_of, listen, server_for
 

@@ -15,8 +15,8 @@ import httpx
 from interfaces.inputs import TODAY, Input, ago
 from interfaces.measuring import Running, Shell
 from shoalcast.access import Role
+from shoalcast.jobs.operations.tokens import grant
 from shoalcast.jobs.project import Project
-from shoalcast.jobs.tokens import grant
 from shoalcast.products.formats import FORMATS
 from shoalcast.web.app import create_app
 from shoalcast.web.health import TOKEN_VARIABLE

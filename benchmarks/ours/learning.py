@@ -6,7 +6,7 @@ import numpy as np
 
 from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.core.tasks import Arrays
-from shoalcast.jobs.executors import open_executor
+from shoalcast.jobs.tasks.executors import open_executor
 from shoalcast.models.deep_forest import DeepForestClassifier
 from shoalcast.models.folds import Fold, grouped_folds
 from shoalcast.models.rows import Params

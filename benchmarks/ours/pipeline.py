@@ -9,10 +9,10 @@ import numpy as np
 from shoalcast.core.arrays import Floats
 from shoalcast.core.ocean import Rows
 from shoalcast.features.paper import paper_features
-from shoalcast.jobs import hindcast as hindcasting
-from shoalcast.jobs import ingest as ingesting
-from shoalcast.jobs.cycle import Outcome, run_cycle
-from shoalcast.jobs.ocean import open_ocean
+from shoalcast.jobs.fields import ingest as ingesting
+from shoalcast.jobs.fields.ocean import open_ocean
+from shoalcast.jobs.forecasts import hindcast as hindcasting
+from shoalcast.jobs.forecasts.cycle import Outcome, run_cycle
 from shoalcast.jobs.project import Project
 from shoalcast.models.trees import Trees
 from shoalcast.products.forecasts import read_outlook

@@ -13,8 +13,7 @@ from apscheduler.schedulers.background import BackgroundScheduler
 
 from shoalcast.db.database import DatabaseError
 from shoalcast.jobs.alerts.alarm import Alarm
-from shoalcast.jobs.project import Project
-from shoalcast.jobs.tending import (
+from shoalcast.jobs.operations.tending import (
     Errors,
     tend_destination,
     tend_fishery,
@@ -23,6 +22,7 @@ from shoalcast.jobs.tending import (
     tend_region,
     tend_storage,
 )
+from shoalcast.jobs.project import Project
 
 log = logging.getLogger(__name__)
 _GRACE_SECONDS = 8

@@ -19,8 +19,8 @@ from shoalcast.alerts import sending
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.jobs.alerts import fleet as alerts
 from shoalcast.jobs.alerts.delivery import deliver, list_messages, retry, send_now, send_test
-from shoalcast.jobs.cycle import run_cycle
-from shoalcast.jobs.rules import Signature, list_rules, set_suspended
+from shoalcast.jobs.forecasts.cycle import run_cycle
+from shoalcast.jobs.products.rules import Signature, list_rules, set_suspended
 from shoalcast.products.runs import find_runs
 from shoalcast.web.app import create_app
 

@@ -11,8 +11,8 @@ from alerts.fleet import EAST, WEST, fleet_project, forecast, join, told
 from cases import TODAY, after, at
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.jobs.alerts.delivery import list_messages, retry, send_now
-from shoalcast.jobs.folder import keep_current
-from shoalcast.jobs.rules import Signature, remove_areas, set_suspended
+from shoalcast.jobs.products.folder import keep_current
+from shoalcast.jobs.products.rules import Signature, remove_areas, set_suspended
 from shoalcast.products import ledger
 from shoalcast.products.drawing.tracking import track
 from shoalcast.products.grounds import Ground

@@ -21,9 +21,9 @@ from shoalcast.db.database import DatabaseError
 from shoalcast.jobs.alerts.alarm import Alarm
 from shoalcast.jobs.alerts.delivery import deliver
 from shoalcast.jobs.alerts.watchdog import watch_daemon
-from shoalcast.jobs.doctor import examine
-from shoalcast.jobs.steps import timed
-from shoalcast.jobs.tending import tend_fishery, tend_outbox, tend_region
+from shoalcast.jobs.operations.doctor import examine
+from shoalcast.jobs.operations.steps import timed
+from shoalcast.jobs.operations.tending import tend_fishery, tend_outbox, tend_region
 from shoalcast.monitoring import findings
 from shoalcast.sources.simulated.source import SimulatedSource
 

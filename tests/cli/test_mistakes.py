@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from cases import SIMULATED, TODAY, add_hauls, after, at, hauls_of, project_with, shoalcast
-from shoalcast.jobs.ingest import ingest
+from shoalcast.jobs.fields.ingest import ingest
 
 
 @pytest.fixture(scope="module")

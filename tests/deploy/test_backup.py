@@ -19,10 +19,10 @@ from shoalcast.db.backup import UNFINISHED, write_backup
 from shoalcast.db.rasters import write_rasters
 from shoalcast.db.tables import whole_schema
 from shoalcast.db.tables.logbooks import imports
-from shoalcast.jobs.backup import back_up, move_to_postgis, restore
-from shoalcast.jobs.cycle import run_cycle
+from shoalcast.jobs.forecasts.cycle import run_cycle
+from shoalcast.jobs.forecasts.replay import replay_run
+from shoalcast.jobs.operations.backup import back_up, move_to_postgis, restore
 from shoalcast.jobs.project import Project
-from shoalcast.jobs.replay import replay_run
 
 NOW = at(TODAY)
 TEXT = "Ñ魚\t'\\N\r\n%s :a"

@@ -12,9 +12,9 @@ from shoalcast import registry
 from shoalcast.access import Role
 from shoalcast.alerts.messages import Message
 from shoalcast.alerts.outbox import enqueue
-from shoalcast.jobs.metrics import scrape
-from shoalcast.jobs.steps import timed
-from shoalcast.jobs.tokens import grant
+from shoalcast.jobs.monitoring.metrics import scrape
+from shoalcast.jobs.operations.steps import timed
+from shoalcast.jobs.operations.tokens import grant
 from shoalcast.monitoring.findings import read_drift, read_skill
 from shoalcast.products import ledger
 from shoalcast.web.app import create_app

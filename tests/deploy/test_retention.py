@@ -10,8 +10,8 @@ from shoalcast import registry
 from shoalcast.config.settings import RetentionSettings
 from shoalcast.db.tables import whole_schema
 from shoalcast.jobs.alerts.delivery import list_messages
-from shoalcast.jobs.replay import replay_run
-from shoalcast.jobs.retention import prune
+from shoalcast.jobs.forecasts.replay import replay_run
+from shoalcast.jobs.operations.retention import prune
 from shoalcast.products.runs import Kind, find_runs
 
 

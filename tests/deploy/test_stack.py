@@ -18,8 +18,8 @@ import yaml
 
 from cases import copy_of
 from shoalcast.access import Role
-from shoalcast.jobs.backup import back_up
-from shoalcast.jobs.tokens import grant
+from shoalcast.jobs.operations.backup import back_up
+from shoalcast.jobs.operations.tokens import grant
 
 DEPLOY, TOKEN = Path(__file__).parents[2] / "deploy", "for-prometheus"
 

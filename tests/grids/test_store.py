@@ -12,9 +12,9 @@ from shoalcast.core.ocean import Rows
 from shoalcast.core.times import day_number
 from shoalcast.db.rasters import read_rasters
 from shoalcast.db.tables.ocean import fields, rolling_tiles
-from shoalcast.jobs.field_values import point_values
-from shoalcast.jobs.ingest import ingest
-from shoalcast.jobs.ocean import open_ocean
+from shoalcast.jobs.fields.field_values import point_values
+from shoalcast.jobs.fields.ingest import ingest
+from shoalcast.jobs.fields.ocean import open_ocean
 from shoalcast.products import ledger
 
 CONFIG = """

@@ -11,7 +11,7 @@ from shoalcast.core.ocean import Rows
 from shoalcast.core.times import day_number
 from shoalcast.grids.series import start_series
 from shoalcast.grids.store import store_fields
-from shoalcast.jobs.ocean import open_ocean
+from shoalcast.jobs.fields.ocean import open_ocean
 
 CONFIG = """
 [region.sea]

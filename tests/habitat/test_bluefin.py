@@ -6,8 +6,8 @@ from shoalcast.habitat.analysis import pose
 from shoalcast.habitat.ranking import best_first, rank_features
 from shoalcast.habitat.regressors import fit_final, probability
 from shoalcast.habitat.validation import FOLDS, random_folds, rmse
+from shoalcast.jobs.fields.ingest import ingest
 from shoalcast.jobs.habitat.inputs import read_inputs
-from shoalcast.jobs.ingest import ingest
 from shoalcast.models.folds import grouped_folds
 
 

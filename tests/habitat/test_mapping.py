@@ -14,11 +14,11 @@ from shoalcast import registry
 from shoalcast.core.errors import NotFoundError, ShoalcastError
 from shoalcast.core.grid import Grid
 from shoalcast.habitat import validation
+from shoalcast.jobs.fields.ingest import ingest
 from shoalcast.jobs.habitat.inputs import read_inputs
 from shoalcast.jobs.habitat.mapping import map_habitats
 from shoalcast.jobs.habitat.maps import list_habitats, live_map, publish, registry_name
 from shoalcast.jobs.habitat.substrate import read_substrate
-from shoalcast.jobs.ingest import ingest
 from shoalcast.models.trees import Trees
 
 GRID, COARSE = Grid(177, 40, 0.125, 32, 56), Grid(177, 40, 0.5, 8, 14)

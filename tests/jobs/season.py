@@ -10,9 +10,9 @@ from pathlib import Path
 
 from cases import TODAY, add_hauls, after, at, fleet_of, project_with
 from shoalcast.core.times import day_number
-from shoalcast.jobs.ingest import ingest
-from shoalcast.jobs.tending import tend_fishery, tend_region
-from shoalcast.jobs.training import train_version
+from shoalcast.jobs.fields.ingest import ingest
+from shoalcast.jobs.models.training import train_version
+from shoalcast.jobs.operations.tending import tend_fishery, tend_region
 from shoalcast.products import ledger
 from shoalcast.products.runs import find_runs
 from shoalcast.sources.copernicus.source import stop_client

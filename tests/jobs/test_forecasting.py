@@ -16,16 +16,16 @@ from shoalcast.core.times import day_number
 from shoalcast.db.tables.logbooks import catches
 from shoalcast.db.tables.ocean import field_tiles, fields, rolling_tiles
 from shoalcast.db.tables.registry import checkpoints
-from shoalcast.jobs.advice import Asked, grounds
-from shoalcast.jobs.backtesting import backtest_version
-from shoalcast.jobs.catches import current_records
-from shoalcast.jobs.cycle import run_cycle
-from shoalcast.jobs.forecaster import Forecaster
-from shoalcast.jobs.ingest import ingest
-from shoalcast.jobs.replay import replay_run
-from shoalcast.jobs.rules import Signature, set_suspended
-from shoalcast.jobs.training import train_version
-from shoalcast.jobs.versions import describe_version, promote_version, roll_back
+from shoalcast.jobs.fields.ingest import ingest
+from shoalcast.jobs.forecasts.cycle import run_cycle
+from shoalcast.jobs.forecasts.forecaster import Forecaster
+from shoalcast.jobs.forecasts.replay import replay_run
+from shoalcast.jobs.logbooks.catches import current_records
+from shoalcast.jobs.models.backtesting import backtest_version
+from shoalcast.jobs.models.training import train_version
+from shoalcast.jobs.models.versions import describe_version, promote_version, roll_back
+from shoalcast.jobs.products.advice import Asked, grounds
+from shoalcast.jobs.products.rules import Signature, set_suspended
 from shoalcast.products import publishing
 from shoalcast.products.ledger import State
 from shoalcast.products.runs import find_run, find_runs, read_probability

@@ -2,9 +2,9 @@ import numpy as np
 
 from cases import TODAY, Serial, after, at, copy_of
 from shoalcast.forecast.model import Model
-from shoalcast.jobs.hindcast import hindcast
-from shoalcast.jobs.training import train_version
-from shoalcast.jobs.versions import promote_version
+from shoalcast.jobs.forecasts.hindcast import hindcast
+from shoalcast.jobs.models.training import train_version
+from shoalcast.jobs.models.versions import promote_version
 from shoalcast.products.ledger import State
 
 

@@ -7,10 +7,10 @@ import sys
 import pytest
 
 from cases import SIMULATED, TODAY, after, at, project_with
-from shoalcast.jobs.catches import current_records, import_logbook, list_imports
-from shoalcast.jobs.inbox import empty_inbox, held_logbooks
-from shoalcast.jobs.status import project_status
-from shoalcast.jobs.tending import tend_fishery, tend_region
+from shoalcast.jobs.logbooks.catches import current_records, import_logbook, list_imports
+from shoalcast.jobs.logbooks.inbox import empty_inbox, held_logbooks
+from shoalcast.jobs.operations.status import project_status
+from shoalcast.jobs.operations.tending import tend_fishery, tend_region
 from shoalcast.observations.options import ImportOptions
 from shoalcast.products import ledger
 from shoalcast.products.runs import find_runs
@@ -158,7 +158,7 @@ def test_a_logbook_that_is_replaced_while_it_is_imported_is_read_again(tmp_path,
         file.write_text(f"{first}2024-09-02,42,148,7\n")
         return import_logbook(*arguments, **options)
 
-    monkeypatch.setattr("shoalcast.jobs.inbox.import_logbook", import_as_another_arrives)
+    monkeypatch.setattr("shoalcast.jobs.logbooks.inbox.import_logbook", import_as_another_arrives)
     for _ in range(2):
         empty_inbox(project, "fish", at(TODAY))
     assert current_records(project, "fish").catch.tolist() == [5, 7]

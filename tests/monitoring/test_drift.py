@@ -10,11 +10,11 @@ from sqlalchemy import event
 
 from cases import TODAY, add_hauls, after, at, copy_of, fleet_of, project_with, shoalcast, write_fields
 from shoalcast.core.times import day_number
-from shoalcast.jobs.cycle import run_cycle
-from shoalcast.jobs.ingest import ingest
-from shoalcast.jobs.retraining import retrain_if_due
-from shoalcast.jobs.training import train_version
-from shoalcast.jobs.watching import watch
+from shoalcast.jobs.fields.ingest import ingest
+from shoalcast.jobs.forecasts.cycle import run_cycle
+from shoalcast.jobs.models.retraining import retrain_if_due
+from shoalcast.jobs.models.training import train_version
+from shoalcast.jobs.monitoring.watching import watch
 from shoalcast.monitoring.drift import advance
 from shoalcast.monitoring.findings import concerns, read_drift
 from shoalcast.monitoring.readings import DatedField, read_fields

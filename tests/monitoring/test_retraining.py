@@ -7,10 +7,10 @@ import pytest
 from cases import SIMULATED, TODAY, add_hauls, after, at, copy_of, fleet_of, project_with
 from shoalcast import registry
 from shoalcast.core.times import day_number
-from shoalcast.jobs.ingest import ingest
-from shoalcast.jobs.retraining import retrain_if_due
-from shoalcast.jobs.training import train_version
-from shoalcast.jobs.versions import promote_version, roll_back
+from shoalcast.jobs.fields.ingest import ingest
+from shoalcast.jobs.models.retraining import retrain_if_due
+from shoalcast.jobs.models.training import train_version
+from shoalcast.jobs.models.versions import promote_version, roll_back
 from shoalcast.monitoring.challenges import read_challenges
 from shoalcast.monitoring.findings import Subject, store_finding
 from shoalcast.observations.history import undo

@@ -12,11 +12,11 @@ from cases import at, shoalcast
 from shoalcast.core.times import day_number
 from shoalcast.grids.series import series_in_use
 from shoalcast.grids.timelines import read_timeline
-from shoalcast.jobs.catches import import_logbook
-from shoalcast.jobs.drift import replay_drift
-from shoalcast.jobs.ingest import ingest
+from shoalcast.jobs.fields.ingest import ingest
+from shoalcast.jobs.logbooks.catches import import_logbook
+from shoalcast.jobs.models.training import train_version
+from shoalcast.jobs.monitoring.drift import replay_drift
 from shoalcast.jobs.project import Project
-from shoalcast.jobs.training import train_version
 from shoalcast.monitoring.drift import advance
 from shoalcast.monitoring.readings import DatedField, read_fields
 from shoalcast.monitoring.reference import read_references

@@ -13,14 +13,14 @@ from served import FISH, client
 from shoalcast import registry
 from shoalcast.config.settings import RetentionSettings
 from shoalcast.core.times import day_number, to_date
-from shoalcast.jobs.catches import current_records
-from shoalcast.jobs.cycle import run_cycle
-from shoalcast.jobs.forecaster import load_model
-from shoalcast.jobs.hindcast import hindcast
-from shoalcast.jobs.retention import prune
-from shoalcast.jobs.retraining import retrain_if_due
-from shoalcast.jobs.track_record import update_track_record
-from shoalcast.jobs.watching import current_track_record, watch
+from shoalcast.jobs.forecasts.cycle import run_cycle
+from shoalcast.jobs.forecasts.forecaster import load_model
+from shoalcast.jobs.forecasts.hindcast import hindcast
+from shoalcast.jobs.logbooks.catches import current_records
+from shoalcast.jobs.models.retraining import retrain_if_due
+from shoalcast.jobs.monitoring.track_record import update_track_record
+from shoalcast.jobs.monitoring.watching import current_track_record, watch
+from shoalcast.jobs.operations.retention import prune
 from shoalcast.monitoring.findings import concerns, read_drift, read_track_record
 from shoalcast.monitoring.pairs import PAIR, read_months, standing_forecasts
 from shoalcast.monitoring.track_record import recent_skill, track_record

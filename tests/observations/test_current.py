@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from advised import bare_project
 from cases import TODAY, add_hauls, after, at, hauls_of
 from shoalcast.core.times import to_date
-from shoalcast.jobs.catches import current_records, undo_import
+from shoalcast.jobs.logbooks.catches import current_records, undo_import
 from shoalcast.observations.current import count_current, page_of_current
 
 FIRST, LAST = after(-3), after(-2)

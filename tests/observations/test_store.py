@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from cases import SIMULATED, TODAY, add_hauls, at, hauls_of, project_with
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.times import day_number
-from shoalcast.jobs.catches import current_records, import_logbook
+from shoalcast.jobs.logbooks.catches import current_records, import_logbook
 from shoalcast.observations.options import ImportOptions
 from shoalcast.observations.reconcile import reconcile
 from shoalcast.observations.store import read_records

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from advised import bare_project
 from cases import SIMULATED, TODAY, add_hauls, after, at, project_with, shoalcast
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.jobs.catches import current_records, import_logbook, list_imports, saved_options, undo_import
-from shoalcast.jobs.cycle import run_cycle
-from shoalcast.jobs.replay import replay_run
-from shoalcast.jobs.track_record import update_track_record
+from shoalcast.jobs.forecasts.cycle import run_cycle
+from shoalcast.jobs.forecasts.replay import replay_run
+from shoalcast.jobs.logbooks.catches import current_records, import_logbook, list_imports, saved_options, undo_import
+from shoalcast.jobs.monitoring.track_record import update_track_record
 from shoalcast.monitoring.findings import read_track_record
 from shoalcast.observations.options import ImportOptions
 from shoalcast.observations.store import newest_import, read_records

@@ -17,12 +17,12 @@ from shoalcast.core.records import Records
 from shoalcast.core.times import day_number
 from shoalcast.grids.series import series_in_use
 from shoalcast.grids.store import store_fields
-from shoalcast.jobs import archive, maps
-from shoalcast.jobs.advice import Asked, grounds, point_outlook
-from shoalcast.jobs.cycle import run_cycle
-from shoalcast.jobs.folder import keep_current
-from shoalcast.jobs.replay import replay_run
-from shoalcast.jobs.rules import list_rules, set_suspended
+from shoalcast.jobs.forecasts.cycle import run_cycle
+from shoalcast.jobs.forecasts.replay import replay_run
+from shoalcast.jobs.products import archive, maps
+from shoalcast.jobs.products.advice import Asked, grounds, point_outlook
+from shoalcast.jobs.products.folder import keep_current
+from shoalcast.jobs.products.rules import list_rules, set_suspended
 from shoalcast.observations.cells import comparable
 from shoalcast.products.forecasts import Forecast
 from shoalcast.products.reach import Boat

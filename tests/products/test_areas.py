@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from advised import NOW, SIGNED, bare_project, issue
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.jobs.advice import Asked, point_outlook
-from shoalcast.jobs.rules import import_areas
+from shoalcast.jobs.products.advice import Asked, point_outlook
+from shoalcast.jobs.products.rules import import_areas
 from shoalcast.products.areas.polygons import read_areas
 
 KML = """<kml><Placemark><name>Bank</name><Polygon><outerBoundaryIs><LinearRing>

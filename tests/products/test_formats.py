@@ -27,8 +27,8 @@ from advised import DATE_LINE, NOW, PACIFIC, SIGNED, TOMORROW, add_area, bare_pr
 from cases import TODAY
 from shoalcast.cli.advice import app
 from shoalcast.core.grid import Grid
-from shoalcast.jobs.advice import Asked, export, point_outlook
-from shoalcast.jobs.rules import remove_areas
+from shoalcast.jobs.products.advice import Asked, export, point_outlook
+from shoalcast.jobs.products.rules import remove_areas
 from shoalcast.products.formats import FORMATS
 from shoalcast.products.tables import csv_bytes
 from shoalcast.reports.chart import Chart, Mark, draw_chart

@@ -14,11 +14,11 @@ from shoalcast.core.times import day_number
 from shoalcast.features.table import matrix
 from shoalcast.forecast import training
 from shoalcast.forecast.model import Model
-from shoalcast.jobs.backtesting import backtest_version
-from shoalcast.jobs.cycle import run_cycle
-from shoalcast.jobs.forecaster import load_model
-from shoalcast.jobs.ingest import ingest
-from shoalcast.jobs.ocean import open_ocean
+from shoalcast.jobs.fields.ingest import ingest
+from shoalcast.jobs.fields.ocean import open_ocean
+from shoalcast.jobs.forecasts.cycle import run_cycle
+from shoalcast.jobs.forecasts.forecaster import load_model
+from shoalcast.jobs.models.backtesting import backtest_version
 from shoalcast.observations.store import read_records
 from shoalcast.products.runs import find_runs, read_inputs
 

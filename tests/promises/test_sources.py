@@ -16,9 +16,9 @@ from shoalcast.core.times import day_number
 from shoalcast.db.tables.ocean import fields
 from shoalcast.jobs.alerts.delivery import deliver
 from shoalcast.jobs.alerts.operations import review_region
-from shoalcast.jobs.ingest import ingest
-from shoalcast.jobs.ocean import open_ocean
-from shoalcast.jobs.tending import tend_region
+from shoalcast.jobs.fields.ingest import ingest
+from shoalcast.jobs.fields.ocean import open_ocean
+from shoalcast.jobs.operations.tending import tend_region
 from shoalcast.sources.copernicus.catalogue import describe
 from shoalcast.sources.copernicus.client import CHILD, UpdatingError, credentials
 from shoalcast.sources.copernicus.listing import id_of

@@ -13,8 +13,8 @@ from shoalcast.core.field import Period
 from shoalcast.core.grid import Grid
 from shoalcast.core.times import day_number
 from shoalcast.habitat.waters import Survey, gather
-from shoalcast.jobs.ingest import ingest
-from shoalcast.jobs.ocean import open_ocean
+from shoalcast.jobs.fields.ingest import ingest
+from shoalcast.jobs.fields.ocean import open_ocean
 from shoalcast.sources.copernicus.datasets import MONTHLY
 from shoalcast.sources.copernicus.source import CopernicusSource
 from standin import products

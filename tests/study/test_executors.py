@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.jobs import cluster, results
-from shoalcast.jobs.executors import open_executor
+from shoalcast.jobs.tasks import cluster, results
+from shoalcast.jobs.tasks.executors import open_executor
 
 CALLS = []
 

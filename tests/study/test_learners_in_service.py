@@ -5,11 +5,11 @@ import pytest
 
 from cases import TODAY, at
 from shoalcast import registry
-from shoalcast.jobs.cycle import run_cycle
-from shoalcast.jobs.forecaster import Forecaster
+from shoalcast.jobs.forecasts.cycle import run_cycle
+from shoalcast.jobs.forecasts.forecaster import Forecaster
+from shoalcast.jobs.models.training import train_version
+from shoalcast.jobs.models.versions import promote_version
 from shoalcast.jobs.project import fishery_lock
-from shoalcast.jobs.training import train_version
-from shoalcast.jobs.versions import promote_version
 
 
 @pytest.mark.parametrize("learner", ["deep_forest", "catboost"])

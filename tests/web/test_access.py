@@ -8,9 +8,9 @@ import pytest
 from advised import NOW, TOMORROW, bare_project, issue
 from cases import TODAY, add_hauls, after, hauls_of, shoalcast
 from served import FISH, client, running, token
-from shoalcast.jobs import tokens
-from shoalcast.jobs.catches import current_records
-from shoalcast.jobs.cycle import run_cycle
+from shoalcast.jobs.forecasts.cycle import run_cycle
+from shoalcast.jobs.logbooks.catches import current_records
+from shoalcast.jobs.operations import tokens
 
 OTHER = '\n[fishery.secret_squid]\nregion = "sea"\n'
 LOGBOOK = b"date,lat,lon,catch\n2024-09-01,41.2,148.3,500\n2024-09-02,41.4,148.1,0\n"

@@ -12,12 +12,12 @@ from schemathesis.specs.openapi.checks import response_schema_conformance, statu
 from advised import DATE_LINE, NOW, TOMORROW, add_area, bare_project, issue
 from cases import TODAY, after, at, copy_of
 from served import FISH, client, running, token
-from shoalcast.jobs import advice
-from shoalcast.jobs.cycle import run_cycle
-from shoalcast.jobs.field_values import point_values
-from shoalcast.jobs.hindcast import hindcast
-from shoalcast.jobs.ingest import ingest
-from shoalcast.jobs.watching import watch
+from shoalcast.jobs.fields.field_values import point_values
+from shoalcast.jobs.fields.ingest import ingest
+from shoalcast.jobs.forecasts.cycle import run_cycle
+from shoalcast.jobs.forecasts.hindcast import hindcast
+from shoalcast.jobs.monitoring.watching import watch
+from shoalcast.jobs.products import advice
 from shoalcast.products.formats import FORMATS
 
 PEAK = {"lat": 42.25, "lon": 149.25}

@@ -17,11 +17,11 @@ from advised import DATE_LINE, NOW, SIGNED, add_area, bare_project, issue
 from cases import copy_of
 from served import running, token
 from shoalcast.core.times import to_date
-from shoalcast.jobs import tokens
-from shoalcast.jobs.advice import Asked, grounds
-from shoalcast.jobs.catches import current_records
 from shoalcast.jobs.demo import build_demo, demo_project, demo_token
 from shoalcast.jobs.habitat.maps import publish
+from shoalcast.jobs.logbooks.catches import current_records
+from shoalcast.jobs.operations import tokens
+from shoalcast.jobs.products.advice import Asked, grounds
 
 SIZES = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 360, "height": 740}}
 MARKUP = "<img src=x onerror=alert(1)>"

@@ -36,7 +36,7 @@ def grounds(
     as_json: Json = False,
 ) -> None:
     """Show the ranked grounds: tomorrow's, unless told."""
-    from shoalcast.jobs import advice
+    from shoalcast.jobs.products import advice
 
     project = open_project(config)
     boat = advice.boat_at(project, fishery, port=port, lat=lat, lon=lon, speed=speed, range_nm=range_nm)
@@ -84,7 +84,7 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write a run to a file: the newest at lead 1, unless told. NetCDF holds every lead."""
-    from shoalcast.jobs import advice
+    from shoalcast.jobs.products import advice
     from shoalcast.products.saving import save
 
     project, moment = open_project(config), now()
@@ -101,7 +101,7 @@ def replay(
     fishery: Fishery, issued: Issued = None, revision: Revision = None, config: Config = None, as_json: Json = False
 ) -> None:
     """Compute an archived run again from what it stored, and fail if the result differs."""
-    from shoalcast.jobs.replay import replay_run
+    from shoalcast.jobs.forecasts.replay import replay_run
 
     result = replay_run(open_project(config), fishery, issued, revision, now())
     report(result, as_json)

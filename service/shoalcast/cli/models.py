@@ -45,7 +45,7 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Register a new model version. It goes live if it is the first, or passes the gate."""
-    from shoalcast.jobs.training import train_version
+    from shoalcast.jobs.models.training import train_version
 
     if feature_set and recipe != "paper":
         raise ShoalcastError("--feature-set applies only to the paper's recipe. Add --recipe paper, or leave it out.")
@@ -71,7 +71,7 @@ def backtest(
     as_json: Json = False,
 ) -> None:
     """Score past records as they would have been forecast, by the newest model unless told."""
-    from shoalcast.jobs.backtesting import backtest_version
+    from shoalcast.jobs.models.backtesting import backtest_version
     from shoalcast.products.saving import save
     from shoalcast.products.tables import csv_bytes, haul_columns
 
@@ -102,7 +102,7 @@ def list_(
     fishery: Annotated[str | None, typer.Argument()] = None, config: Config = None, as_json: Json = False
 ) -> None:
     """List versions, of every fishery unless one is named."""
-    from shoalcast.jobs.versions import list_versions
+    from shoalcast.jobs.models.versions import list_versions
 
     project = open_project(config)
     rows = [
@@ -119,7 +119,7 @@ def show(
     as_json: Json = False,
 ) -> None:
     """Show a version's card, and the log of promotions."""
-    from shoalcast.jobs.versions import describe_version
+    from shoalcast.jobs.models.versions import describe_version
 
     report(describe_version(open_project(config), fishery, version), as_json)
 
@@ -127,7 +127,7 @@ def show(
 @model.command()
 def promote(fishery: Fishery, version: int, reason: Reason = "", config: Config = None, as_json: Json = False) -> None:
     """Make a version live, whatever the gate said."""
-    from shoalcast.jobs.versions import promote_version
+    from shoalcast.jobs.models.versions import promote_version
 
     promote_version(open_project(config), fishery, version, reason, author(), now())
     report({"fishery": fishery, "live": version}, as_json, f"Version {version} is live.")
@@ -136,7 +136,7 @@ def promote(fishery: Fishery, version: int, reason: Reason = "", config: Config 
 @model.command()
 def rollback(fishery: Fishery, reason: Reason = "", config: Config = None, as_json: Json = False) -> None:
     """Go back to the version that was live before, and pause automatic promotion."""
-    from shoalcast.jobs.versions import roll_back
+    from shoalcast.jobs.models.versions import roll_back
 
     version = roll_back(open_project(config), fishery, reason, author(), now())
     said = f"Version {version} is live. Automatic promotion is paused until the next `model promote`."

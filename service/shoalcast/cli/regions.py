@@ -34,8 +34,8 @@ def ingest(
     as_json: Json = False,
 ) -> None:
     """Load a region's ocean fields. It carries on where it left off."""
-    from shoalcast.jobs import ingest as job
-    from shoalcast.jobs.status import region_status
+    from shoalcast.jobs.fields import ingest as job
+    from shoalcast.jobs.operations.status import region_status
 
     if replace and same_data:
         raise ShoalcastError("Give --replace or --same-data, not both.")
@@ -86,6 +86,6 @@ def grid(
     as_json: Json = False,
 ) -> None:
     """Show the stored value and its past-only means at a point."""
-    from shoalcast.jobs.field_values import point_values
+    from shoalcast.jobs.fields.field_values import point_values
 
     report(point_values(open_project(config), region, variable, day, lat, lon), as_json)

@@ -30,7 +30,7 @@ def serve(
     config: Config = None,
 ) -> None:
     """Serve the API and the map, until stopped."""
-    from shoalcast.jobs.tokens import list_tokens
+    from shoalcast.jobs.operations.tokens import list_tokens
     from shoalcast.web.server import listen
 
     project = open_project(config)
@@ -68,7 +68,7 @@ def create(
 ) -> None:
     """Make a token, and show it this once."""
     from shoalcast.access import Role
-    from shoalcast.jobs.tokens import grant
+    from shoalcast.jobs.operations.tokens import grant
 
     made = grant(open_project(config), name, Role(role), fishery or [], author(), now(), destination or [])
     report(made, as_json, made["token"])
@@ -78,7 +78,7 @@ def create(
 @token.command("list")
 def list_(config: Config = None, as_json: Json = False) -> None:
     """Show every token, without its secret."""
-    from shoalcast.jobs.tokens import list_tokens
+    from shoalcast.jobs.operations.tokens import list_tokens
 
     tokens = list_tokens(open_project(config))
     report(tokens, as_json, tokens or "There are no tokens.")
@@ -87,7 +87,7 @@ def list_(config: Config = None, as_json: Json = False) -> None:
 @token.command()
 def revoke(name: Name, config: Config = None, as_json: Json = False) -> None:
     """End a token's access, at once."""
-    from shoalcast.jobs import tokens
+    from shoalcast.jobs.operations import tokens
 
     tokens.revoke(open_project(config), name, now())
     report({"revoked": name}, as_json)

@@ -28,8 +28,8 @@ def demo(
     as_json: Json = False,
 ) -> None:
     """Build a simulated fishery, issue today's forecast, and serve its map."""
-    from shoalcast.jobs.advice import Asked, grounds
     from shoalcast.jobs.demo import FISHERY, build_demo, demo_project, demo_token
+    from shoalcast.jobs.products.advice import Asked, grounds
     from shoalcast.web.server import address_of
 
     listener = _listener(port) if serve else None

@@ -10,15 +10,15 @@ from shoalcast import registry
 from shoalcast.access import Role
 from shoalcast.config.presets import preset_text
 from shoalcast.core.errors import NotFoundError, ShoalcastError
-from shoalcast.jobs import tokens
-from shoalcast.jobs.archive import list_runs
-from shoalcast.jobs.cycle import run_cycle
-from shoalcast.jobs.hindcast import hindcast
-from shoalcast.jobs.ingest import ingest
+from shoalcast.jobs.fields.ingest import ingest
+from shoalcast.jobs.forecasts.cycle import run_cycle
+from shoalcast.jobs.forecasts.hindcast import hindcast
+from shoalcast.jobs.models.training import train_version
+from shoalcast.jobs.monitoring.watching import watch
+from shoalcast.jobs.operations import tokens
+from shoalcast.jobs.products.archive import list_runs
+from shoalcast.jobs.products.rules import Signature, import_areas, list_rules
 from shoalcast.jobs.project import Project, fishery_lock
-from shoalcast.jobs.rules import Signature, import_areas, list_rules
-from shoalcast.jobs.training import train_version
-from shoalcast.jobs.watching import watch
 from shoalcast.observations.store import Delivery, newest_import, store_hauls
 from shoalcast.products import ledger
 from shoalcast.sources.simulated.fleet import simulate_fleet

@@ -7,10 +7,10 @@ from typing import Any
 
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.times import day_number
-from shoalcast.jobs.executors import Progress, open_executor
-from shoalcast.jobs.ocean import open_ocean
+from shoalcast.jobs.fields.ocean import open_ocean
 from shoalcast.jobs.project import Project
 from shoalcast.jobs.reporting import as_json, save_report
+from shoalcast.jobs.tasks.executors import Progress, open_executor
 from shoalcast.models.boosters import import_catboost
 from shoalcast.models.learners import library_versions
 from shoalcast.observations.store import read_records

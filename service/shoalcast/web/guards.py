@@ -18,8 +18,8 @@ from starlette.exceptions import HTTPException
 
 from shoalcast.access import Role, Token
 from shoalcast.core.errors import NotFoundError
+from shoalcast.jobs.operations.tokens import identify
 from shoalcast.jobs.project import Project
-from shoalcast.jobs.tokens import identify
 from shoalcast.web.errors import documented
 
 PREFIX = "/v1"

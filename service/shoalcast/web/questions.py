@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from shoalcast.core.times import LEADS
-from shoalcast.jobs.advice import Asked
+from shoalcast.jobs.products.advice import Asked
 
 Day = Annotated[date, Field(ge=date(1900, 1, 1), le=date(2199, 12, 31))]
 Lead = Annotated[int, Field(ge=LEADS[0], le=LEADS[-1])]

@@ -16,7 +16,7 @@ from shoalcast.alerts.outbox import State as Delivery
 from shoalcast.alerts.outbox import drop, enqueue, revive
 from shoalcast.alerts.subscriptions import Subscription, live_subscriptions
 from shoalcast.db.tables.alerts import outbox, subscriptions
-from shoalcast.jobs.advice import day_start, tomorrow
+from shoalcast.jobs.products.advice import day_start, tomorrow
 from shoalcast.jobs.project import Project, fishery_lock
 from shoalcast.products import ledger
 from shoalcast.products.ledger import State

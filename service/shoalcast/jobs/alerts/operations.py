@@ -47,7 +47,7 @@ def review_region(project: Project, region: str, errors: Mapping[str, Exception]
 
 
 def review_fishery(project: Project, fishery: str, errors: Mapping[str, Exception], now: datetime) -> None:
-    from shoalcast.jobs.inbox import held_logbooks
+    from shoalcast.jobs.logbooks.inbox import held_logbooks
     from shoalcast.monitoring.findings import concerns
 
     troubles = dict(_failing_steps(fishery, errors))

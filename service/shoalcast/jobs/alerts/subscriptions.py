@@ -10,8 +10,8 @@ from shoalcast.access import Token
 from shoalcast.alerts.subscriptions import Interest, add_subscription, end_subscription, live_subscriptions
 from shoalcast.core.errors import NotFoundError, ShoalcastError, suggest
 from shoalcast.db.tables.alerts import subscriptions
-from shoalcast.jobs.advice import boat_at
 from shoalcast.jobs.alerts.fleet import allowed_destinations, tell_changes
+from shoalcast.jobs.products.advice import boat_at
 from shoalcast.jobs.project import Project, fishery_lock
 
 MOST_PER_TOKEN = 20

@@ -14,9 +14,9 @@ from shoalcast.db.tables.ocean import field_tiles
 from shoalcast.habitat.basin import EVERYWHERE, MEDITERRANEAN
 from shoalcast.habitat.labels import Labels, label_cells
 from shoalcast.habitat.waters import Gathered, Survey, gather
-from shoalcast.jobs.catches import logbook_bytes
+from shoalcast.jobs.fields.ocean import open_ocean
 from shoalcast.jobs.habitat.substrate import read_substrate
-from shoalcast.jobs.ocean import open_ocean
+from shoalcast.jobs.logbooks.catches import logbook_bytes
 from shoalcast.jobs.project import Project
 from shoalcast.observations.occurrences import Occurrences, read_occurrences
 from shoalcast.products.areas.polygons import read_areas

@@ -13,12 +13,12 @@ from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.tasks import Executor
 from shoalcast.habitat.analysis import analyse, friedman
 from shoalcast.habitat.result import AQUAMAPS_CREDIT, Habitat
-from shoalcast.jobs.executors import Progress, open_executor
 from shoalcast.jobs.habitat.files import map_files
 from shoalcast.jobs.habitat.inputs import Inputs, read_inputs
 from shoalcast.jobs.habitat.maps import publish
 from shoalcast.jobs.project import Project
 from shoalcast.jobs.reporting import save_report
+from shoalcast.jobs.tasks.executors import Progress, open_executor
 from shoalcast.products.saving import save
 from shoalcast.reports.habitat import comparison_page, species_page
 

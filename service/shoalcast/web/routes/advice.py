@@ -8,7 +8,7 @@ from urllib.parse import quote
 from fastapi import Query, Response
 from pydantic import BaseModel, Field
 
-from shoalcast.jobs import advice
+from shoalcast.jobs.products import advice
 from shoalcast.products.formats import FORMATS
 from shoalcast.web.answers import Advice, Confidence, DayAdvice, Outline
 from shoalcast.web.guards import Fishery, Now, Served, data_router

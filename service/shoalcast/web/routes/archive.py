@@ -7,8 +7,8 @@ from fastapi import Query
 from pydantic import AwareDatetime, BaseModel, Field
 
 from shoalcast.access import Role
-from shoalcast.jobs import archive
-from shoalcast.jobs.advice import Asked
+from shoalcast.jobs.products import archive
+from shoalcast.jobs.products.advice import Asked
 from shoalcast.web.answers import Kind, Run
 from shoalcast.web.guards import Fishery, Holder, Now, Served, data_router
 from shoalcast.web.questions import Day, Latitude, Lead, Longitude, Place, Question, Span

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 from fastapi import Query, UploadFile
 from pydantic import BaseModel, Field
 
-from shoalcast.jobs import archive, catches
+from shoalcast.jobs.logbooks import catches
+from shoalcast.jobs.products import archive
 from shoalcast.observations.options import DateOrder, DecimalMark, ImportOptions
 from shoalcast.web.errors import documented
 from shoalcast.web.gate import UPLOAD_PATH

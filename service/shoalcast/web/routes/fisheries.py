@@ -6,7 +6,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from shoalcast.access import Role
-from shoalcast.jobs import maps, versions
+from shoalcast.jobs.models import versions
+from shoalcast.jobs.products import maps
 from shoalcast.web.answers import Grid, Variable
 from shoalcast.web.errors import documented
 from shoalcast.web.guards import Fishery, Holder, Manager, Now, Served, data_router

@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from shoalcast.jobs import maps
 from shoalcast.jobs.habitat import maps as habitat_maps
+from shoalcast.jobs.products import maps
 from shoalcast.web.answers import Grid, Outline, Rows
 from shoalcast.web.guards import Served, data_router
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from fastapi import Query
 from pydantic import BaseModel, Field
 
-from shoalcast.jobs import maps, rules
+from shoalcast.jobs.products import maps, rules
 from shoalcast.web.answers import DayAdvice, Grid, Outline, Rows, Rule, Variable
 from shoalcast.web.guards import Fishery, Now, Served, data_router
 from shoalcast.web.questions import Which

@@ -1,0 +1,1 @@
+"""Loading a region's fields, and opening them for the models."""

@@ -1,0 +1,1 @@
+"""Making runs: today's, missed days', hindcasts and replays."""

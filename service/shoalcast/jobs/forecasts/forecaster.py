@@ -1,0 +1,141 @@
+"""A stored model joined to a fishery's fields and records."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection
+
+from shoalcast import registry
+from shoalcast.core.arrays import Ints
+from shoalcast.core.ocean import Ocean, Rows
+from shoalcast.core.records import Records
+from shoalcast.core.times import LEADS, day_number, to_date
+from shoalcast.core.variables import DEPTH_DETAIL
+from shoalcast.features.currents import with_speed
+from shoalcast.features.table import Table
+from shoalcast.forecast.maps import Maps, daily_maps
+from shoalcast.forecast.model import Model
+from shoalcast.forecast.reasons import pushes
+from shoalcast.jobs.fields.drift_inputs import fault_flags
+from shoalcast.jobs.fields.ocean import StoredOcean, open_ocean, refuse_replaced
+from shoalcast.jobs.forecasts.freshness import Input, assess, input_flags
+from shoalcast.jobs.project import Project
+from shoalcast.observations.cells import comparable
+from shoalcast.observations.store import newest_import, read_records
+from shoalcast.products.forecasts import Forecast
+from shoalcast.products.reasons import Explain, pooled_cells
+
+SIMULATED = "SIMULATED data. Not for fishing or navigation."
+_LOOK_BACK = timedelta(64)
+"""Far enough for the drift check and the memory's checkpoints, on a usual day."""
+
+
+def load_model(connection: Connection, version: registry.Version) -> Model:
+    return Model.from_arrays(version.card, registry.arrays_of(connection, version))
+
+
+def explain(model: Model, ocean: Ocean, issue_date: date, forecast: Forecast, leads: Ints, cells: Ints) -> Table:
+    issue = np.full(len(cells), day_number(issue_date))
+    uncertainty = forecast.outlook.uncertainty[leads, *np.divmod(cells, model.grid.columns)]
+    return pushes(model, ocean, Rows(cells, issue + leads, issue), forecast.memory, uncertainty)
+
+
+@dataclass(frozen=True)
+class Forecaster:
+    """Usable while `connection`, which holds the fishery's lock, is open."""
+
+    connection: Connection
+    project: Project
+    version: registry.Version
+    first_issue: date
+
+    @cached_property
+    def model(self) -> Model:
+        return load_model(self.connection, self.version)
+
+    @cached_property
+    def stored(self) -> StoredOcean:
+        region = self.project.settings.fishery_named(self.version.fishery).region
+        stored = open_ocean(self.connection, self.project, region, since=self.first_issue - _LOOK_BACK)
+        refuse_replaced(self.version, stored.series)
+        return stored
+
+    @cached_property
+    def ocean(self) -> Ocean:
+        return with_speed(self.stored.ocean)
+
+    def inputs(self, issue_date: date) -> dict[str, Input]:
+        """The state of each changing variable that the model reads."""
+        configured = self.project.settings.region_of(self.version.fishery).variables
+        return {
+            name: assess(self.stored.timelines.get(name), configured[name], issue_date)
+            if name in configured
+            else Input(fault="is no longer configured", too_old=True)
+            for name in self.version.card["variables"]
+            if name not in self.ocean.static
+        }
+
+    def forecasts(self, days: Mapping[date, Mapping[str, Input]]) -> Iterator[Forecast]:
+        """One for each issue date, given its inputs."""
+        faults, standing = fault_flags(self.connection, self.version, self.stored, days), self._standing_flags()
+        flags = {day: faults[day] | input_flags(inputs) | standing for day, inputs in days.items()}
+        model, static = self.model, self.ocean.static
+        newest = newest_import(self.connection, self.version.fishery)
+        records = read_records(self.connection, self.version.fishery)
+        water = np.isfinite(static[DEPTH_DETAIL]) if DEPTH_DETAIL in static else None
+        maps = self._maps(records, [day_number(day) for day in days])
+        for (day, inputs), (outlook, memory) in zip(days.items(), maps, strict=True):
+            known = records.day[records.known_from <= day_number(day)]
+            used = {
+                "variables": {name: entry.as_json() for name, entry in inputs.items()},
+                "newest_catch": str(to_date(known.max())) if len(known) else None,
+                "imports_through": newest.id if newest else 0,
+                "series": self.stored.used,
+            }
+            if count := np.count_nonzero(outlook.unfamiliar):
+                share = count / (len(LEADS) * np.count_nonzero(model.sea))
+                flags[day]["unfamiliar"] = f"{max(share, 0.01):.0%} of the sea is unlike the waters in the logbook."
+            pooled = pooled_cells(model.grid, records, day_number(day), comparable) if model.catches else None
+            about = self._about(inputs)
+            yield Forecast(self.version.id, model.grid, outlook, used, flags[day], about, water, memory, pooled)
+
+    def explainer(self, issue_date: date) -> Explain:
+        return partial(explain, self.model, self.ocean, issue_date)
+
+    def _maps(self, records: Records, issues: Sequence[int]) -> Iterator[Maps]:
+        return daily_maps(self.model, self.ocean, records, issues, registry.Checkpoints(self.connection, self.version))
+
+    def _standing_flags(self) -> dict[str, str]:
+        flags = {"simulated": SIMULATED} if self.project.settings.is_simulated(self.version.fishery) else {}
+        if not self.version.card["beats_baselines"]:
+            flags["unproven"] = "The model did not beat its baselines in forward tests."
+        return flags
+
+    def _about(self, inputs: Mapping[str, Input]) -> dict[str, Any]:
+        settings, card, fishery = self.project.settings, self.version.card, self.version.fishery
+        credits = (self.project.source(variable).credit for variable in settings.region_of(fishery).variables.values())
+        return {
+            "species": settings.fishery_named(fishery).species or fishery,
+            "model_version": self.version.version,
+            "threshold": card["threshold"],
+            "threshold_unit": card["threshold_unit"],
+            "credit": " ".join(dict.fromkeys(filter(None, (*credits, *self._dois(inputs))))),
+        }
+
+    def _dois(self, inputs: Mapping[str, Input]) -> list[str]:
+        """Copernicus asks that each product be cited."""
+        if not any(
+            variable.copernicus for variable in self.project.settings.region_of(self.version.fishery).variables.values()
+        ):
+            return []
+        from shoalcast.sources.copernicus.listing import doi_of
+
+        timelines = self.stored.timelines
+        used = {name: np.searchsorted(timelines[name].ids, one.fields) for name, one in inputs.items() if one.fields}
+        origins = {timelines[name].origins[place][0] for name, places in used.items() for place in places}
+        origins |= {timelines[name].origins[-1][0] for name in self.ocean.static}
+        return [f"doi:{doi}" for doi in sorted({*filter(None, map(doi_of, origins))})]

@@ -1,0 +1,65 @@
+"""Computing an archived run again, from the model, fields, imports and rules that it names."""
+
+from datetime import date, datetime
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection
+
+from shoalcast import registry
+from shoalcast.core.arrays import Floats, Ints
+from shoalcast.core.ocean import Ocean
+from shoalcast.core.outlook import BANDS, Outlook
+from shoalcast.core.times import day_number
+from shoalcast.features.table import Table
+from shoalcast.forecast.maps import daily_maps
+from shoalcast.forecast.model import Model
+from shoalcast.jobs.fields.ocean import ocean_as_used
+from shoalcast.jobs.forecasts.forecaster import explain, load_model
+from shoalcast.jobs.project import Project
+from shoalcast.observations.store import read_records
+from shoalcast.products.forecasts import Forecast, read_outlook
+from shoalcast.products.rules import read_rulebook
+from shoalcast.products.runs import Run, find_run, read_inputs, read_probability
+
+TOLERANCE = 1e-5
+
+
+def replay_run(
+    project: Project, fishery: str, issued: date | None, revision: int | None, now: datetime
+) -> dict[str, Any]:
+    with project.db.read() as connection:
+        run = find_run(connection, fishery, issued, revision, now.date())
+        again, stored = _recompute(connection, run), read_outlook(connection, run.forecast_id)
+        is_open = read_rulebook(connection, fishery, run.rules_through).open_water(
+            run.grid, run.issue_date, run.open_leads
+        )
+        advised = _difference(np.where(is_open, again.probability, np.nan), read_probability(connection, run))
+    differences = {band: _difference(getattr(again, band), getattr(stored, band)) for band in BANDS}
+    differences["advised"] = advised
+    return run.summary() | {"matches": max(differences.values()) <= TOLERANCE, "largest_differences": differences}
+
+
+def explain_again(connection: Connection, run: Run, forecast: Forecast, leads: Ints, cells: Ints) -> Table:
+    """Reasons are kept only for grounds. Those of any other cell are worked out when they are wanted."""
+    return explain(_model_of(connection, run), _ocean_of(connection, run), run.issue_date, forecast, leads, cells)
+
+
+def _recompute(connection: Connection, run: Run) -> Outlook:
+    records = read_records(connection, run.fishery, through=read_inputs(connection, run)["imports_through"])
+    model, ocean = _model_of(connection, run), _ocean_of(connection, run)
+    return next(daily_maps(model, ocean, records, [day_number(run.issue_date)])).outlook
+
+
+def _model_of(connection: Connection, run: Run) -> Model:
+    return load_model(connection, registry.find(connection, run.fishery, run.about["model_version"]))
+
+
+def _ocean_of(connection: Connection, run: Run) -> Ocean:
+    return ocean_as_used(connection, run.grid, read_inputs(connection, run)["series"], run.issue_date)
+
+
+def _difference(one: Floats, other: Floats) -> float:
+    """A value on one side alone differs by at least 1."""
+    first, second = (np.nan_to_num(values.astype(float), nan=-1) for values in (one, other))
+    return float(np.abs(first - second).max())

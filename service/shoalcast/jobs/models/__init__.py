@@ -1,0 +1,1 @@
+"""Training, testing and choosing a fishery's models."""

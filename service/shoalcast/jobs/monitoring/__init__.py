@@ -1,0 +1,1 @@
+"""Drift, the track record and metrics."""

@@ -1,0 +1,1 @@
+"""Running the service: the daemon's rounds, checks, access and the database's upkeep."""

@@ -1,0 +1,1 @@
+"""Reading what was advised, and keeping it under the current rules."""

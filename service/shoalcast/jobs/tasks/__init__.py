@@ -1,0 +1,1 @@
+"""Running pure tasks on this machine or a cluster."""
