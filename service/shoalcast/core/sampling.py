@@ -4,7 +4,7 @@ The loops share a file because Numba compiles one again only when its own file c
 """
 
 import numpy as np
-from numba import uint64
+from numpy import uint64
 
 from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.compiled import compiled
