@@ -53,7 +53,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/lint-imports
 
 migration: $(VENV)/.installed-dev
-	$(BIN)/python migrations/generate.py
+	$(BIN)/python migrations/generate.py "$(NAME)"
 	$(BIN)/ruff format migrations
 
 $(BIN)/python:

@@ -1,14 +1,20 @@
-"""Write the first migration again from `db/tables`. This is right only until that format is released."""
+"""Drafts the next migration from what has changed in `db/tables`: `python migrations/generate.py "What it does"`."""
 
 import re
+import sys
+from pathlib import Path
 
 from alembic import command
+from alembic.script import Script
 from sqlalchemy import create_engine
 
-from shoalcast.db.schema import MIGRATIONS, alembic_config
+from shoalcast.db.schema import alembic_config, stored_version, upgrade
 
-path = MIGRATIONS / "versions" / "0001_first_format.py"
-path.unlink(missing_ok=True)
+if len(sys.argv) != 2 or not sys.argv[1]:
+    sys.exit(__doc__)
 with create_engine("sqlite://").begin() as connection:
-    command.revision(alembic_config(connection), "First format", autogenerate=True, rev_id="0001")
-path.write_text(re.sub(r" *# ###.*\n", "", path.read_text()))
+    upgrade(connection)
+    number = f"{int(stored_version(connection) or 0) + 1:04}"
+    draft = command.revision(alembic_config(connection), sys.argv[1], autogenerate=True, rev_id=number)
+assert isinstance(draft, Script)
+Path(draft.path).write_text(re.sub(r" *# ###.*\n", "", Path(draft.path).read_text()))

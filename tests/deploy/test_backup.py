@@ -112,6 +112,7 @@ def test_after_a_restore_runs_replay_and_the_next_day_is_published(in_service, l
 
 def test_the_move_to_postgis_keeps_everything_and_sqlite_is_not_used_again(filled, postgis_url):
     before, environment = contents(filled), os.environ | {"SHOALCAST_DATABASE_URL": postgis_url}
+    assert "Run `shoalcast db move`" in shoalcast(filled.folder, "status", env=environment, fails=True)
     assert shoalcast(filled.folder, "db", "move", "--json", env=environment)["rows"]["models"] == 2
     assert contents(Project(filled.settings, filled.folder, postgis_url)) == before
     assert "keeps its data in PostGIS" in shoalcast(filled.folder, "db", "upgrade", fails=True)

@@ -9,6 +9,7 @@ import typer
 from shoalcast.cli.options import Config, Fishery, Json, date_option, new_app, now, open_project
 from shoalcast.cli.output import remark, report
 from shoalcast.core.errors import ShoalcastError
+from shoalcast.core.text import amount
 
 app = new_app()
 
@@ -50,7 +51,7 @@ def brief_grounds(found: dict[str, Any]) -> dict[str, Any]:
     return {
         found["species"]: f"grounds for {found['valid_date']}",
         "issued": f"{found['issue_date']} ({when}), revision {found['revision']}, model {found['model_version']}",
-        "chance": f"of catching at least {found['threshold']:,.6g} {found['threshold_unit']} if one fishes there",
+        "chance": f"of catching at least {amount(found['threshold'])} {found['threshold_unit']} if one fishes there",
         "flags": found["flags"],
         "grounds": [_row(ground) for ground in found["grounds"][:_MOST_SHOWN]] or found["message"],
         "more": f"{left_out} more with --json" if left_out > 0 else "",

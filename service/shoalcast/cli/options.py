@@ -33,6 +33,7 @@ def new_app(description: str | None = None) -> typer.Typer:
         help=description,
         no_args_is_help=True,
         add_completion=False,
+        context_settings={"max_content_width": 120},
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
     )

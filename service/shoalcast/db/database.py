@@ -10,11 +10,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select, text
+from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, func, make_url, select, text
 from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
 
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.db.schema import is_current, upgrade
+from shoalcast.db.schema import is_current, stored_version, upgrade
 
 URL_VARIABLE = "SHOALCAST_DATABASE_URL"
 SQLITE_FILE = "shoalcast.db"
@@ -105,11 +105,23 @@ def open_database(folder: Path, url: str | None) -> Database:
         with database.write("schema") as connection:
             upgrade(connection)
     if url and not marker.exists():
+        file = folder / SQLITE_FILE
+        if file.is_file() and not _is_used(database) and _is_used(Database(file_engine(file, poolclass=NullPool))):
+            raise DatabaseError(
+                f"This project's data is in SQLite, and the {database} is empty. Run `shoalcast db move`, or move "
+                f"{file} aside to start afresh."
+            )
         # Where the folder is read-only, SQLite cannot be used by mistake either.
         with suppress(OSError):
             folder.mkdir(mode=0o700, exist_ok=True)
             marker.touch()
     return database
+
+
+def _is_used(database: Database) -> bool:
+    with database.read() as connection:
+        query = "SELECT 1 FROM series UNION ALL SELECT 1 FROM imports UNION ALL SELECT 1 FROM rules LIMIT 1"
+        return bool(stored_version(connection) and connection.scalar(text(query)))
 
 
 def _sqlite_engine(folder: Path) -> Engine:

@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 from shoalcast.core.arrays import Bools, Floats
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.outlook import BANDS
+from shoalcast.core.text import amount
 from shoalcast.core.times import LEADS
 from shoalcast.products.forecasts import read_forecast
 from shoalcast.products.grounds import Ground, read_grounds
@@ -81,7 +82,9 @@ class Sheet:
     @property
     def meaning(self) -> str:
         about = self.run.about
-        return f"Chance of catching at least {about['threshold']:,.6g} {about['threshold_unit']} if one fishes there."
+        return (
+            f"Chance of catching at least {amount(about['threshold'])} {about['threshold_unit']} if one fishes there."
+        )
 
     @property
     def origin(self) -> str:

@@ -1,6 +1,8 @@
 """Backing a project's database up, restoring it, and moving it to PostGIS."""
 
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,7 +10,7 @@ from typing import Any
 
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.db.backup import UNFINISHED, copy_file, holds_more, restore_backup, write_backup
-from shoalcast.db.database import SQLITE_FILE, URL_VARIABLE, open_database
+from shoalcast.db.database import SQLITE_FILE, URL_VARIABLE, Database, open_database
 from shoalcast.db.schema import stored_version
 from shoalcast.jobs.operations.steps import timed
 from shoalcast.jobs.project import Project
@@ -57,7 +59,9 @@ def _rotate(newest: Path, rows: dict[str, int], keep_days: int) -> list[str]:
 
 
 def restore(project: Project, file: Path) -> dict[str, Any]:
-    return {"database": str(project.db), "rows": restore_backup(file, project.db, project.data_folder)}
+    with _to_fill(project) as target:
+        rows = restore_backup(file, target, project.data_folder)
+    return {"database": str(project.db), "rows": rows}
 
 
 def move_to_postgis(project: Project) -> dict[str, Any]:
@@ -67,9 +71,15 @@ def move_to_postgis(project: Project) -> dict[str, Any]:
         raise ShoalcastError(f"Set {URL_VARIABLE} to the PostGIS database to move to.")
     if not file.is_file():
         raise ShoalcastError(f"There is no {file} to move. To load a backup, use `shoalcast db restore`.")
-    # The project's folder is marked as using PostGIS only once the rows are there.
-    with TemporaryDirectory() as elsewhere:
-        target = open_database(Path(elsewhere), project.database_url)
-    rows = copy_file(file, target)
-    target.engine.dispose()
+    with _to_fill(project) as target:
+        rows = copy_file(file, target)
     return {"database": str(project.db), "left_in_place": str(file), "rows": rows}
+
+
+@contextmanager
+def _to_fill(project: Project) -> Iterator[Database]:
+    """The project's folder is marked as using PostGIS only once the rows are there."""
+    with TemporaryDirectory() as elsewhere:
+        target = open_database(Path(elsewhere), project.database_url) if project.database_url else project.db
+    yield target
+    target.engine.dispose()

@@ -90,7 +90,8 @@ def _daemon(connection: Connection, project: Project, now: datetime) -> Iterator
         heard = None
     if not operators(project):
         advice = "Add a [destination.NAME] with `operations = true`, and set SHOALCAST_ALERT_NAME_URL."
-        yield Check(not heard, "alerts", f"No one would be told if the daemon failed. {advice}")
+        risk = "No one would be told if the daemon failed." if heard else "No daemon is in use. Before you start one:"
+        yield Check(not heard, "alerts", f"{risk} {advice}")
     if heard:
         silent = is_silent(project, heard, now)
         advice = " It has stopped: start `shoalcast daemon`." * silent

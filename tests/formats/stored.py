@@ -1,0 +1,142 @@
+"""A small SIMULATED project that uses what a format can store, and all that a user can read back from it.
+
+When a format is released, `PYTHONPATH=tests python tests/formats/stored.py` adds its folder of dumps here. It needs
+SHOALCAST_TEST_POSTGIS and pg_dump. A released format's folder is never written again.
+"""
+
+import json
+import re
+import sqlite3
+import subprocess
+import tempfile
+from dataclasses import asdict, replace
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import shapely
+from sqlalchemy import func, select
+
+from advised import SIGNED, add_area
+from cases import TODAY, add_hauls, after, at, fleet_of, project_with
+from conftest import new_postgis
+from shoalcast import access, registry
+from shoalcast.alerts.subscriptions import Interest
+from shoalcast.core.times import LEADS
+from shoalcast.db.schema import stored_version
+from shoalcast.db.tables import whole_schema
+from shoalcast.forecast import training
+from shoalcast.jobs.alerts.subscriptions import list_subscriptions, subscribe
+from shoalcast.jobs.fields.ingest import ingest
+from shoalcast.jobs.forecasts.cycle import run_cycle
+from shoalcast.jobs.forecasts.hindcast import hindcast
+from shoalcast.jobs.habitat import maps
+from shoalcast.jobs.logbooks import catches
+from shoalcast.jobs.models.training import train_version
+from shoalcast.jobs.monitoring.drift import check_drift
+from shoalcast.jobs.monitoring.track_record import update_track_record
+from shoalcast.jobs.operations import tokens
+from shoalcast.jobs.products import advice, rules
+from shoalcast.observations.store import read_records
+from shoalcast.products.runs import find_runs, read_probability
+
+HERE = Path(__file__).parent
+NOW = at(TODAY, 12)
+CONFIG = """
+[region.sea]
+bbox = [145, 41, 148, 43.5]
+resolution = 0.5
+variables = { sst = { simulated = true }, depth = { simulated = true } }
+
+[fishery.fish]
+region = "sea"
+timezone = "UTC"
+
+[habitat.tuna]
+region = "sea"
+occurrence = "tuna.csv"
+
+[destination.office]
+kind = "webhook"
+fisheries = ["fish"]
+"""
+
+
+def fill(project):
+    start = after(-3)
+    ingest(project, "sea", at(start), start=after(-75))
+    hauls = fleet_of(project, after(-45), after(-4), records=160)
+    add_hauls(project, hauls, at(start), file="first")
+    add_hauls(project, replace(hauls[-2:], catch=hauls.catch[-2:] + 1), at(start), file="corrections")
+    add_hauls(project, replace(hauls[:2], lat=hauls.lat[:2] + 0.01), at(start), file="mistake")
+    catches.undo_import(project, "fish", 3, at(start))
+    # Fewer knots and trees than usual keep the dumps small.
+    with patch.object(training, "TERMS", [term._replace(knots=8) for term in training.TERMS]):
+        train_version(project, "fish", at(start), "ana", until=after(-12), learner="lightgbm")
+    train_version(project, "fish", at(start), "ana", until=after(-12), recipe="paper", learner="lightgbm")
+    tokens.grant(project, "ana", access.Role.MANAGER, ["fish"], "ana", at(start))
+    subscribe(project, "fish", "office", Interest(), "ana", at(start))
+    list(hindcast(project, "fish", [after(-6)], at(start), model=2))
+    run_cycle(project, "fish", start, at(start))
+    ingest(project, "sea", at(TODAY))
+    run_cycle(project, "fish", after(-1), at(TODAY))
+    run_cycle(project, "fish", TODAY, at(TODAY))
+    add_area(project, shapely.box(146.1, 41.6, 146.9, 42.4), replace(SIGNED, now=at(TODAY, 10)), last_day=after(5))
+    check_drift(project, "fish", NOW)
+    update_track_record(project, "fish")
+    grid = project.settings.region_of("fish").grid
+    bands = np.linspace(0, 1, 2 * grid.size, dtype="f4").reshape(2, *grid.shape)
+    maps.publish(project, {"habitat": "tuna", "simulated": True}, {}, grid, bands, "ana", NOW)
+
+
+def contents(project):
+    """As JSON. A later version may add keys to it, but must keep these."""
+    with project.db.read() as connection:
+        tables = whole_schema().tables
+        counts = {name: connection.scalar(select(func.count()).select_from(one)) for name, one in tables.items()}
+        runs = [(run, read_probability(connection, run)) for run in find_runs(connection, "fish")]
+        records = vars(read_records(connection, "fish"))
+        models = [vars(version) for version in registry.versions(connection, "fish")]
+    found = {
+        "rows": counts,
+        "runs": [
+            run.summary() | {"total": round(float(np.nansum(layers, dtype=float)), 6), "days": _grounds(project, run)}
+            for run, layers in runs
+        ],
+        "records": {name: list(map(str, column.tolist())) for name, column in records.items()},
+        "imports": catches.list_imports(project, "fish"),
+        "models": models,
+        "rules": rules.list_rules(project, "fish")["log"],
+        "tokens": tokens.list_tokens(project),
+        "subscriptions": list_subscriptions(project, "fish"),
+        "habitat": asdict(habitat := maps.live_map(project, "tuna")) | {"probability": habitat.probability.tolist()},
+    }
+    return json.loads(json.dumps(found, default=str))
+
+
+def _grounds(project, run):
+    asked = (advice.Asked(run.issue_date, lead, run.revision) for lead in LEADS)
+    return [advice.grounds(project, "fish", NOW, one)["grounds"] for one in asked]
+
+
+def _dump(folder, url):
+    fill(project := project_with(folder, CONFIG, url))
+    with project.db.read() as connection:
+        target, name = HERE / stored_version(connection), "postgis" if url else "sqlite"
+    if url:
+        command = ["pg_dump", "--inserts", "--no-owner", "--no-comments", url.replace("+psycopg2", "")]
+        lines = subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines()
+    else:
+        lines = sqlite3.connect(folder / ".shoalcast/shoalcast.db").iterdump()
+    target.mkdir(exist_ok=True)
+    with (target / f"{name}.sql").open("x", encoding="utf-8") as stream:
+        stream.writelines(f"{line}\n" for line in lines if line and not re.match(r"--|\\", line))
+    (target / "contents.json").write_text(json.dumps(contents(project)) + "\n")
+    (target / "shoalcast.toml").write_text(CONFIG.lstrip())
+    project.db.engine.dispose()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch, new_postgis() as postgis:
+        _dump(Path(scratch, "sqlite"), None)
+        _dump(Path(scratch, "postgis"), postgis)

@@ -1,0 +1,58 @@
+"""What a released version stored opens whole, is served as it was, and can be carried on from."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+import psycopg2
+import pytest
+
+from cases import after, at, project_with
+from conftest import new_postgis
+from formats.stored import HERE, NOW, contents
+from shoalcast.db.schema import MIGRATIONS
+from shoalcast.jobs.fields.ingest import ingest
+from shoalcast.jobs.forecasts.cycle import run_cycle
+from shoalcast.jobs.forecasts.replay import replay_run
+from shoalcast.products.runs import find_runs
+
+FORMATS = sorted(path.name.partition("_")[0] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
+
+
+@pytest.fixture(params=[(one, kind) for one in FORMATS for kind in ("sqlite", "postgis")], ids="-".join)
+def released(request, tmp_path):
+    """A project built from a format's dump, and what was read from it then."""
+    folder, kind = HERE / request.param[0], request.param[1]
+    dump, config = (folder / f"{kind}.sql").read_text("utf-8"), (folder / "shoalcast.toml").read_text()
+    expected = json.loads((folder / "contents.json").read_text())
+    if kind == "sqlite":
+        (tmp_path / ".shoalcast").mkdir()
+        with closing(sqlite3.connect(tmp_path / ".shoalcast/shoalcast.db")) as connection:
+            connection.executescript(dump)
+        yield project_with(tmp_path, config), expected
+    else:
+        with new_postgis() as url:
+            with closing(psycopg2.connect(url.replace("+psycopg2", ""))) as connection, connection:
+                connection.cursor().execute(dump)
+            yield project_with(tmp_path, config, url), expected
+
+
+def only_keys_of(expected, found):
+    if isinstance(expected, dict):
+        return {key: only_keys_of(value, found[key]) for key, value in expected.items()}
+    if isinstance(expected, list):
+        return [only_keys_of(*pair) for pair in zip(expected, found, strict=True)]
+    return found
+
+
+def test_every_run_model_and_record_is_read_and_the_service_carries_on(released):
+    project, expected = released
+    assert only_keys_of(expected, contents(project)) == expected
+    with project.db.read() as connection:
+        runs = find_runs(connection, "fish")
+    assert {run.kind for run in runs} == {"issued", "late", "hindcast"} and max(run.revision for run in runs) == 2
+    assert {run.about["model_version"] for run in runs} == {1, 2}
+    for run in runs:
+        assert replay_run(project, "fish", run.issue_date, run.revision, NOW)["matches"]
+    ingest(project, "sea", at(after(1)))
+    assert run_cycle(project, "fish", after(1), at(after(1))).is_new
