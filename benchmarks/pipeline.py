@@ -100,12 +100,12 @@ def ingest(years: int = 10, records: int = 70_147, factor: int = 2, repeats: int
         (folder / "shoalcast.toml").write_text("".join(regions))
         with (
             Side("ours.pipeline:ingest", folder, url, last + timedelta(30)) as ours,
-            Side("peers.pipeline:ingest", folder, url, factor, True) as peer,
+            Side("peers.pipeline:ingest", folder, url, factor, False) as peer,
         ):
             found = compare(ours, peer, _same_features, repeats, warm_ups=1)
-        with Side("peers.pipeline:ingest", folder, url, factor, False) as to_files:
-            to_files.run(0)
-            found["peer_to_netcdf_s"] = to_files.run(1)[0]
+        with Side("peers.pipeline:ingest", folder, url, factor, True) as to_rows:
+            to_rows.run(0)
+            found["peer_to_database_s"] = to_rows.run(1)[0]
     sizes = f"{years} years of 8 daily fields, from {0.5 / factor:g} to 0.5 degrees; {records:,} records"
     return found | {"database": database_kind(), "sizes": sizes}
 

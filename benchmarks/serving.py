@@ -72,7 +72,9 @@ def _project(folder: Path, resolution: float, url: str | None = None) -> Project
     with project.db.write(fishery_lock(FISHERY)) as connection:
         model = registry.register(connection, FISHERY, {}, {}, now)
         forecast = Forecast(model.id, grid, outlook, inputs, {"simulated": "SIMULATED data."}, about)
-        Publisher(connection, FISHERY, range(1, 13), now).publish(now.date(), forecast, Kind.ISSUED, _noisy_reasons)
+        Publisher(connection, FISHERY, range(1, 13), False, now).publish(
+            now.date(), forecast, Kind.ISSUED, _noisy_reasons
+        )
     return project
 
 

@@ -48,7 +48,9 @@ def _case(ocean: Ocean, records: Records) -> Case:
     return data.same_day, data.high, spatial_groups(*ocean.grid.centres(data.examples.cells), GROUPS)
 
 
-def nested_cv(case: Case | None = None, outer: int = 2, inner: int = 2, candidates: int = 10) -> dict[str, Any]:
+def nested_cv(
+    case: Case | None = None, outer: int = 2, inner: int = 2, candidates: int = 10, repeats: int = 3
+) -> dict[str, Any]:
     """All five of the study's learners with its own candidates, but fewer folds than its 6 by 5, to spare the peer."""
     case, learners = case or fishery(1), {}
     searches = [
@@ -64,13 +66,14 @@ def nested_cv(case: Case | None = None, outer: int = 2, inner: int = 2, candidat
         Side("peers.learning:nested_cv", *plan, (FOLDS, LEAST_GAIN)) as peer,
     ):
         for number, name in enumerate(GRIDS):
-            (ours_s, ours_auc), (peer_s, peer_auc) = ours.run(number), peer.run(number)
+            rounds = [(*ours.run(number), *peer.run(number)) for _ in range(repeats)]
+            ours_s, ours_auc, peer_s, peer_auc = np.median(rounds, axis=0).tolist()
             _same_score(ours_auc, peer_auc)
             learners[name] = {"ours_s": ours_s, "peer_s": peer_s, "ours_auc": ours_auc, "peer_auc": peer_auc}
     totals = {key: sum(part[key] for part in learners.values()) for key in ("ours_s", "peer_s")}
     memory = {"ours_peak_mb": ours.peak_mb, "peer_peak_mb": peer.peak_mb}
     about = _about(case, f"5 learners, {candidates} candidates each, {outer} outer and {inner} inner folds")
-    return {**totals, **memory, "repeats": 1, **about, "learners": learners}
+    return {**totals, **memory, "repeats": repeats, **about, "learners": learners}
 
 
 def cascade(case: Case | None = None, repeats: int = 3) -> dict[str, Any]:

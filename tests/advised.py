@@ -44,7 +44,8 @@ def publish(connection, project, day, forecast, kind, now):
     def explain(forecast, leads, cells):
         return {"sst": forecast.outlook.probability.reshape(10, -1)[leads, cells], "place": np.full(len(cells), 5)}
 
-    publisher = Publisher(connection, "fish", project.settings.fishery["fish"].season, now)
+    settings = project.settings.fishery["fish"]
+    publisher = Publisher(connection, "fish", settings.season, bool(settings.day_starts), now)
     return publisher.publish(day, forecast, kind, explain)
 
 

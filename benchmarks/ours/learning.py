@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
+from sklearn.model_selection import GroupKFold
 
 from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.core.tasks import Arrays
 from shoalcast.jobs.tasks.executors import open_executor
 from shoalcast.models.deep_forest import DeepForestClassifier
-from shoalcast.models.folds import Fold, grouped_folds
+from shoalcast.models.folds import Fold
 from shoalcast.models.rows import Params
 from shoalcast.models.scores import auc
 from shoalcast.models.search import tune
@@ -43,5 +44,6 @@ def cascade(case: Case, fold: Fold) -> Work:
 
 def _outer_fold(case: Case, task: tuple[str, Sequence[Params], Fold, int]) -> Arrays:
     (X, high, groups), (name, candidates, (train, test), inner) = case, task
-    tuned = tune(name, X[train], high[train], groups[train], grouped_folds(groups[train], inner), candidates, 0)
+    inner_folds = list(GroupKFold(inner).split(train, groups=groups[train]))  # As the peer makes them.
+    tuned = tune(name, X[train], high[train], groups[train], inner_folds, candidates, 0)
     return {"auc": np.array(auc(high[test], tuned.model.predict(X[test])))}

@@ -57,7 +57,7 @@ def hindcast(folder: Path, url: str | None, features: list[str], periods: Sequen
 
 
 def ingest(folder: Path, url: str | None, factor: int, in_database: bool) -> Work:
-    """Stores each coarse field with its two means, a variable at a time."""
+    """Stores each coarse field with its two means, a variable at a time, in NetCDF or as a row per cell."""
     tables = Tables(folder, url)
 
     def work(number: int) -> dict[str, np.ndarray]:
@@ -70,7 +70,9 @@ def ingest(folder: Path, url: str | None, factor: int, in_database: bool) -> Wor
                 tables.append(f"fields_{number}", year)
             tables.commit()
         else:
-            stored.to_netcdf(folder / f"fields_{number}.nc")
+            stored.to_netcdf(path := folder / f"fields_{number}.nc")
+            with path.open("rb") as file:
+                os.fsync(file.fileno())  # As a commit does.
         layers = stored.merge(_with_means(np.hypot(stored.u, stored.v).to_dataset(name="currents")), compat="override")
         matched = layers.sel({axis: xr.DataArray(records[axis], dims="record") for axis in records}, method="nearest")
         return {name: values.to_numpy() for name, values in matched.items()}

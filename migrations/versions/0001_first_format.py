@@ -321,6 +321,7 @@ def upgrade() -> None:
         sa.Column("published_at", types.Moment(timezone=True), nullable=False),
         sa.Column("rules_through", sa.Integer(), nullable=False),
         sa.Column("open_leads", sa.JSON(), nullable=False),
+        sa.Column("nights", sa.Boolean(), nullable=False),
         sa.Column("last_ground", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(["forecast_id"], ["forecasts.id"], name=op.f("runs_forecast_id_fk")),
         sa.PrimaryKeyConstraint("id", name=op.f("runs_pk")),

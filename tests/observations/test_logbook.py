@@ -381,3 +381,10 @@ def test_older_and_open_workbooks_are_read(suffix):
 
 def test_a_workbook_with_whole_lines_in_one_column_is_read():
     assert rows(read(workbook(Log=[["date,lat,lon,catch"], ["2021-09-13,41.5,-70.25,1250.5"]]))) == [HAUL]
+
+
+@pytest.mark.parametrize(("typed", "kg"), [("1,234.5 kg", 1234.5), ("500公斤", 500), ("500 kg.", 500)])
+def test_a_catch_that_is_merged_over_several_rows_counts_once(typed, kg):
+    hauls = [[date(2021, 5, 1), 41, 150, typed], [date(2021, 5, 2), 41, 151]]
+    content = workbook(lambda book: book["May"].merge_cells("D2:D3"), May=[HEADER, *hauls])
+    assert read(content).hauls.catch.sum() == kg

@@ -202,7 +202,7 @@ def test_replay_survives_revised_fields_later_records_and_settings_and_notices_t
 
 
 def test_a_night_that_reaches_into_a_closure_or_past_a_licence_is_closed(tmp_path):
-    issue(project := bare_project(tmp_path, more='timezone = "UTC"\nday_starts = 12'))
+    issue(project := bare_project(tmp_path))
 
     def open_leads():
         days = point_outlook(project, "fish", 42.25, 149.25, NOW, Asked())["days"]
@@ -210,6 +210,9 @@ def test_a_night_that_reaches_into_a_closure_or_past_a_licence_is_closed(tmp_pat
 
     add_area(project, AT_PEAK, first_day=TODAY + timedelta(3), last_day=TODAY + timedelta(4))
     add_area(project, shapely.box(148, 41, 150, 43), licence=True, last_day=TODAY + timedelta(8))
+    assert open_leads() == [0, 1, 2, 5, 6, 7, 8]
+    project = bare_project(tmp_path, more='timezone = "UTC"\nday_starts = 12')
+    keep_current(project, "fish", NOW)
     assert open_leads() == [0, 1, 5, 6, 7]
 
 

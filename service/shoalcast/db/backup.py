@@ -67,13 +67,12 @@ def check_backup(path: Path) -> None:
         raise ShoalcastError(f"{path} is damaged, cut short or edited. Use another copy, or an earlier backup.")
 
 
-def holds_more(path: Path, counts: Mapping[str, int]) -> bool:
-    """Whether a backup has more rows than `counts` in a table from which nothing is ever deleted."""
+def holds_more(path: Path, counts: Mapping[str, int]) -> bool | None:
+    """Whether a backup has more rows than `counts` in a table that is only ever added to. None if it cannot be read."""
     with suppress(DatabaseError), _file_database(path).read() as connection:
-        return any(
-            connection.scalars(select(func.count()).select_from(table(name))).one() > counts[name] for name in _KEPT
-        )
-    return False
+        held = {name: connection.scalars(select(func.count()).select_from(table(name))).one() for name in _KEPT}
+        return any(held[name] > counts[name] for name in _KEPT)
+    return None
 
 
 def _fill(database: Database, source: Connection) -> dict[str, int]:

@@ -23,7 +23,8 @@ from shoalcast.observations.limits import MAX_CELLS, MAX_ROWS, MAX_UNPACKED_BYTE
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _CAPS = {resource.RLIMIT_AS: 1_500_000_000, resource.RLIMIT_CPU: 120, resource.RLIMIT_CORE: 0}
-_AMOUNT = re.compile(r"[\d\s]+(?:[.,][\d\s]+)?(?:[.,]\d{1,3})?[a-zA-Z]*")
+_AMOUNT = re.compile(r"(?!\s*\d+\. ?\d\d?\. ?\d)[\d\s.,'’]+[^\W\d]*\.?\s*")
+"""A number, perhaps with a unit, and not a date with dots."""
 _TOO_LARGE = (
     f"The workbook is too large: the limit is {MAX_CELLS:,} cells, counted from A1 to each sheet's last value. "
     "Delete stray cells far from the table (Ctrl+End finds them), or split the file."
@@ -42,7 +43,7 @@ def read_workbook(content: bytes) -> dict[str, list[list[Any]]]:
     complaint = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
     if -child.returncode in (signal.SIGABRT, signal.SIGKILL):
         raise ShoalcastError(_TOO_LARGE)
-    raise ShoalcastError(complaint)
+    raise ShoalcastError(complaint or _UNREADABLE)
 
 
 def _sheets(content: bytes) -> dict[str, list[list[Any]]]:

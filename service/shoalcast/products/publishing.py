@@ -43,6 +43,7 @@ class Publisher:
     connection: Connection
     fishery: str
     season: Collection[int]
+    nights: bool
     now: datetime
     _last_drawn: dict[int, dict[int, list[Ground]]] = field(default_factory=dict)
     """By run id, so that the next day of a hindcast need not read its grounds back."""
@@ -72,10 +73,11 @@ class Publisher:
 
     @cached_property
     def _rulebook(self) -> Rulebook:
-        return read_rulebook(self.connection, self.fishery)
+        return read_rulebook(self.connection, self.fishery, nights=self.nights)
 
     def _follows_rules(self, run: Run) -> bool:
-        return (run.rules_through, run.open_leads) == (self._rulebook.through, open_leads(run.issue_date, self.season))
+        now = (self._rulebook.through, open_leads(run.issue_date, self.season), self.nights)
+        return (run.rules_through, run.open_leads, run.nights) == now
 
     def _release(self, row: dict[str, Any], forecast: Forecast, earlier: list[Run], explain: Explain) -> Run:
         """The one place where rules are applied."""
@@ -88,7 +90,8 @@ class Publisher:
         track(grounds, *self._forerunners(issue_date, earlier, grid), grid.columns, unused)
         flags = forecast.flags | ({str(kind): _KIND_FLAGS[kind]} if kind in _KIND_FLAGS else {})
         row = row | {"revision": len(earlier) + 1, "flags": flags | rulebook.flags(grid, issue_date, leads)}
-        row |= {"rules_through": rulebook.through, "open_leads": leads, "last_ground": next(unused) - 1}
+        row |= {"rules_through": rulebook.through, "open_leads": leads, "nights": self.nights}
+        row["last_ground"] = next(unused) - 1
         run_id = connection.execute(_NEW_RUN, row | {"fishery": self.fishery}).scalar_one()
         write_rasters(connection, run_tiles, {"run_id": [run_id] * len(LEADS), "lead": LEADS}, grid, advised[:, None])
         store_grounds(connection, run_id, grounds)

@@ -32,6 +32,8 @@ class Action(StrEnum):
 @dataclass(frozen=True)
 class Rulebook:
     log: Sequence[Row[Any]]
+    nights: bool
+    """Whether a fishing day reaches into the next date. Areas' dates are the calendar's."""
 
     @property
     def through(self) -> int:
@@ -53,9 +55,11 @@ class Rulebook:
         is_open, areas = np.zeros((len(LEADS), *grid.shape), bool), self.areas
         for lead in leads:
             if not self.suspension(day := issue_date + timedelta(lead)):
-                is_open[lead] = ~_cells(grid, _outlines(areas, Action.CLOSED, day), wholly=False)
-                if any(area.action == Action.LICENCE for area in areas):
-                    is_open[lead] &= _cells(grid, _outlines(areas, Action.LICENCE, day), wholly=True)
+                is_open[lead] = True
+                for one in dates_of(day, self.nights):
+                    is_open[lead] &= ~_cells(grid, _outlines(areas, Action.CLOSED, one), wholly=False)
+                    if any(area.action == Action.LICENCE for area in areas):
+                        is_open[lead] &= _cells(grid, _outlines(areas, Action.LICENCE, one), wholly=True)
         return is_open
 
     def flags(self, grid: Grid, issue_date: date, leads: Collection[int]) -> dict[str, str]:
@@ -66,21 +70,32 @@ class Rulebook:
         if closed := [day for lead, day in enumerate(days) if lead not in leads]:
             flags["out_of_season"] = f"Out of season {_spans(closed)}; those days have no forecast."
         licences = [area for area in self.areas if area.action == Action.LICENCE]
-        if licences and (lapsed := [day for day in days if not _outlines(licences, Action.LICENCE, day)]):
+        lapsed = [
+            day
+            for day in days
+            if not all(_outlines(licences, Action.LICENCE, one) for one in dates_of(day, self.nights))
+        ]
+        if licences and lapsed:
             flags["no_licence"] = f"No licence area is in force {_spans(lapsed)}, so all water is closed."
         if not licences and not _cells(grid, tuple(area.outline for area in self.areas), wholly=False).any():
             flags["limits_not_checked"] = "Legal limits were not checked: no closed or licence area is loaded here."
         return flags
 
 
-def read_rulebook(connection: Connection, fishery: str, through: int | None = None) -> Rulebook:
+def read_rulebook(
+    connection: Connection, fishery: str, through: int | None = None, *, nights: bool = False
+) -> Rulebook:
     """As it stood when the rule with id `through` was the newest."""
     query = select(rules).where(rules.c.fishery == fishery, *([] if through is None else [rules.c.id <= through]))
-    return Rulebook(connection.execute(query.order_by(rules.c.id)).all())
+    return Rulebook(connection.execute(query.order_by(rules.c.id)).all(), nights)
 
 
 def newest_rule(connection: Connection, fishery: str) -> int:
     return connection.scalar(select(func.max(rules.c.id)).where(rules.c.fishery == fishery)) or 0
+
+
+def dates_of(fishing_day: date, nights: bool) -> list[date]:
+    return [fishing_day, fishing_day + timedelta(1)] if nights else [fishing_day]
 
 
 def in_force(area: Row[Any], day: date) -> bool:

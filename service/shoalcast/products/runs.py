@@ -40,6 +40,8 @@ class Run:
     """The id of the newest rule when it was published."""
     open_leads: list[int]
     """Those in season."""
+    nights: bool
+    """Whether its fishing days reach into the next date."""
     last_ground: int
     """The highest number that any of the fishery's grounds had been given."""
     grid: Grid

@@ -51,6 +51,7 @@ runs = Table(
     column("published_at", Moment),
     column("rules_through", Integer),
     column("open_leads", JSON),
+    column("nights", Boolean),
     column("last_ground", Integer),
     UniqueConstraint("fishery", "issue_date", "revision"),
     Index("runs_by_last_ground", "fishery", "last_ground"),

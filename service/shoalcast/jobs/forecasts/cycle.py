@@ -14,7 +14,7 @@ from shoalcast.jobs.forecasts.freshness import Input
 from shoalcast.jobs.project import Project, fishery_lock
 from shoalcast.products import ledger
 from shoalcast.products.ledger import State
-from shoalcast.products.publishing import Publisher, open_leads
+from shoalcast.products.publishing import open_leads
 from shoalcast.products.runs import Kind, Run
 
 
@@ -59,7 +59,7 @@ def run_cycle(
             version = version_for(connection, fishery, issue_date, model)
             forecaster = Forecaster(connection, project, version, issue_date)
             inputs = forecaster.inputs(issue_date)
-            outcome = gate(connection, inputs) or _issue(forecaster, issue_date, inputs, season, now)
+            outcome = gate(connection, inputs) or _issue(forecaster, issue_date, inputs, now)
         else:
             outcome = Outcome(State.OUT_OF_SEASON, "None of the ten days is in season.")
         ledger.record(connection, fishery, issue_date, outcome.state, outcome.detail, now)
@@ -67,13 +67,11 @@ def run_cycle(
     return outcome
 
 
-def _issue(
-    forecaster: Forecaster, issue_date: date, inputs: Mapping[str, Input], season: tuple[int, ...], now: datetime
-) -> Outcome:
+def _issue(forecaster: Forecaster, issue_date: date, inputs: Mapping[str, Input], now: datetime) -> Outcome:
     kind = Kind.ISSUED if issue_date == now.date() else Kind.LATE
     try:
         (forecast,) = forecaster.forecasts({issue_date: inputs})
-        publisher = Publisher(forecaster.connection, forecaster.version.fishery, season, now)
+        publisher = forecaster.publisher(now)
         run, is_new = publisher.publish(issue_date, forecast, kind, forecaster.explainer(issue_date))
     except WithheldError as error:
         return Outcome(State.WITHHELD, str(error))

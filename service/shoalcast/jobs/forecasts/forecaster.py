@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from functools import cached_property, partial
 from typing import Any
 
@@ -27,6 +27,7 @@ from shoalcast.jobs.project import Project
 from shoalcast.observations.cells import comparable
 from shoalcast.observations.store import newest_import, read_records
 from shoalcast.products.forecasts import Forecast
+from shoalcast.products.publishing import Publisher
 from shoalcast.products.reasons import Explain, pooled_cells
 
 SIMULATED = "SIMULATED data. Not for fishing or navigation."
@@ -102,6 +103,10 @@ class Forecaster:
             pooled = pooled_cells(model.grid, records, day_number(day), comparable) if model.catches else None
             about = self._about(inputs)
             yield Forecast(self.version.id, model.grid, outlook, used, flags[day], about, water, memory, pooled)
+
+    def publisher(self, now: datetime) -> Publisher:
+        settings = self.project.settings.fishery_named(fishery := self.version.fishery)
+        return Publisher(self.connection, fishery, settings.season, bool(settings.day_starts), now)
 
     def explainer(self, issue_date: date) -> Explain:
         return partial(explain, self.model, self.ocean, issue_date)

@@ -17,7 +17,7 @@ from shoalcast.jobs.forecasts.freshness import input_flags
 from shoalcast.jobs.forecasts.remote import RemoteForecaster
 from shoalcast.jobs.project import Project, fishery_lock
 from shoalcast.products.ledger import State
-from shoalcast.products.publishing import Publisher, open_leads
+from shoalcast.products.publishing import open_leads
 from shoalcast.products.runs import Kind
 
 MAX_DAYS = 50 * 366
@@ -53,7 +53,7 @@ def hindcast(
             left = [day for day in batch if open_leads(day, season)]
             while left:
                 served, version = _first_served(connection, fishery, left, model)
-                outcomes |= _publish_all(forecaster(connection, project, version, served[0]), served, season, now)
+                outcomes |= _publish_all(forecaster(connection, project, version, served[0]), served, now)
                 left = left[len(served) :]
         yield from outcomes.items()
 
@@ -67,9 +67,7 @@ def _first_served(
     return days[:end], version
 
 
-def _publish_all(
-    forecaster: Forecaster, days: list[date], season: tuple[int, ...], now: datetime
-) -> dict[date, Outcome]:
+def _publish_all(forecaster: Forecaster, days: list[date], now: datetime) -> dict[date, Outcome]:
     outcomes, usable = {}, {}
     for day in days:
         try:
@@ -77,7 +75,7 @@ def _publish_all(
             usable[day] = inputs
         except WithheldError as error:
             outcomes[day] = Outcome(State.WITHHELD, str(error))
-    publisher = Publisher(forecaster.connection, forecaster.version.fishery, season, now)
+    publisher = forecaster.publisher(now)
     for day, forecast in zip(usable, forecaster.forecasts(usable) if usable else (), strict=True):
         try:
             run, is_new = publisher.publish(day, forecast, Kind.HINDCAST, forecaster.explainer(day))

@@ -31,7 +31,7 @@ def replay_run(
     with project.db.read() as connection:
         run = find_run(connection, fishery, issued, revision, now.date())
         again, stored = _recompute(connection, run), read_outlook(connection, run.forecast_id)
-        is_open = read_rulebook(connection, fishery, run.rules_through).open_water(
+        is_open = read_rulebook(connection, fishery, run.rules_through, nights=run.nights).open_water(
             run.grid, run.issue_date, run.open_leads
         )
         advised = _difference(np.where(is_open, again.probability, np.nan), read_probability(connection, run))

@@ -142,9 +142,8 @@ class _Scorer:
 
     @cached_property
     def _vessel_codes(self) -> dict[str, int]:
-        """Every spelling of a name has the code of the first, or one vessel could pass for several."""
-        first, names = {"": ""}, dict.fromkeys(self.records.vessel)
-        return {name: zlib.crc32(first.setdefault(comparable(name), name).encode()) for name in names}
+        """Every spelling of a name has one code, or one vessel could pass for several."""
+        return {name: zlib.crc32(comparable(name).encode()) for name in set(self.records.vessel)}
 
     def _model(self, model_id: int) -> tuple[int, Model]:
         if model_id not in self._models:

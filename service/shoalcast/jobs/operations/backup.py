@@ -51,8 +51,9 @@ def _rotate(newest: Path, rows: dict[str, int], keep_days: int) -> list[str]:
     kept = sorted(set(days.values()))[-keep_days:]
     old = [path for path, day in days.items() if day not in kept and path != newest]
     # After a database is lost, backups of the new one must not push out the last that holds the old data.
-    if last_whole := next((path for path in reversed(old) if holds_more(path, rows)), None):
-        old.remove(last_whole)
+    fuller = {path: holds_more(path, rows) for path in old}
+    spared = [path for path in old if fuller[path]][-1:]
+    old = [path for path in old if fuller[path] is not None and path not in spared]
     for path in old:
         path.unlink()
     return [path.name for path in old]

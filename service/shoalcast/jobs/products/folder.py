@@ -23,7 +23,8 @@ from shoalcast.products.sheets import Sheet
 def revise(connection: Connection, project: Project, fishery: str, now: datetime, reason: str) -> list[Run]:
     """Brings the current runs under the current rules, and writes their alerts. The caller holds the lock."""
     settings, today = project.settings.fishery_named(fishery), project.settings.fishing_day(fishery, now)
-    revised = Publisher(connection, fishery, settings.season, now).republish(today, reason, explainer_of)
+    publisher = Publisher(connection, fishery, settings.season, bool(settings.day_starts), now)
+    revised = publisher.republish(today, reason, explainer_of)
     announce(connection, project, fishery, revised, now)
     if revised and settings.output:
         # Before the commit, so that a crash leaves no file that advises closed water. A folder that cannot be

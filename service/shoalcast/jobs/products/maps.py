@@ -22,7 +22,7 @@ from shoalcast.jobs.products.archive import listed
 from shoalcast.jobs.project import Project
 from shoalcast.products.backdrop import land_outline, sketch
 from shoalcast.products.forecasts import read_forecast
-from shoalcast.products.rules import in_force, read_rulebook
+from shoalcast.products.rules import dates_of, in_force, read_rulebook
 from shoalcast.products.runs import Run, newest_run, read_inputs
 from shoalcast.products.sheets import read_layers
 
@@ -115,7 +115,7 @@ def areas_to_draw(project: Project, fishery: str, now: datetime, asked: Asked) -
     features = [
         {"type": "Feature", "geometry": outline, "properties": area._asdict()}
         for area, outline in sketches
-        if in_force(area, run.valid_date(lead))
+        if any(in_force(area, day) for day in dates_of(run.valid_date(lead), run.nights))
     ]
     return {"type": "FeatureCollection", "features": features}
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from shoalcast.core.grid import Grid
 from shoalcast.db.tables.advice import rules
 from shoalcast.jobs.products.folder import keep_current, revise
 from shoalcast.jobs.project import Project, fishery_lock
-from shoalcast.products.rules import Action, Rulebook, in_force, read_rulebook
+from shoalcast.products.rules import Action, Rulebook, read_rulebook
 from shoalcast.products.shapes import TURNS, as_geojson
 
 MAX_REASON = 200
@@ -47,12 +47,6 @@ def import_areas(
     grid = project.settings.region_of(fishery).grid
     if first_day and last_day and first_day > last_day:
         raise ShoalcastError(f"--from ({first_day}) is after --to ({last_day}).")
-    if project.settings.fishery_named(fishery).day_starts:
-        # A night reaches into the next date: the one before a closure is closed, and so is a licence's last.
-        if licence:
-            last_day = last_day and last_day - timedelta(1)
-        else:
-            first_day = first_day and first_day - timedelta(1)
     areas = read_areas(path, where, name_from)
     outlines = [area.outline for area in areas]
     in_region = _count_in(grid, outlines)
@@ -127,10 +121,10 @@ def _describe(rule: Row[Any]) -> dict[str, Any]:
     return {key: value for key, value in rule._asdict().items() if key not in ("outline", "fishery")}
 
 
-def _rulebook(project: Project, fishery: str, through: int | None = None) -> Rulebook:
+def _rulebook(project: Project, fishery: str) -> Rulebook:
     project.settings.fishery_named(fishery)
     with project.db.read() as connection:
-        return read_rulebook(connection, fishery, through)
+        return read_rulebook(connection, fishery)
 
 
 def list_rules(project: Project, fishery: str) -> dict[str, Any]:
@@ -146,11 +140,8 @@ def list_rules(project: Project, fishery: str) -> dict[str, Any]:
     }
 
 
-def areas_geojson(
-    project: Project, fishery: str, day: date | None = None, through: int | None = None
-) -> dict[str, Any]:
-    """Those in force on a fishing day, or all. Given a run's `rules_through`, as that run knew them."""
-    areas = [area for area in _rulebook(project, fishery, through).areas if day is None or in_force(area, day)]
+def areas_geojson(project: Project, fishery: str) -> dict[str, Any]:
+    areas = _rulebook(project, fishery).areas
     features = [
         {"type": "Feature", "geometry": as_geojson(area.outline), "properties": _describe(area)} for area in areas
     ]

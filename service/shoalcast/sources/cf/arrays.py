@@ -1,7 +1,8 @@
 """A file's arrays, read in windows and unpacked."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -78,10 +79,15 @@ class Array:
         values[missing | self._invalid(packed, values)] = np.nan
         return values
 
-    def keep_chunks(self) -> None:
-        """Holds more unpacked chunks, so that strips which share some do not each unpack them again."""
-        if isinstance(self.stored, netCDF4.Variable) and self.chunks:
+    @contextmanager
+    def reading(self, *, in_strips: bool) -> Iterator[None]:
+        """Strips share chunks, so more are kept unpacked for them. The file may stay open, so all are freed after."""
+        is_chunked = isinstance(self.stored, netCDF4.Variable) and self.chunks
+        if is_chunked and in_strips:
             self.stored.set_var_chunk_cache(_STRIP_CACHE_BYTES, _STRIP_CACHE_SLOTS)
+        yield
+        if is_chunked:
+            self.stored.set_var_chunk_cache(*netCDF4.get_chunk_cache())
 
     def _gather(self, indices: Sequence[Ints], chosen: tuple[slice, ...]) -> NDArray[Any]:
         """Reads runs of neighbours as slices, since the libraries fetch listed indices one by one."""

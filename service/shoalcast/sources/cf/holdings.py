@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -65,7 +66,7 @@ class Holding:
 
     @property
     def version(self) -> str:
-        return digest(self.period.value, sorted({step.file.version for step in self.steps}))
+        return _version(self.period, frozenset([step.file.version for step in self.steps]))
 
     def moments(self) -> list[list[Step]]:
         """The steps for each time of day. Two files that stamp a day 00:00 and 12:00 make one moment, not two."""
@@ -78,6 +79,11 @@ class Holding:
         if self.period is Period.DAY and (len(by_stamp) > 2 or in_one_file):
             return [by_stamp[stamp] for stamp in sorted(by_stamp)]
         return [list(self.steps)]
+
+
+@lru_cache(maxsize=16)
+def _version(period: Period, files: frozenset[str]) -> str:
+    return digest(period.value, sorted(files))
 
 
 def digest(*parts: object) -> str:

@@ -1,6 +1,7 @@
 """One variable of one file, on a region's grid."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
@@ -73,12 +74,12 @@ class Reader:
 
     def read(self, path: Path, contents: Contents, steps: Sequence[int]) -> list[Layer]:
         """`steps` are rising."""
-        with open_dataset(path) as dataset:
+        with open_dataset(path) as dataset, ExitStack() as stack:
             field, variable = dataset.arrays[contents.field], self.request.variable
             layout = self._layout(dataset.around(field), field, contents.time_dim)
             regrid, height = layout.regrid, limits.READ // layout.values_per_row
-            if not (at_once := height // regrid.rows.size):
-                field.keep_chunks()
+            at_once = height // regrid.rows.size
+            stack.enter_context(field.reading(in_strips=not at_once))
             sign = sign_of(field, layout.strips(field, height)) if variable.name == "depth" else None
 
             def block(chosen: Sequence[int], rows: Ints) -> Floats:
