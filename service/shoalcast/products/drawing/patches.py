@@ -24,7 +24,7 @@ def find_patches(chances: Floats, grid: Grid) -> tuple[Ints, Ints, Ints]:
     narrowing, cells, keys = np.cos(np.radians(grid.lats)), [], []
     for number, chance in enumerate(chances):
         best = _best_share(chance.ravel())
-        ranks = _patch_ranks(best, grid.columns, narrowing, radius)
+        ranks = _patch_ranks(best, grid.columns, narrowing, radius) if len(best) else best
         cells.append(best[kept := ranks < MOST_GROUNDS])
         keys.append(number * MOST_GROUNDS + ranks[kept])
     patch = np.concatenate(keys)
