@@ -4,8 +4,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.core.grid import distance_km
-from shoalcast.models.folds import forward_folds, grouped_folds, positions_km, space_time_folds, spatial_groups
+from shoalcast.core.grid import distance_km, positions_km
+from shoalcast.models.folds import forward_folds, grouped_folds, space_time_folds, spatial_groups
 
 
 @given(st.lists(st.integers(0, 90), min_size=2, max_size=200), st.integers(1, 6), st.integers(0, 20))

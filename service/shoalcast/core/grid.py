@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from shoalcast.core.arrays import Bools, Floats, Ints
 
 KM_PER_DEGREE = 111.195
+KM_PER_MILE = 1.852
 _EDGE_TOLERANCE = 1e-9
 
 
@@ -114,3 +115,10 @@ def distance_km(lat: ArrayLike, lon: ArrayLike, other_lat: ArrayLike, other_lon:
     y, x, other_y, other_x = (np.radians(angle) for angle in (lat, lon, other_lat, other_lon))
     chord = np.sin((other_y - y) / 2) ** 2 + np.cos(y) * np.cos(other_y) * np.sin((other_x - x) / 2) ** 2
     return np.degrees(2 * np.arcsin(np.sqrt(np.minimum(chord, 1)))) * KM_PER_DEGREE
+
+
+def positions_km(lat: ArrayLike, lon: ArrayLike) -> Floats:
+    """Points in space, so that straight lines between near places are kilometres at any latitude, and across 180°."""
+    north, east = np.radians(np.asarray(lat, float)), np.radians(np.asarray(lon, float))
+    unit = np.column_stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)])
+    return unit * np.degrees(KM_PER_DEGREE)

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from shoalcast.core.arrays import Bools, Floats, Ints
+from shoalcast.core.grid import positions_km
 from shoalcast.core.tasks import Arrays, Executor
 from shoalcast.habitat.labels import Labels
 from shoalcast.habitat.ranking import best_first, kept_count, rank_features
 from shoalcast.habitat.regressors import REGRESSORS, fit_final, fit_quick, interpolate, predict_with, probability
-from shoalcast.models.folds import Fold, grouped_folds, positions_km, spatial_groups
+from shoalcast.models.folds import Fold, grouped_folds, spatial_groups
 from shoalcast.models.trees import Trees
 
 FOLDS = 10

@@ -11,14 +11,13 @@ from scipy.spatial import KDTree
 
 from shoalcast.core.arrays import Bools, Floats
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.core.grid import Grid, distance_km
+from shoalcast.core.grid import Grid, distance_km, positions_km
 from shoalcast.core.ocean import Ocean
 from shoalcast.core.variables import BUILT_IN, DEPTH_DETAIL, DETAIL_FACTOR
 from shoalcast.features.habitat.catalogue import Layer, Waters
 from shoalcast.habitat import mediterranean
 from shoalcast.habitat.basin import MEDITERRANEAN, basin_of, cells_within, sea_of
 from shoalcast.habitat.months import Monthly, monthly_means
-from shoalcast.models.folds import positions_km
 
 STATIC = "static"
 _SHORE_DEGREES = 0.25

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.core.grid import KM_PER_DEGREE
+from shoalcast.core.grid import positions_km
 
 Fold = tuple[Ints, Ints]
 
@@ -35,13 +35,6 @@ def forward_folds(days: ArrayLike, count: int, gap: int) -> list[Fold]:
         (np.flatnonzero(day < start - gap), np.flatnonzero((start <= day) & (day < end)))
         for start, end in pairwise([*starts, testable[-1] + 1])
     ]
-
-
-def positions_km(lat: ArrayLike, lon: ArrayLike) -> Floats:
-    """Points in space, so that straight lines between near places are kilometres at any latitude, and across 180°."""
-    north, east = np.radians(np.asarray(lat, float)), np.radians(np.asarray(lon, float))
-    unit = np.column_stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)])
-    return unit * np.degrees(KM_PER_DEGREE)
 
 
 def spatial_groups(lat: ArrayLike, lon: ArrayLike, count: int, *, seed: int = 0) -> Ints:

@@ -7,9 +7,10 @@ import numpy as np
 
 from shoalcast.core.arrays import Bools, Ints
 from shoalcast.core.errors import ShoalcastError
+from shoalcast.core.grid import positions_km
 from shoalcast.core.windows import LONG
 from shoalcast.forecast.training import FEWEST_DAYS
-from shoalcast.models.folds import Fold, forward_folds, grouped_folds, positions_km, space_time_folds, spatial_groups
+from shoalcast.models.folds import Fold, forward_folds, grouped_folds, space_time_folds, spatial_groups
 from shoalcast.study.dataset import Dataset
 from shoalcast.study.design import FORWARD, PUBLISHED, SPACE_TIME
 from shoalcast.study.labels import label
