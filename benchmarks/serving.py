@@ -25,7 +25,6 @@ from scratch import database_kind, scratch_database
 from shoalcast import registry
 from shoalcast.access import Role
 from shoalcast.config.presets import preset_text
-from shoalcast.core.outlook import BANDS, Outlook
 from shoalcast.db.database import URL_VARIABLE
 from shoalcast.db.tables.advice import grounds
 from shoalcast.db.tables.archive import forecasts, run_tiles, runs
@@ -37,6 +36,7 @@ from shoalcast.products.publishing import Publisher
 from shoalcast.products.runs import Kind
 from sides import peak_bytes
 
+BANDS = ("probability", "usual", "uncertainty", "unfamiliar")
 FISHERY, BASE = "mackerel", "/v1/fisheries/mackerel"
 REASONS = ("sst", "sss", "chl", "sla", "speed", "o2", "mld", "depth", "place", "season", "catches")
 PEER = """
@@ -66,7 +66,7 @@ def _project(folder: Path, resolution: float, url: str | None = None) -> Project
         return (smooth / smooth.std()).astype(np.float32)
 
     chances = (special.expit(noise()) for _ in range(3))
-    outlook = Outlook(*chances, noise() > 1.5)
+    outlook = dict(zip(BANDS, (*chances, (noise() > 1.5).astype(np.float32)), strict=True))
     about = {"species": FISHERY, "model_version": 1, "threshold": 1e4, "threshold_unit": "kg", "credit": "Simulated"}
     inputs = {"variables": {}, "newest_catch": None}
     with project.db.write(fishery_lock(FISHERY)) as connection:

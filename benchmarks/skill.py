@@ -113,7 +113,7 @@ class Case:
             records[(model.until + lead <= records.day) & (records.day <= self.end)], model.grid, model.sea
         )
         known = records[records.day <= model.until] if frozen else records
-        chance = model.predict(self.ocean, known, tested.at_lead(lead)).probability
+        chance = model.predict(self.ocean, known, tested.at_lead(lead))["probability"]
         return brier_skill(model.is_high(tested.records), chance, model.climatology.base_rate)
 
     def only(self, part: int) -> "Case":

@@ -8,7 +8,6 @@ import shapely
 
 from cases import SIMULATED, TODAY, at, project_with
 from shoalcast import registry
-from shoalcast.core.outlook import Outlook
 from shoalcast.jobs.products.rules import Signature, import_areas
 from shoalcast.jobs.project import fishery_lock
 from shoalcast.products.forecasts import Forecast
@@ -25,14 +24,30 @@ def bare_project(folder, url=None, bbox=PACIFIC, more='timezone = "UTC"'):
     return project_with(folder, SIMULATED.format(bbox=list(bbox), more=more), url)
 
 
-def issue(project, day=TODAY, *, peak=(6, 8), kind=Kind.ISSUED, species="mackerel", water=None, flags=None):
-    """A hill of probability with its top at the cell (row, column). The south-west cell is land."""
+def first_layers(chance):
+    """Those of release 0.1.0."""
+    return {"probability": chance, "usual": chance / 2, "uncertainty": chance / 4, "unfamiliar": chance * 0}
+
+
+def all_layers(chance):
+    catches = {"expected": chance * 1370, "expected_low": chance * 450, "expected_high": chance * 2900}
+    return first_layers(chance) | catches | {"proven": chance * 0 + 1, "priority": chance}
+
+
+def issue(
+    project, day=TODAY, *, peak=(6, 8), kind=Kind.ISSUED, species="mackerel", water=None, flags=None, layers=None
+):
+    """A hill of probability with its top at the cell (row, column). The south-west cell is land.
+
+    `layers` makes the outlook from the hill.
+    """
     grid = project.settings.region_of("fish").grid
     row, column = np.indices(grid.shape)
     hill = np.tile(0.9 / (1 + np.hypot(row - peak[0], column - peak[1]) / 3), (10, 1, 1)).astype(np.float32)
     hill[:, 0, 0] = np.nan
-    outlook = Outlook(hill, hill / 2, hill / 4, np.zeros(hill.shape, bool))
+    outlook = (layers or all_layers)(hill)
     about = {"species": species, "model_version": 1, "threshold": 100.0, "threshold_unit": "kg", "credit": "Our buoys"}
+    about |= {"expected_per": "hour"} if "expected" in outlook else {}
     with project.db.write(fishery_lock("fish")) as connection:
         version = (registry.versions(connection, "fish") or [registry.register(connection, "fish", {}, {}, NOW)])[0]
         inputs = {"variables": {}, "newest_catch": None, "series": {}}
@@ -42,7 +57,7 @@ def issue(project, day=TODAY, *, peak=(6, 8), kind=Kind.ISSUED, species="mackere
 
 def publish(connection, project, day, forecast, kind, now):
     def explain(forecast, leads, cells):
-        return {"sst": forecast.outlook.probability.reshape(10, -1)[leads, cells], "place": np.full(len(cells), 5)}
+        return {"sst": forecast.outlook["probability"].reshape(10, -1)[leads, cells], "place": np.full(len(cells), 5)}
 
     settings = project.settings.fishery["fish"]
     publisher = Publisher(connection, "fish", settings.season, bool(settings.day_starts), now)

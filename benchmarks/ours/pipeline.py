@@ -83,4 +83,4 @@ def _project(folder: Path, url: str | None) -> Project:
 def _maps(project: Project, outcome: Outcome) -> Floats:
     assert outcome.run and outcome.is_new, outcome
     with project.db.read() as connection:
-        return read_outlook(connection, outcome.run.forecast_id).probability
+        return read_outlook(connection, outcome.run.forecast_id)["probability"]

@@ -4,12 +4,11 @@ from datetime import timedelta
 
 import numpy as np
 
-from advised import NOW, bare_project, publish
+from advised import NOW, all_layers, bare_project, publish
 from alerts.receivers import DESTINATIONS
 from cases import TODAY, at
 from shoalcast import registry
 from shoalcast.alerts.subscriptions import Interest
-from shoalcast.core.outlook import Outlook
 from shoalcast.jobs.alerts.delivery import send_now
 from shoalcast.jobs.alerts.fleet import announce
 from shoalcast.jobs.alerts.subscriptions import subscribe
@@ -20,6 +19,7 @@ from shoalcast.products.runs import Kind
 WEST, EAST = (4, 2), (5, 9)
 """The cells at 41.25N 146.25E and 41.75N 149.75E."""
 ABOUT = {"species": "mackerel", "model_version": 1, "threshold": 100.0, "threshold_unit": "kg", "credit": "Our buoys"}
+ABOUT["expected_per"] = "hour"
 
 
 def fleet_project(folder, url=None, more="", zone="UTC"):
@@ -36,7 +36,7 @@ def forecast(project, peaks, day=TODAY, hour=6, kind=Kind.ISSUED, flags=None):
     row, column = np.indices(grid.shape)
     hills = [top / (1 + 2 * np.hypot(row - y, column - x)) for (y, x), top in peaks.items()]
     chance = np.tile(np.max(hills, axis=0), (10, 1, 1)).astype(np.float32)
-    outlook = Outlook(chance, chance / 2, chance / 4, np.zeros(chance.shape, bool))
+    outlook = all_layers(chance)
     with project.db.write(fishery_lock("fish")) as connection:
         version = (registry.versions(connection, "fish") or [registry.register(connection, "fish", {}, {}, now)])[0]
         made = Forecast(version.id, grid, outlook, {}, flags or {"simulated": "SIMULATED data."}, ABOUT)

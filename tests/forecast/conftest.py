@@ -33,8 +33,8 @@ class Fishery:
     def explained(self, model, records, issue):
         """The map for lead 1, and the pushes on each cell."""
         outlook, memory = next(daily_maps(model, self.ocean, records, [issue]))
-        reasons = pushes(model, self.ocean, self.map_on(issue), memory, outlook.uncertainty[1].ravel())
-        return outlook.probability[1].ravel(), reasons
+        reasons = pushes(model, self.ocean, self.map_on(issue), memory, outlook["uncertainty"][1].ravel())
+        return outlook["probability"][1].ravel(), reasons
 
 
 @pytest.fixture(scope="session")

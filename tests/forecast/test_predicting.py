@@ -53,7 +53,7 @@ def test_what_was_not_yet_known_changes_no_forecast(fishery, model, after, lead)
     whole = model.predict(ocean, records, fishery.map_on(issue, [lead]))
     then = model.predict(known_fields(ocean, issue), late.known_on(issue), fishery.map_on(issue, [lead]))
     for band in ("probability", "uncertainty", "unfamiliar"):
-        np.testing.assert_array_equal(getattr(whole, band), getattr(then, band))
+        np.testing.assert_array_equal(whole[band], then[band])
 
 
 def test_yesterdays_catches_move_the_map_without_retraining(fishery, model):
@@ -61,7 +61,9 @@ def test_yesterdays_catches_move_the_map_without_retraining(fishery, model):
     yesterday = records.day == issue - 1
     rows = fishery.map_on(issue)[model.grid.locate(records.lat[yesterday], records.lon[yesterday])]
     poor, rich = (
-        model.predict(fishery.ocean, replace(records, catch=np.where(yesterday, kg, records.catch)), rows).probability
+        model.predict(fishery.ocean, replace(records, catch=np.where(yesterday, kg, records.catch)), rows)[
+            "probability"
+        ]
         for kg in (0, 1e6)
     )
     assert (rich - poor).mean() > 0.2
@@ -71,10 +73,10 @@ def test_a_row_is_the_same_alone_and_in_a_batch(fishery, model):
     records = corrected(fishery.records, fishery.records.day == fishery.until + 160, fishery.until + 180)
     tested = records[(records.day > fishery.until) & (records.day < fishery.until + JULY)]
     rows = type(fishery.map_on(0))(model.grid.locate(tested.lat, tested.lon), tested.day, tested.day - 3)
-    batch = model.predict(fishery.ocean, records, rows).probability
+    batch = model.predict(fishery.ocean, records, rows)["probability"]
     for row in (0, 300, len(rows) - 30):
-        assert model.predict(fishery.ocean, records, rows[[row]]).probability == pytest.approx(batch[row], abs=1e-6)
-    assert not len(model.predict(fishery.ocean, records, rows[:0]).probability)
+        assert model.predict(fishery.ocean, records, rows[[row]])["probability"] == pytest.approx(batch[row], abs=1e-6)
+    assert not len(model.predict(fishery.ocean, records, rows[:0])["probability"])
 
 
 def test_checkpoints_save_work_and_change_nothing(fishery, model, absorbed):
@@ -95,12 +97,12 @@ def test_late_and_corrected_records_give_what_a_rebuild_gives(fishery, model, da
     records = replace(records, known_from=np.where(records.day == issue - days_back - 1, issue, records.known_from))
     records = corrected(records, records.day == issue - days_back, issue)
     model.predict(fishery.ocean, records, fishery.map_on(issue - 1), checkpoints=saved)
-    updated = model.predict(fishery.ocean, records, fishery.map_on(issue), checkpoints=saved).probability
+    updated = model.predict(fishery.ocean, records, fishery.map_on(issue), checkpoints=saved)["probability"]
     final = records.current()[::-1]
     afresh = replace(model, catches=replace(model.catches, carried=None))
     rebuilt = afresh.predict(fishery.ocean, replace(final, known_from=final.day + 1), fishery.map_on(issue))
     np.testing.assert_array_equal(updated, rebuilt.probability)
-    assert (updated != model.predict(fishery.ocean, fishery.records, fishery.map_on(issue)).probability).any()
+    assert (updated != model.predict(fishery.ocean, fishery.records, fishery.map_on(issue))["probability"]).any()
 
 
 def test_a_checkpoint_is_not_used_once_older_fields_are_added(fishery, model):
@@ -115,7 +117,7 @@ def test_a_checkpoint_is_not_used_once_older_fields_are_added(fishery, model):
     model.predict(arrived(np.flatnonzero(~gap)), fishery.records, fishery.map_on(issue), checkpoints=saved)
     asked = arrived(np.argsort(gap, kind="stable")), fishery.records, fishery.map_on(issue)
     np.testing.assert_array_equal(
-        model.predict(*asked, checkpoints=saved).probability, model.predict(*asked).probability
+        model.predict(*asked, checkpoints=saved)["probability"], model.predict(*asked)["probability"]
     )
 
 
@@ -129,7 +131,7 @@ def test_a_checkpoint_is_not_used_once_the_latency_is_raised_to_what_live_arriva
 
     model.predict(*asked(1), checkpoints=saved)
     np.testing.assert_array_equal(
-        model.predict(*asked(5), checkpoints=saved).probability, model.predict(*asked(5)).probability
+        model.predict(*asked(5), checkpoints=saved)["probability"], model.predict(*asked(5))["probability"]
     )
 
 
@@ -137,7 +139,7 @@ def test_a_stored_model_forecasts_the_same(fishery, model, tmp_path, absorbed):
     np.savez(tmp_path / "model.npz", allow_pickle=False, **model.to_arrays())
     stored = Model.from_arrays(json.loads(json.dumps(model.card, allow_nan=False)), np.load(tmp_path / "model.npz"))
     asked = fishery.ocean, fishery.records, fishery.map_on(fishery.until + 160)
-    np.testing.assert_array_equal(stored.predict(*asked).probability, model.predict(*asked).probability)
+    np.testing.assert_array_equal(stored.predict(*asked)["probability"], model.predict(*asked)["probability"])
     assert min(absorbed) > fishery.until
     with pytest.raises(ShoalcastError, match="train again"):
         Model.from_arrays(model.card, {})
@@ -155,15 +157,15 @@ def test_unfamiliar_cells_keep_their_probability_and_carry_a_flag(fishery, model
     lately = records[np.abs(records.day - summer.issue[0] + 2) <= 1]
     fished = model.grid.locate(lately.lat, lately.lon)
     usual = model.predict(ocean, records, summer)
-    assert usual.unfamiliar[fished].mean() < 0.1
-    assert usual.uncertainty[fished].mean() < 0.95 * usual.uncertainty.mean()
-    assert model.predict(ocean, records, fishery.map_on(fishery.until + 40)).unfamiliar.all()
+    assert usual["unfamiliar"][fished].mean() < 0.1
+    assert usual["uncertainty"][fished].mean() < 0.95 * usual["uncertainty"].mean()
+    assert model.predict(ocean, records, fishery.map_on(fishery.until + 40))["unfamiliar"].all()
     sst = ocean.timelines["sst"]
     hot, blind = {"sst": replace(sst, load=lambda ids: sst.load(ids) + 25)}, {"chl": ocean.timelines["chl"]}
     for timelines in (ocean.timelines | hot, blind):
         strange = model.predict(replace(ocean, timelines=timelines), records[records.day < 0], summer)
-        assert strange.unfamiliar.all()
-        assert ((strange.probability > 0) & (strange.probability < 1)).all()
+        assert strange["unfamiliar"].all()
+        assert ((strange["probability"] > 0) & (strange["probability"] < 1)).all()
 
 
 def test_no_forecast_is_issued_before_the_cut_off(fishery, model):
@@ -179,9 +181,9 @@ def test_forecasting_imports_no_heavy_library():
 
 def test_a_model_reads_its_features_by_name_and_misses_none_silently(fishery, model, monkeypatch):
     asked = fishery.ocean, fishery.records, fishery.map_on(fishery.until + JULY)
-    before, usual = model.predict(*asked).probability, inputs.all_features
+    before, usual = model.predict(*asked)["probability"], inputs.all_features
     monkeypatch.setattr(inputs, "all_features", lambda *args: {"new:value": 0, **dict(reversed(usual(*args).items()))})
-    np.testing.assert_array_equal(model.predict(*asked).probability, before)
+    np.testing.assert_array_equal(model.predict(*asked)["probability"], before)
     monkeypatch.setattr(inputs, "all_features", lambda *args: dict(list(usual(*args).items())[1:]))
     with pytest.raises(ShoalcastError, match="place:lat"):
         model.predict(*asked)

@@ -105,7 +105,7 @@ def test_a_users_own_variable_is_learned_across_the_date_line(kind):
     hauls = Hauls(random.choice(days[5:40], 400), lat, lon, catch, np.full(400, "", object), np.full(400, np.nan))
     records, issue = Records.in_bulk(hauls), np.full(grid.size, days[45])
     model = train(ocean, records, Options(int(days[40]), learner="xgboost"))
-    probability = model.predict(ocean, records, Rows(np.arange(grid.size), issue + 1, issue)).probability
+    probability = model.predict(ocean, records, Rows(np.arange(grid.size), issue + 1, issue))["probability"]
     assert auc(prey.ravel() > 0, probability) > 0.95
 
 

@@ -10,13 +10,13 @@ import pytest
 from cases import after, at, project_with
 from conftest import new_postgis
 from formats.stored import HERE, NOW, contents
-from shoalcast.db.schema import MIGRATIONS
 from shoalcast.jobs.fields.ingest import ingest
 from shoalcast.jobs.forecasts.cycle import run_cycle
 from shoalcast.jobs.forecasts.replay import replay_run
 from shoalcast.products.runs import find_runs
 
-FORMATS = sorted(path.name.partition("_")[0] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
+FORMATS = sorted(path.name for path in HERE.glob("[0-9]*"))
+"""A format gets its folder when it is released."""
 
 
 @pytest.fixture(params=[(one, kind) for one in FORMATS for kind in ("sqlite", "postgis")], ids="-".join)

@@ -64,7 +64,7 @@ def test_deleting_all_that_was_not_yet_known_leaves_the_forecast_bit_for_bit_the
         again = forecast_on(connection, lived_in, day)
         connection.rollback()
     assert deleted or day == after(12)
-    assert again.outlook.probability.tobytes() == before.outlook.probability.tobytes()
+    assert again.outlook["probability"].tobytes() == before.outlook["probability"].tobytes()
     assert again.flags == before.flags
 
 

@@ -23,7 +23,7 @@ def test_a_day_whose_map_fails_its_check_is_withheld_alone(project, monkeypatch)
 
     def flat_on_one_day(model, ocean, recall, rows):
         found = outlook(model, ocean, recall, rows)
-        found.probability[rows.issue == np.datetime64(days[1]).astype(int)] = 0.5
+        found["probability"][rows.issue == np.datetime64(days[1]).astype(int)] = 0.5
         return found
 
     monkeypatch.setattr(Model, "outlook", flat_on_one_day)

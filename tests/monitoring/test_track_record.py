@@ -51,7 +51,7 @@ def as_issued(project, lead):
         for day, cell, high in zip(records.day, cells, model.is_high(records), strict=True):
             if to_date(day - lead) in ISSUED and cell >= 0:
                 run = find_run(connection, "fish", to_date(day - lead), 1, TODAY)
-                usual = read_outlook(connection, run.forecast_id, [lead]).usual.flat[cell]
+                usual = read_outlook(connection, run.forecast_id, [lead])["usual"].flat[cell]
                 inside = any(cell in ground.cells for ground in read_grounds(connection, run, [lead])[lead])
                 rows.append((high, read_probability(connection, run, [lead]).flat[cell], usual, inside))
     return *np.array(rows, float).T, model.climatology.base_rate
@@ -85,7 +85,7 @@ def test_a_correction_changes_it_and_a_revision_after_the_fact_does_not(archive,
     before = current_track_record(project, "fish")["issued"]
     with project.db.write("test") as connection:
         forecast = read_forecast(connection, find_run(connection, "fish", after(-5), None, TODAY).forecast_id)
-        opposite = replace(forecast, outlook=replace(forecast.outlook, probability=1 - forecast.outlook.probability))
+        opposite = replace(forecast, outlook=forecast.outlook | {"probability": 1 - forecast.outlook["probability"]})
         publish(connection, project, after(-5), opposite, Kind.ISSUED, at(after(-5), 20))
     revised = current_track_record(project, "fish")["issued"]
     assert revised["by_lead"][1] == before["by_lead"][1], "at 20:00 UTC, tomorrow has begun in these waters"

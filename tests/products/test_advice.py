@@ -12,7 +12,6 @@ from shoalcast.core.arrivals import Arrivals
 from shoalcast.core.errors import NotFoundError
 from shoalcast.core.field import Field, Period
 from shoalcast.core.grid import Grid
-from shoalcast.core.outlook import Outlook
 from shoalcast.core.records import Records
 from shoalcast.core.times import day_number
 from shoalcast.grids.series import series_in_use
@@ -61,7 +60,7 @@ def test_a_closure_revises_unexpired_runs_for_its_days_and_the_past_stays(tmp_pa
         4,
         3,
     ]
-    assert [layer[6][8] for layer in maps.layers(project, "fish", NOW, Asked())["layers"].values()] == [None] * 4
+    assert [layer[6][8] for layer in maps.layers(project, "fish", NOW, Asked())["layers"].values()] == [None] * 8
 
 
 def test_a_closure_of_another_sea_does_not_count_as_checking_the_limits(tmp_path):
@@ -121,7 +120,7 @@ def test_catches_are_cited_only_where_three_vessels_pool():
     records = Records.in_bulk(hauls_of(*rows))
     grid = Grid(0, 0, 0.5, 2, 1)
     pooled = pooled_cells(grid, records, day_number(TODAY), comparable)
-    forecast = Forecast(1, grid, Outlook(*np.ones((4, 10, 2, 1))), {}, {}, {}, pooled=pooled)
+    forecast = Forecast(1, grid, {"probability": np.ones((10, 2, 1))}, {}, {}, {}, pooled=pooled)
     leads, cells = np.array([[0, 0], [0, 1]])
     told = reasons_at(forecast, lambda _, leads, cells: {"catches": np.ones(len(cells))}, leads, cells, against=True)
     assert told == [["good recent catches nearby"], []]

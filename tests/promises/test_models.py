@@ -46,7 +46,7 @@ def test_the_order_of_the_variables_changes_no_forecast(stored):
     turned = replace(ocean, **{kind: dict(reversed(getattr(ocean, kind).items())) for kind in ("timelines", "static")})
     cells = np.flatnonzero(model.sea)
     rows = Rows(cells, *(np.full(len(cells), day_number(day)) for day in (after(1), TODAY)))
-    first, second = (model.predict(each, records, rows).probability for each in (ocean, turned))
+    first, second = (model.predict(each, records, rows)["probability"] for each in (ocean, turned))
     assert list(turned.timelines) != list(ocean.timelines) and np.nanstd(first) > 0.01
     np.testing.assert_array_equal(first, second)
 
@@ -68,7 +68,7 @@ def test_a_flat_map_is_held_back(project, monkeypatch):
 
     def always_absent(*arguments, **options):
         outlook = predict(*arguments, **options)
-        return replace(outlook, probability=outlook.probability * 0)
+        return outlook | {"probability": outlook["probability"] * 0}
 
     monkeypatch.setattr(Model, "outlook", always_absent)
     outcome = run_cycle(project, "fish", TODAY, at(TODAY))

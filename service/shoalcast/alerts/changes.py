@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from shoalcast.alerts.heard import Heard, Mention
 from shoalcast.alerts.subscriptions import Interest
 from shoalcast.core.arrays import Floats
+from shoalcast.core.outlook import or_blank
 from shoalcast.core.times import LEADS
 from shoalcast.db.tables.archive import runs
 from shoalcast.products.drawing.tracking import CHANGED_PROBABILITY, MOVED_MILES
@@ -108,7 +109,7 @@ def _holds(told: Mention, day: Day, interest: Interest) -> bool:
         reachable = interest.covers(ground.lat, ground.lon) or not _has_moved(told, ground, day)
         return reachable and ground.probability >= interest.probability - CHANGED_PROBABILITY
     strong = [cell for cell in day.cells(told)[:1] if day.chance[cell] >= told.probability - CHANGED_PROBABILITY]
-    return any(not day.sheet.layers.values["unfamiliar"].flat[cell] for cell in strong)
+    return any(not or_blank(day.sheet.layers.values, "unfamiliar").flat[cell] > 0 for cell in strong)
 
 
 def _has_moved(told: Mention, ground: Ground, day: Day) -> bool:

@@ -53,7 +53,8 @@ def bulletin(days: Sequence[Day], interest: Interest) -> Message:
             yield from ("", f"{day.sheet.valid_date:%a %Y-%m-%d}")
             for ground in grounds[:most]:
                 change = "" if ground.change["status"] == "first" else f", {ground.change['text']}"
-                yield f"{_place(day.mention(ground), interest)}, usual {ground.usual:.0%}{change}"
+                usual = "" if ground.usual is None else f", usual {ground.usual:.0%}"
+                yield f"{_place(day.mention(ground), interest)}{usual}{change}"
             if not day.sheet.grounds:
                 yield why_no_grounds(day.sheet.run, day.sheet.lead)
             elif not grounds:

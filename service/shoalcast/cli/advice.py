@@ -63,7 +63,7 @@ def _row(ground: dict[str, Any]) -> dict[str, Any]:
     return {
         **{key: ground[key] for key in ("rank", "id", "position")},
         "chance": f"{ground['probability']:.0%}",
-        "usual": f"{ground['usual']:.0%}",
+        "usual": None if ground["usual"] is None else f"{ground['usual']:.0%}",
         "confidence": ground["confidence"],
         "km2": round(ground["area_km2"]),
         **{key: ground.get(key) for key in ("distance_nm", "bearing", "hours")},

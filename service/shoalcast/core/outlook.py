@@ -1,22 +1,86 @@
-"""What a model says about some cells."""
+"""What a model says about some cells: named layers, each declared here and nowhere else."""
 
-from dataclasses import dataclass, fields
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
 
-from shoalcast.core.arrays import Bools, Floats
+import numpy as np
+
+from shoalcast.core.arrays import Floats
+
+Outlook: TypeAlias = dict[str, Floats]
+"""By layer. All share one shape: a value for each row asked about or, in a run, (leads, rows, columns).
+
+Only `probability` is always there, and it is NaN on land alone.
+"""
+Scale: TypeAlias = Literal["share", "amount", "yes_no"]
+"""Colours run evenly from 0 to 1, or by ratio over the day's values, or are two."""
+Per: TypeAlias = Literal["haul", "hour", "day"]
+
+CATCH_RATE = "kg per {expected_per}"
 
 
 @dataclass(frozen=True)
-class Outlook:
-    """All arrays share one shape: a value for each row asked about or, in a run, (leads, rows, columns)."""
+class Layer:
+    name: str
+    label: str
+    """For the map's menu. A layer with none is not offered there."""
+    meaning: str
+    scale: Scale = "share"
+    unit: str = "1"
+    """It may name keys of the run's `about`, in braces."""
+    low: float = 0
+    high: float = 1
+    shown: bool = True
+    """Whether readers get it, in the API and in files."""
 
-    probability: Floats
-    """The chance of catching at least the threshold if one fishes there."""
-    usual: Floats
-    """That chance for the place and season, from the training records."""
-    uncertainty: Floats
-    """From 0, where past catches pin the place down, to 1, where they say nothing."""
-    unfamiliar: Bools
-    """Whether the conditions or the place are unlike those of the training records."""
+    def unit_in(self, about: Mapping[str, Any]) -> str:
+        return self.unit.format_map(about)
+
+    def admits(self, values: Floats) -> bool:
+        known = values[~np.isnan(values)]
+        if self.scale == "yes_no":
+            return bool(((known == 0) | (known == 1)).all())
+        return bool((np.isfinite(known) & (known >= self.low) & (known <= self.high)).all())
 
 
-BANDS = tuple(band.name for band in fields(Outlook))
+def _catch(name: str, label: str, meaning: str) -> Layer:
+    return Layer(name, label, meaning, "amount", CATCH_RATE, high=math.inf)
+
+
+# A file's bands come in this order, so a new layer goes after those that are shown.
+LAYERS = {
+    layer.name: layer
+    for layer in (
+        Layer("probability", "Chance of a high catch", "chance of a high catch if one fishes there"),
+        Layer("usual", "Usual chance", "usual chance of a high catch for the place and season"),
+        Layer(
+            "uncertainty",
+            "Uncertainty",
+            "uncertainty, from 0 where past catches pin the place down to 1 where they say nothing",
+        ),
+        Layer("unfamiliar", "", "1 where the waters are unlike those in the logbook", "yes_no"),
+        _catch("expected", "Expected catch", "mean catch to expect if one fishes there"),
+        _catch("expected_low", "Poor catch (1 in 10)", "catch that one in ten falls below"),
+        _catch("expected_high", "Good catch (1 in 10)", "catch that one in ten exceeds"),
+        Layer(
+            "proven",
+            "Proven water",
+            "1 where catches lately, or in this season of earlier years, bear the water out",
+            "yes_no",
+        ),
+        Layer("priority", "", "ranking weight from which grounds are drawn", "amount", high=math.inf, shown=False),
+    )
+}
+SHOWN = {name: layer for name, layer in LAYERS.items() if layer.shown}
+
+
+def in_order(outlook: Outlook) -> list[str]:
+    """Its layers' names, in the order of their declaration."""
+    return sorted(outlook, key=list(LAYERS).index)
+
+
+def or_blank(outlook: Outlook, name: str) -> Floats:
+    """NaN throughout, if the outlook lacks that layer."""
+    return outlook[name] if name in outlook else np.broadcast_to(np.float32(np.nan), outlook["probability"].shape)

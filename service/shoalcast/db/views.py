@@ -35,8 +35,11 @@ VIEWS = {
         FROM standing_runs r JOIN run_tiles t USING (run_id)""",
     "ground_history": """
         SELECT g.id, r.*, g.lead, r.issue_date + g.lead AS valid_date, g.rank, 'G' || g.number AS ground, g.lat, g.lon,
-            g.area_km2, g.probability, g.usual, g.confidence, g.reasons, g.change, g.outline
-        FROM standing_runs r JOIN grounds g USING (run_id)""",
+            g.area_km2, g.probability, g.usual, g.confidence, g.reasons, g.change, g.outline,
+            g.kind AS ground_kind, g.expected, g.expected_low, g.expected_high,
+            f.about ->> 'expected_per' AS expected_per
+        FROM standing_runs r JOIN grounds g USING (run_id)
+            JOIN runs own ON own.id = r.run_id JOIN forecasts f ON f.id = own.forecast_id""",
     "current_layers": f"SELECT * FROM layer_history h WHERE {_CURRENT}",
     "current_grounds": f"SELECT * FROM ground_history h WHERE {_CURRENT}",
     "rule_areas": """

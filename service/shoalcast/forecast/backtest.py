@@ -46,7 +46,7 @@ def backtest(model: Model, ocean: Ocean, records: Records, start: int, end: int,
     rows = Rows(cells, tested.day, tested.day - lead)[scored]
     high, probability = model.is_high(tested), np.full(len(tested), np.nan)
     outlook = model.predict(ocean, records, rows)
-    probability[scored] = outlook.probability
+    probability[scored] = outlook["probability"]
     base_rate, upper_bound = model.climatology.base_rate, is_upper_bound(model.basis, ocean)
 
     def scores(chance: Floats) -> dict[str, Any]:
@@ -56,7 +56,7 @@ def backtest(model: Model, ocean: Ocean, records: Records, start: int, end: int,
 
     baselines = {
         "base_rate": np.full(len(rows), base_rate),
-        "climatology": outlook.usual,
+        "climatology": outlook["usual"],
         "recent_catches": recent_catches(model.grid, records, model.is_high(records), rows, base_rate),
         "paper": paper_baseline(model, ocean, records, rows),
     }
@@ -65,12 +65,12 @@ def backtest(model: Model, ocean: Ocean, records: Records, start: int, end: int,
         "records": len(tested),
         "scored": len(rows),
         "upper_bound": upper_bound,
-        **scores(outlook.probability),
-        "reliability": reliability(high[scored], outlook.probability),
+        **scores(outlook["probability"]),
+        "reliability": reliability(high[scored], outlook["probability"]),
         "baselines": {name: scores(chance) for name, chance in baselines.items()},
     }
     if upper_bound:
-        persisted = model.predict(replace(ocean, stand_in=False), records, rows).probability
+        persisted = model.predict(replace(ocean, stand_in=False), records, rows)["probability"]
         report["persistence"] = summary(high[scored], persisted, rows.valid, base_rate)
     return Backtest(tested, high, probability, report)
 

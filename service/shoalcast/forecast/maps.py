@@ -35,13 +35,13 @@ def daily_maps(
 
 def _outlook(model: Model, ocean: Ocean, recall: Recall | None, cells: Ints, issue: int) -> Outlook:
     shape, step = (len(LEADS), *model.grid.shape), model.rows_at_once // len(cells)
-    probability, usual, uncertainty = np.full((3, *shape), np.nan, np.float32)
-    outlook = Outlook(probability, usual, uncertainty, np.zeros(shape, bool))
+    outlook: Outlook = {}
     for first in range(0, len(LEADS), step):
         leads = np.array(LEADS[first : first + step])
         valid = np.repeat(issue + leads, len(cells))
         part = model.outlook(ocean, recall, Rows(np.tile(cells, len(leads)), valid, np.full(len(valid), issue)))
         at_sea = np.broadcast_to(model.sea, (len(leads), *model.grid.shape))
-        for band, values in vars(part).items():
-            getattr(outlook, band)[first : first + step][at_sea] = values
+        outlook = outlook or {name: np.full(shape, np.nan, np.float32) for name in part}
+        for name, values in part.items():
+            outlook[name][first : first + step][at_sea] = values
     return outlook

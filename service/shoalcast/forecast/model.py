@@ -92,12 +92,12 @@ class Model:
     ) -> Outlook:
         """Like `predict` for any issue date. Before the cut-off, the result is no forecast: it has seen later days."""
         count, order = len(rows), np.lexsort((rows.valid, rows.issue))
-        outlook = Outlook(np.empty(count), np.empty(count), np.empty(count), np.empty(count, bool))
+        outlook: Outlook = {name: np.empty(count) for name in ("probability", "usual", "uncertainty", "unfamiliar")}
         with self.recalling(ocean, records, rows.issue, checkpoints) as recall:
             for first in range(0, count, self.rows_at_once):
                 chosen = order[first : first + self.rows_at_once]
-                for band, values in vars(self.outlook(ocean, recall, rows[chosen])).items():
-                    getattr(outlook, band)[chosen] = values
+                for band, values in self.outlook(ocean, recall, rows[chosen]).items():
+                    outlook[band][chosen] = values
         return outlook
 
     @property
@@ -132,4 +132,5 @@ class Model:
         else:
             probability, uncertainty = self.trees.predict(matrix(table)), self.climatology.uncertainty(self.grid, rows)
         unfamiliar = self.familiarity.unfamiliar(rows, raw, self.basis.normals)
-        return Outlook(probability, self.climatology.predict(self.grid, rows), uncertainty, unfamiliar)
+        usual = self.climatology.predict(self.grid, rows)
+        return {"probability": probability, "usual": usual, "uncertainty": uncertainty, "unfamiliar": unfamiliar * 1.0}

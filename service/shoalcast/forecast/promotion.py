@@ -95,9 +95,9 @@ class _Gate:
         trusted = self._all.records[~self._is_new]
         rankings = {
             "scores": self._champion_on_new[self._is_suspect],
-            "scores_without_logbooks": champion.reconstruct(
-                self._ocean, trusted, self._suspects.at_lead(1)
-            ).probability,
+            "scores_without_logbooks": champion.reconstruct(self._ocean, trusted, self._suspects.at_lead(1))[
+                "probability"
+            ],
         }
         error = np.sqrt((len(high) + 1) / (12 * high.sum() * (~high).sum()))
         for key, chance in rankings.items():
@@ -147,7 +147,9 @@ class _Gate:
 
     def _predict(self, model: Model, chosen: Bools) -> Floats:
         chance = np.full(len(self._all), np.nan)
-        chance[chosen] = model.reconstruct(self._ocean, self._records, self._all[chosen].at_mixed_leads()).probability
+        chance[chosen] = model.reconstruct(self._ocean, self._records, self._all[chosen].at_mixed_leads())[
+            "probability"
+        ]
         return chance
 
 

@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, select
 
 from shoalcast.core.arrays import Ints
+from shoalcast.core.outlook import or_blank
 from shoalcast.core.times import LEADS, day_number
-from shoalcast.db.rasters import read_rasters
-from shoalcast.db.tables.archive import forecast_tiles, forecasts, runs
+from shoalcast.db.tables.archive import forecasts, runs
 from shoalcast.db.tables.monitoring import scored_months
+from shoalcast.products.forecasts import read_outlook
 from shoalcast.products.grounds import read_grounds
 from shoalcast.products.runs import Kind, Run, read_probability
 
@@ -67,9 +68,9 @@ def _advised(revisions: Sequence[Any], start: datetime, end: datetime) -> Any:
 def look_up(connection: Connection, run: Run, pairs: Pairs, cells: Ints) -> Pairs:
     """`pairs`, with what the run said of each one's cell at its lead."""
     leads, place = np.unique(pairs["lead"], return_inverse=True)
-    wanted, mine = leads.tolist(), forecast_tiles.c.forecast_id == run.forecast_id
+    wanted = leads.tolist()
     advised = read_probability(connection, run, wanted).reshape(len(leads), -1)
-    usual = read_rasters(connection, forecast_tiles.c.lead, wanted, run.grid, mine, bands=2)[:, 1]
+    usual = or_blank(read_outlook(connection, run.forecast_id, wanted), "usual")
     inside = np.zeros(advised.shape, bool)
     for layer, grounds in zip(inside, read_grounds(connection, run, wanted).values(), strict=True):
         layer[[cell for ground in grounds for cell in ground.cells]] = True

@@ -7,6 +7,7 @@ from functools import cache, partial
 
 import numpy as np
 
+from shoalcast.core.arrays import Floats
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.records import Hauls
 from shoalcast.observations.cells import MAX_TEXT, Cell, Parsed, parse_column, plain, quoted, text_of
@@ -14,7 +15,7 @@ from shoalcast.observations.conventions import Conventions
 from shoalcast.observations.dates import join_date, read_day, read_hour, with_separators
 from shoalcast.observations.headings import read_heading
 from shoalcast.observations.layout import Table
-from shoalcast.observations.numbers import read_catch, read_effort
+from shoalcast.observations.numbers import names_a_time, read_catch, read_effort
 from shoalcast.observations.positions import read_positions, split_position
 
 _TOTAL = re.compile(
@@ -24,6 +25,8 @@ _TOTAL = re.compile(
 _LONE_O = re.compile(r"(?<![^\W\d])[oö](?![^\W\d]|\d+ ?')", re.IGNORECASE)
 # No western name has four accented letters in a row. A name from another code page has nothing else.
 _GARBLED = re.compile(r"[\xa1-\xff\u2018-\u203a]{4}")
+_LONGEST_USUAL_HOURS = 24
+"""Durations with no unit that are mostly longer may well be minutes, so they are not called hours."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,8 @@ class Reading:
     faults: dict[int, str]
     """The reasons against the rows that are not to be used."""
     effort_faults: dict[int, str]
+    effort_in_hours: bool | None
+    """None if no row gives effort."""
 
 
 def read_hauls(table: Table, conventions: Conventions, day_starts: int) -> Reading:
@@ -46,7 +51,16 @@ def read_hauls(table: Table, conventions: Conventions, day_starts: int) -> Readi
     faults = catch.faults | lon.faults | lat.faults | day.faults
     days = np.nan_to_num(day.values).astype(np.int64)
     hauls = Hauls(days, lat.values, lon.values, np.round(catch.values, 6), vessel, effort.values)
-    return Reading(hauls, faults | _misshapen_rows(table, faults), effort.faults)
+    return Reading(hauls, faults | _misshapen_rows(table, faults), effort.faults, _is_timed(table, effort.values, mark))
+
+
+def _is_timed(table: Table, effort: Floats, mark: str | None) -> bool | None:
+    heading, cells, given = table.heading("effort"), table.column("effort"), np.flatnonzero(np.isfinite(effort))
+    if not len(given):
+        return None
+    if heading.hours or any(names_a_time(cell, mark) for cell in {cells[place] for place in given.tolist()}):
+        return True
+    return heading.is_duration and bool(np.median(effort[given]) <= _LONGEST_USUAL_HOURS)
 
 
 def _fishing_days(table: Table, conventions: Conventions, day_starts: int) -> Parsed:

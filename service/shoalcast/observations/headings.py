@@ -53,7 +53,13 @@ class Heading:
     def hours(self) -> float | None:
         if "varighet" in self.words and not self.words & HOURS.keys():
             return HOURS["min"]  # Norway's electronic logbook.
+        if "hours" in name_key(self.text) and not self.words & HOURS.keys():
+            return 1.0  # Run together with another word, as in towhours.
         return _only({HOURS[word] for word in self.words & HOURS.keys()})
+
+    @property
+    def is_duration(self) -> bool:
+        return bool({*self.words, name_key(self.text)} & known.DURATIONS) or "time" in self.words
 
     @property
     def may_head_hemispheres(self) -> bool:

@@ -36,6 +36,8 @@ class Logbook:
     columns: dict[str, str]
     """The header that was read for each role."""
     notes: list[str]
+    effort_in_hours: bool | None
+    """False for effort that is kept as written, and None if there is none."""
 
 
 def read_logbook(
@@ -45,12 +47,13 @@ def read_logbook(
     tables, notes = _tables(content, options)
     conventions = Conventions(tables, options, today)
     chosen = select_rows(tables, options.where)
-    parts, rejected, accepted = [], [], []
+    parts, rejected, accepted, timed = [], [], [], []
     for table in chosen:
         reading = read_hauls(table, conventions, day_starts)
         good = np.ones(len(table.rows), dtype=bool)
         good[list(reading.faults)] = False
         parts.append(reading.hauls[good])
+        timed += [] if reading.effort_in_hours is None else [reading.effort_in_hours]
         accepted.append(table.keeping(good.tolist()))
         rejected += [Rejection(table.lines[at], table.sheet.name, why) for at, why in sorted(reading.faults.items())]
         if unread := reading.effort_faults:
@@ -61,7 +64,7 @@ def read_logbook(
     if grid and (note := outside_note(hauls.lat, hauls.lon, grid)):
         notes.append(note)
     filtered = sum(len(table.rows) for table in tables) - sum(len(table.rows) for table in chosen)
-    return Logbook(hauls, rejected, filtered, _columns_used(tables), notes)
+    return Logbook(hauls, rejected, filtered, _columns_used(tables), notes, all(timed) if timed else None)
 
 
 def _tables(content: bytes, options: ImportOptions) -> tuple[list[Table], list[str]]:

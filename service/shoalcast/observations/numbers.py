@@ -53,13 +53,22 @@ def read_effort(cell: Cell, mark: str | None, unit: float | None) -> float:
     text = plain(cell)
     if not text:
         return float("nan")
-    days, _, clock = text.rpartition(", ") if " day" in text else ("", "", text)
-    if (match := _CLOCK.fullmatch(clock)) and (whole_days := re.fullmatch(r"(?:(\d+) days?)?", days)):
-        effort = 24 * int(whole_days[1] or 0) + int(match[1]) + int(match[2]) / 60 + int(match[3] or 0) / 3600
-    else:
+    if (effort := _clock_hours(text)) is None:
         amount, own_unit = _amount(cell, mark, HOURS, "effort")
         effort = amount * (own_unit or unit or 1)
     return effort or float("nan")
+
+
+def names_a_time(cell: Cell, mark: str | None) -> bool:
+    """Whether an effort that can be read is a duration by its own spelling, as 1:30 and 90 min are."""
+    return _clock_hours(plain(cell)) is not None or _amount(cell, mark, HOURS, "effort")[1] is not None
+
+
+def _clock_hours(text: str) -> float | None:
+    days, _, clock = text.rpartition(", ") if " day" in text else ("", "", text)
+    if (match := _CLOCK.fullmatch(clock)) and (whole_days := re.fullmatch(r"(?:(\d+) days?)?", days)):
+        return 24 * int(whole_days[1] or 0) + int(match[1]) + int(match[2]) / 60 + int(match[3] or 0) / 3600
+    return None
 
 
 def _amount(cell: Cell, mark: str | None, units: dict[str, float], what: str) -> tuple[float, float | None]:

@@ -29,6 +29,8 @@ class Delivery:
     digest: str
     options: Mapping[str, Any]
     rejected: int = 0
+    effort_in_hours: bool | None = None
+    """False for effort that is kept as written, and None if there is none."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,11 @@ def newest_import(connection: Connection, fishery: str) -> Row[Any] | None:
     return log.entries[-1] if log.standing() else None
 
 
+def effort_is_timed(connection: Connection, fishery: str) -> bool:
+    """Whether efforts are hours: some standing import says so, and none says otherwise."""
+    return {entry.effort_in_hours for entry in read_log(connection, fishery).standing()} - {None} == {True}
+
+
 def compare(connection: Connection, fishery: str, hauls: Hauls, delivery: Delivery) -> Changes:
     """What storing `hauls` would change in the current records."""
     if read_log(connection, fishery).holds(delivery.digest, delivery.options):
@@ -135,7 +142,13 @@ def store_hauls(
     held = _current(connection, fishery, hauls)
     changes = reconcile(held.records, hauls)
     counts, related = _counts(changes, delivery), _repeated_imports(held, hauls, changes)
-    entry = {"file": delivery.file, "digest": delivery.digest, "options": dict(delivery.options), "counts": counts}
+    entry: dict[str, Any] = {
+        "file": delivery.file,
+        "digest": delivery.digest,
+        "options": dict(delivery.options),
+        "counts": counts,
+    }
+    entry["effort_in_hours"] = delivery.effort_in_hours
     import_id = connection.scalar(
         imports.insert().values(fishery=fishery, imported_at=now, related=related, **entry).returning(imports.c.id)
     )

@@ -54,6 +54,8 @@ HOURS = {
     }.items()
     for name in words(names)
 }
+_DURATIONS = "duration soaktime varighet dauer duur duración duração durée durata 时长"
+DURATIONS = words(_DURATIONS)
 HEMISPHERES = {
     name: (axis, sign)
     for axis, sign, names in (
@@ -111,8 +113,7 @@ _NAMES = {
     ),
     "effort": (
         "effort innsats aufwand esfuerzo esforço sforzo 努力量",
-        "duration hoursfished fishinghours towhours soaktime soakhours hours varighet dauer duur duración duração "
-        "durée durata 时长",
+        f"hoursfished fishinghours towhours soakhours hours {_DURATIONS}",
     ),
     "species": (
         "species speciescode speciesname speciesid faocode faospecies commonname comname scientificname sciname taxon "

@@ -13,7 +13,7 @@ from sqlalchemy import Connection, select
 
 from shoalcast.core.arrays import Bools, Floats
 from shoalcast.core.grid import Grid
-from shoalcast.core.outlook import BANDS, Outlook
+from shoalcast.core.outlook import Outlook, in_order
 from shoalcast.core.times import LEADS
 from shoalcast.core.variables import DETAIL_FACTOR
 from shoalcast.db.rasters import read_rasters, write_rasters
@@ -33,7 +33,7 @@ class Forecast:
     flags: dict[str, str]
     """A sentence for each thing that a reader must know, under a stable code."""
     about: dict[str, Any]
-    """`species`, `model_version`, `threshold`, `threshold_unit` and `credit`."""
+    """`species`, `model_version`, `threshold`, `threshold_unit`, `credit` and, with catch layers, `expected_per`."""
     water: Bools | None = None
     """The coast on a grid `DETAIL_FACTOR` times finer, where the region has one."""
     memory: Floats = field(default_factory=lambda: np.empty(0))
@@ -43,22 +43,25 @@ class Forecast:
 
     def fine_sea(self) -> Bools:
         """Water in the model's sea cells, on the finer grid. Without a detailed depth, they are all water."""
-        sea = np.isfinite(self.outlook.probability).any(axis=0).repeat(DETAIL_FACTOR, 0).repeat(DETAIL_FACTOR, 1)
+        sea = np.isfinite(self.outlook["probability"]).any(axis=0).repeat(DETAIL_FACTOR, 0).repeat(DETAIL_FACTOR, 1)
         return sea if self.water is None else sea & self.water
 
     @cached_property
     def digest(self) -> str:
         """Equal for forecasts that tell a reader the same thing."""
-        told = json.dumps([self.model_id, self.flags, self.about], sort_keys=True)
-        return hashlib.sha256(told.encode() + self.outlook.probability.tobytes()).hexdigest()
+        names = in_order(self.outlook)
+        digest = hashlib.sha256(json.dumps([self.model_id, self.flags, self.about, names], sort_keys=True).encode())
+        for name in names:
+            digest.update(np.ascontiguousarray(self.outlook[name], np.float32).data)
+        return digest.hexdigest()
 
 
 def store_forecast(connection: Connection, forecast: Forecast) -> int:
     row = {key: getattr(forecast, key) for key in ("model_id", "inputs", "flags", "about", "digest")}
     row |= {"grid": vars(forecast.grid), "memory": forecast.memory.astype("<f8").tobytes()}
-    row |= {"water": _packed(forecast.water), "pooled": _packed(forecast.pooled)}
+    row |= {"water": _packed(forecast.water), "pooled": _packed(forecast.pooled), "layers": in_order(forecast.outlook)}
     forecast_id: int = connection.execute(_NEW_FORECAST, row).scalar_one()
-    bands = np.stack(list(vars(forecast.outlook).values()), axis=1, dtype=np.float32)
+    bands = np.stack([forecast.outlook[name] for name in row["layers"]], axis=1, dtype=np.float32)
     keys: dict[str, Sequence[int]] = {"forecast_id": [forecast_id] * len(LEADS), "lead": LEADS}
     write_rasters(connection, forecast_tiles, keys, forecast.grid, bands)
     return forecast_id
@@ -74,12 +77,13 @@ def read_forecast(connection: Connection, forecast_id: int, leads: Sequence[int]
 
 
 def read_outlook(connection: Connection, forecast_id: int, leads: Sequence[int] = LEADS) -> Outlook:
-    """Shaped (leads, rows, columns)."""
-    grid = Grid(**connection.execute(select(forecasts.c.grid).where(forecasts.c.id == forecast_id)).scalar_one())
+    """The layers that it was stored with, shaped (leads, rows, columns)."""
+    grid, names = connection.execute(
+        select(forecasts.c.grid, forecasts.c.layers).where(forecasts.c.id == forecast_id)
+    ).one()
     mine = forecast_tiles.c.forecast_id == forecast_id
-    layers = read_rasters(connection, forecast_tiles.c.lead, list(leads), grid, mine, bands=len(BANDS))
-    probability, usual, uncertainty, unfamiliar = layers.swapaxes(0, 1)
-    return Outlook(probability, usual, uncertainty, unfamiliar > 0)
+    layers = read_rasters(connection, forecast_tiles.c.lead, list(leads), Grid(**grid), mine, bands=len(names))
+    return dict(zip(names, layers.swapaxes(0, 1), strict=True))
 
 
 def _packed(mask: Bools | None) -> bytes | None:

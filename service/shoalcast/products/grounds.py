@@ -16,6 +16,9 @@ from shoalcast.db.tables.advice import grounds
 from shoalcast.products.runs import Run
 from shoalcast.products.shapes import as_geojson, degrees_and_minutes
 
+PROVEN, SCOUTING = "proven", "scouting"
+EXPECTED = ("expected", "expected_low", "expected_high")
+
 
 @dataclass
 class Ground:
@@ -25,9 +28,10 @@ class Ground:
     lon: float
     area_km2: float
     probability: float
-    """At the best point, like `usual`, `confidence` and `reasons`."""
+    """At the best point, like `usual`, `confidence`, `reasons`, `kind` and the expected catch."""
     mean_probability: float
-    usual: float
+    usual: float | None
+    """None where no records bear on it."""
     confidence: str
     reasons: list[str]
     cells: list[int]
@@ -36,6 +40,12 @@ class Ground:
     number: int = 0
     """Its identity, which it keeps from day to day."""
     change: dict[str, Any] = field(default_factory=dict)
+    kind: str | None = None
+    """`proven` or `scouting`. Like the expected catch, None where the run lacks the layer."""
+    expected: float | None = None
+    """In kg per the run's `expected_per`."""
+    expected_low: float | None = None
+    expected_high: float | None = None
 
     @property
     def id(self) -> str:
@@ -44,7 +54,8 @@ class Ground:
     def describe(self, run: Run) -> dict[str, Any]:
         figures = ("rank", "id", "lead", "lat", "lon", "area_km2", "probability", "mean_probability", "usual")
         mark = f"shoalcast:{run.fishery}/{self.id}/{self.lat},{self.lon}"
-        return {key: getattr(self, key) for key in (*figures, "confidence", "reasons", "change")} | {
+        return {key: getattr(self, key) for key in (*figures, "confidence", "reasons", "change", "kind", *EXPECTED)} | {
+            "expected_per": run.about.get("expected_per"),
             "valid_date": str(run.valid_date(self.lead)),
             "species": run.about["species"],
             "position": degrees_and_minutes(self.lat, self.lon),

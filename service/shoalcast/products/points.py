@@ -8,10 +8,11 @@ from cachetools import LRUCache, cached
 from sqlalchemy import Connection
 
 from shoalcast.core.arrays import Floats
-from shoalcast.core.outlook import BANDS
+from shoalcast.core.outlook import or_blank
 from shoalcast.core.times import LEADS
+from shoalcast.products.figures import FIGURES, figures_at
 from shoalcast.products.forecasts import Forecast, read_forecast
-from shoalcast.products.reasons import Explain, confidence, reasons_at
+from shoalcast.products.reasons import Explain, reasons_at
 from shoalcast.products.runs import Run, read_probability
 
 _CACHE_BYTES = 256 * 2**20
@@ -19,7 +20,7 @@ _CACHE_BYTES = 256 * 2**20
 
 # A revision never changes, and which one stands is looked up afresh for each question, so nothing here goes stale.
 @cached(
-    LRUCache(_CACHE_BYTES, lambda opened: opened[1].nbytes * (1 + len(BANDS))),
+    LRUCache(_CACHE_BYTES, lambda opened: opened[1].nbytes * (1 + len(opened[0].outlook))),
     key=lambda connection, run: (connection.engine, run.id, run.published_at, run.digest),
     lock=threading.Lock(),
 )
@@ -28,17 +29,18 @@ def _open(connection: Connection, run: Run) -> tuple[Forecast, Floats]:
 
 
 def cell_outlook(connection: Connection, run: Run, cell: int, explain: Explain | None) -> list[dict[str, Any]]:
-    (forecast, layers), place = _open(connection, run), (slice(None), *divmod(cell, run.grid.columns))
-    advised, is_open = layers[place].tolist(), np.flatnonzero(~np.isnan(layers[place]))
-    unruled, usual, uncertainty, unfamiliar = (getattr(forecast.outlook, band)[place].tolist() for band in BANDS)
+    (forecast, layers), (row, column) = _open(connection, run), divmod(cell, run.grid.columns)
+    advised, unruled = layers[:, row, column], forecast.outlook["probability"][:, row, column]
+    is_open, unfamiliar = np.flatnonzero(~np.isnan(advised)), or_blank(forecast.outlook, "unfamiliar")[:, row, column]
     days: list[dict[str, Any]] = [
         {"lead": lead, "valid_date": run.valid_date(lead), "state": "land" if np.isnan(unruled[lead]) else "closed"}
-        | dict.fromkeys(("probability", "usual", "confidence", "unfamiliar", "reasons"))
+        | dict.fromkeys(("probability", *FIGURES, "unfamiliar", "reasons"))
         for lead in LEADS
     ]
-    for lead in is_open.tolist():
-        days[lead] |= {"state": "open", "probability": round(advised[lead], 4), "usual": round(usual[lead], 4)}
-        days[lead] |= {"confidence": confidence(uncertainty[lead]), "unfamiliar": unfamiliar[lead]}
+    figures = figures_at(forecast.outlook, (is_open, np.array(row), np.array(column)))
+    for lead, said in zip(is_open.tolist(), figures, strict=True):
+        days[lead] |= said | {"state": "open", "probability": round(float(advised[lead]), 4)}
+        days[lead]["unfamiliar"] = bool(unfamiliar[lead] > 0)
     if explain:
         reasons = reasons_at(forecast, explain, is_open, np.full(len(is_open), cell), against=True)
         for lead, words in zip(is_open.tolist(), reasons, strict=True):

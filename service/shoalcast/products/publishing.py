@@ -12,6 +12,7 @@ from sqlalchemy import Connection, bindparam, func, select
 
 from shoalcast.core.errors import WithheldError
 from shoalcast.core.grid import Grid
+from shoalcast.core.outlook import LAYERS
 from shoalcast.core.times import LEADS
 from shoalcast.db.rasters import write_rasters
 from shoalcast.db.tables.archive import run_tiles, runs
@@ -84,7 +85,7 @@ class Publisher:
         connection, grid, issue_date, kind = self.connection, forecast.grid, row["issue_date"], row["kind"]
         rulebook, leads = self._rulebook, open_leads(issue_date, self.season)
         is_open = rulebook.open_water(grid, issue_date, leads)
-        advised = np.where(is_open, forecast.outlook.probability, np.float32(np.nan))
+        advised = np.where(is_open, forecast.outlook["probability"], np.float32(np.nan))
         grounds = draw_grounds(forecast, advised, explain)
         unused = count((connection.scalar(_LAST_GROUND, {"fishery": self.fishery}) or 0) + 1)
         track(grounds, *self._forerunners(issue_date, earlier, grid), grid.columns, unused)
@@ -110,7 +111,7 @@ class Publisher:
 
 
 def _check(forecast: Forecast) -> None:
-    for lead, layer in enumerate(forecast.outlook.probability):
+    for lead, layer in enumerate(forecast.outlook["probability"]):
         low, high = np.fmin.reduce(layer, axis=None), np.fmax.reduce(layer, axis=None)
         if not 0 <= low <= high <= 1:
             raise WithheldError(f"The map for lead {lead} is empty or is not probabilities. Retrain the model.")
@@ -118,3 +119,7 @@ def _check(forecast: Forecast) -> None:
             raise WithheldError(
                 f"The map for lead {lead} is flat, so it ranks nothing. Check the inputs and the model."
             )
+    for name, values in forecast.outlook.items():
+        if not LAYERS[name].admits(values):
+            raise WithheldError(f"The layer '{name}' has values outside its range. Retrain the model.")
+        LAYERS[name].unit_in(forecast.about)  # A run that cannot name its unit must fail here, not in each reader.

@@ -53,7 +53,7 @@ def reasons_at(
     if not len(cells):
         return []
     days, which_day = np.unique(leads, return_inverse=True)
-    sample = _spread_over(np.flatnonzero(np.isfinite(forecast.outlook.probability[0])))
+    sample = _spread_over(np.flatnonzero(np.isfinite(forecast.outlook["probability"][0])))
     asked = np.append(cells, np.tile(sample, len(days)))
     if not (found := dict(explain(forecast, np.append(leads, days.repeat(len(sample))), asked))):
         return [[] for _ in cells]

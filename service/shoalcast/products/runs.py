@@ -54,7 +54,7 @@ class Run:
     def summary(self) -> dict[str, Any]:
         """What every output says of the run that it came from."""
         keys = ("fishery", "issue_date", "revision", "kind", "published_at", "flags")
-        return {key: getattr(self, key) for key in keys} | self.about
+        return {key: getattr(self, key) for key in keys} | {"expected_per": None} | self.about
 
 
 # Built once, because building a query takes longer than running it.

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection
 
-from shoalcast.core.arrays import Bools, Floats
+from shoalcast.core.arrays import Bools
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.core.outlook import BANDS
+from shoalcast.core.outlook import SHOWN, Outlook
 from shoalcast.core.text import amount
 from shoalcast.core.times import LEADS
 from shoalcast.products.forecasts import read_forecast
@@ -19,18 +19,12 @@ from shoalcast.products.grounds import Ground, read_grounds
 from shoalcast.products.runs import Run, read_probability
 
 BULLETIN_DAYS = 3
-LAYERS = {
-    "probability": "chance of a high catch if one fishes there",
-    "usual": "usual chance of a high catch for the place and season",
-    "uncertainty": "uncertainty, from 0 where past catches pin the place down to 1 where they say nothing",
-    "unfamiliar": "1 where the waters are unlike those in the logbook",
-}
 
 
 @dataclass(frozen=True)
 class Layers:
-    values: dict[str, Floats]
-    """By name, each shaped (leads, rows, columns)."""
+    values: Outlook
+    """Those that the run has and readers are shown, each shaped (leads, rows, columns)."""
     closed: Bools
     water: Bools
     """The coast, on the finer grid."""
@@ -45,8 +39,10 @@ def check_lead(lead: int) -> int:
 def read_layers(connection: Connection, run: Run, leads: Sequence[int] = LEADS) -> Layers:
     forecast = read_forecast(connection, run.forecast_id, leads)
     blank = np.isnan(read_probability(connection, run, leads))
-    values = {name: np.where(blank, np.float32(np.nan), getattr(forecast.outlook, name)) for name in BANDS}
-    return Layers(values, blank & np.isfinite(forecast.outlook.probability), forecast.fine_sea())
+    values = {
+        name: np.where(blank, np.float32(np.nan), forecast.outlook[name]) for name in SHOWN if name in forecast.outlook
+    }
+    return Layers(values, blank & np.isfinite(forecast.outlook["probability"]), forecast.fine_sea())
 
 
 def why_no_grounds(run: Run, lead: int) -> str:
@@ -100,4 +96,5 @@ class Sheet:
         run = self.run
         dates = {"issue_date": str(run.issue_date), "valid_date": str(self.valid_date), "lead": self.lead}
         flags = {"flags": " ".join(run.flags), "notes": " ".join(run.flags.values())}
-        return {"fishery": run.fishery, **dates, "revision": run.revision, "kind": run.kind, **run.about, **flags}
+        about = {key: value for key, value in run.about.items() if value is not None}
+        return {"fishery": run.fishery, **dates, "revision": run.revision, "kind": run.kind, **about, **flags}

@@ -5,7 +5,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from shoalcast.core.outlook import Per
+
 Confidence = Literal["high", "medium", "low"]
+GroundKind = Literal["proven", "scouting"]
 Kind = Literal["issued", "late", "hindcast"]
 Rows = list[list[float | None]]
 
@@ -43,6 +46,7 @@ class Run(BaseModel):
     model_version: int
     threshold: float = Field(description="A probability is the chance of catching at least this, if one fishes there.")
     threshold_unit: str
+    expected_per: Per | None = Field(description="Expected catches are in kg per this. Null if the run has none.")
     flags: dict[str, str] = Field(description="What a reader must know: a sentence under each code.")
     credit: str
 

@@ -35,7 +35,7 @@ grounds = Table(
     column("area_km2", Float),
     column("probability", Float),
     column("mean_probability", Float),
-    column("usual", Float),
+    Column("usual", Float),
     column("confidence", Text),
     column("reasons", Text),
     column("status", Text),
@@ -44,5 +44,9 @@ grounds = Table(
     Column("probability_change", Float),
     column("cells", LargeBinary),
     column("outline", Geometry),
+    Column("kind", Text),
+    Column("expected", Float),
+    Column("expected_low", Float),
+    Column("expected_high", Float),
     UniqueConstraint("run_id", "lead", "rank"),
 )

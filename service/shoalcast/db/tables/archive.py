@@ -30,8 +30,9 @@ forecasts = Table(
     Column("water", LargeBinary),
     Column("pooled", LargeBinary),
     column("memory", LargeBinary),
+    # The names of its tiles' bands, in order.
+    column("layers", JSON),
 )
-# Bands: probability, usual, uncertainty, unfamiliar.
 forecast_tiles = tiles(
     "forecast_tiles", link("forecast_id", "forecasts", primary_key=True), column("lead", Integer, primary_key=True)
 )

@@ -28,6 +28,8 @@ imports = Table(
     # For an import, those whose records it repeated. For an undo, those that must be sent again.
     column("related", JSON),
     link("undoes_id", "imports", nullable=True),
+    # Null where it gave no effort, or was stored before this was noted.
+    Column("effort_in_hours", Boolean),
 )
 
 catches = Table(

@@ -41,7 +41,7 @@ def load_model(connection: Connection, version: registry.Version) -> Model:
 
 def explain(model: Model, ocean: Ocean, issue_date: date, forecast: Forecast, leads: Ints, cells: Ints) -> Table:
     issue = np.full(len(cells), day_number(issue_date))
-    uncertainty = forecast.outlook.uncertainty[leads, *np.divmod(cells, model.grid.columns)]
+    uncertainty = forecast.outlook["uncertainty"][leads, *np.divmod(cells, model.grid.columns)]
     return pushes(model, ocean, Rows(cells, issue + leads, issue), forecast.memory, uncertainty)
 
 
@@ -97,7 +97,7 @@ class Forecaster:
                 "imports_through": newest.id if newest else 0,
                 "series": self.stored.used,
             }
-            if count := np.count_nonzero(outlook.unfamiliar):
+            if count := np.count_nonzero(outlook["unfamiliar"] > 0):
                 share = count / (len(LEADS) * np.count_nonzero(model.sea))
                 flags[day]["unfamiliar"] = f"{max(share, 0.01):.0%} of the sea is unlike the waters in the logbook."
             pooled = pooled_cells(model.grid, records, day_number(day), comparable) if model.catches else None

@@ -9,7 +9,6 @@ import numpy as np
 from shoalcast import registry
 from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.ocean import Ocean, Rows
-from shoalcast.core.outlook import BANDS, Outlook
 from shoalcast.core.records import Records
 from shoalcast.core.tasks import Arrays, Executor
 from shoalcast.core.times import LEADS
@@ -69,7 +68,7 @@ class RemoteForecaster(Forecaster):
         tasks = [_pack(self.model, ocean, records, part, checkpoints) for part in parts]
         for arrays in self.executor.map("Hindcasting", _compute, (self.model, records), tasks):
             for place, memory in enumerate(arrays["memory"]):
-                yield Maps(Outlook(*(arrays[band][place] for band in BANDS)), memory)
+                yield Maps({name: days[place] for name, days in arrays.items() if name != "memory"}, memory)
 
 
 def _pack(model: Model, ocean: Ocean, records: Records, issues: Sequence[int], checkpoints: Checkpoints) -> _Task:
@@ -88,5 +87,5 @@ def _pack(model: Model, ocean: Ocean, records: Records, issues: Sequence[int], c
 
 def _compute(shared: tuple[Model, Records], task: _Task) -> Arrays:
     (model, records), (issues, ocean, states) = shared, task
-    days = [vars(outlook) | {"memory": memory} for outlook, memory in daily_maps(model, ocean, records, issues, states)]
+    days = [outlook | {"memory": memory} for outlook, memory in daily_maps(model, ocean, records, issues, states)]
     return {name: np.stack([day[name] for day in days]) for name in days[0]}

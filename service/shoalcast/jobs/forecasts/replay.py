@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from shoalcast import registry
 from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.ocean import Ocean
-from shoalcast.core.outlook import BANDS, Outlook
+from shoalcast.core.outlook import Outlook, or_blank
 from shoalcast.core.times import day_number
 from shoalcast.features.table import Table
 from shoalcast.forecast.maps import daily_maps
@@ -34,8 +34,10 @@ def replay_run(
         is_open = read_rulebook(connection, fishery, run.rules_through, nights=run.nights).open_water(
             run.grid, run.issue_date, run.open_leads
         )
-        advised = _difference(np.where(is_open, again.probability, np.nan), read_probability(connection, run))
-    differences = {band: _difference(getattr(again, band), getattr(stored, band)) for band in BANDS}
+        advised = _difference(np.where(is_open, again["probability"], np.nan), read_probability(connection, run))
+    # Only the layers that the run has, and only at sea: what a layer holds on land is never read.
+    sea = np.isfinite(again["probability"]) | np.isfinite(stored["probability"])
+    differences = {name: _difference(or_blank(again, name)[sea], values[sea]) for name, values in stored.items()}
     differences["advised"] = advised
     return run.summary() | {"matches": max(differences.values()) <= TOLERANCE, "largest_differences": differences}
 
@@ -60,6 +62,6 @@ def _ocean_of(connection: Connection, run: Run) -> Ocean:
 
 
 def _difference(one: Floats, other: Floats) -> float:
-    """A value on one side alone differs by at least 1."""
+    """A value on one side alone differs by at least 1. Above 1, as for kilograms, it is a share of the value."""
     first, second = (np.nan_to_num(values.astype(float), nan=-1) for values in (one, other))
-    return float(np.abs(first - second).max())
+    return float((np.abs(first - second) / np.maximum(first, second).clip(min=1)).max())

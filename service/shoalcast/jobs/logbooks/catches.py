@@ -78,7 +78,8 @@ def import_logbook(
     read = partial(read_logbook, content, options, today=now.date(), grid=grid)
     logbook = read(day_starts=settings.day_starts)
     as_stored = json.loads(json.dumps(asdict(options))) | {"day_starts": settings.day_starts}
-    delivery = Delivery(name, hashlib.sha256(content).hexdigest(), as_stored, len(logbook.rejected))
+    digest = hashlib.sha256(content).hexdigest()
+    delivery = Delivery(name, digest, as_stored, len(logbook.rejected), logbook.effort_in_hours)
     outside = int((grid.locate(logbook.hauls.lat, logbook.hauls.lon) < 0).sum())
     with project.db.write(fishery_lock(fishery)) as connection:
         hours = {entry.options.get("day_starts") for entry in read_log(connection, fishery).standing()}

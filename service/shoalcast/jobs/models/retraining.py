@@ -153,7 +153,7 @@ def _in_shadow(challenger: Model, champion: Model, ocean: Ocean, records: Record
     if any(challenger.card[key] != champion.card[key] for key in ("threshold", "per_effort")):
         return Verdict(True, "")
     high = challenger.is_high(unseen.records)
-    ours, theirs = (model.predict(ocean, records, unseen.at_lead(1)).probability for model in (challenger, champion))
+    ours, theirs = (model.predict(ocean, records, unseen.at_lead(1))["probability"] for model in (challenger, champion))
     mean, error = gain(high, ours, theirs, unseen.records.day)
     first, second = (np.mean((chance - high) ** 2) for chance in (ours, theirs))
     told = f"In shadow its Brier score was {first:.3f} against the live model's {second:.3f}, on {len(high):,} records."

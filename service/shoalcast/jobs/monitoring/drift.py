@@ -14,6 +14,7 @@ from shoalcast.core.arrays import Ints
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.field import Period
 from shoalcast.core.ocean import Rows
+from shoalcast.core.outlook import or_blank
 from shoalcast.core.times import day_number, day_of_year, to_date
 from shoalcast.db.tables.archive import runs
 from shoalcast.db.tables.ocean import fields
@@ -168,9 +169,10 @@ class _Check:
             standing_runs(self.connection, self.version.fishery, runs.c.issue_date.between(first, last))
         ):
             outlook, day = read_outlook(self.connection, run.forecast_id, [_MAP_LEAD]), day_number(run.issue_date)
-            unfamiliar[day] = float(outlook.unfamiliar[np.isfinite(outlook.probability)].mean(dtype=np.float32))
+            strange = or_blank(outlook, "unfamiliar") > 0
+            unfamiliar[day] = float(strange[np.isfinite(outlook["probability"])].mean(dtype=np.float32))
             if run.about["model_version"] == self.version.version:
-                readings.append(Reading(day, float(outlook.probability.ravel()[self._cells].mean())))
+                readings.append(Reading(day, float(outlook["probability"].ravel()[self._cells].mean())))
         return readings, unfamiliar
 
     def _maps_in_training(self) -> list[Reading]:
@@ -181,6 +183,6 @@ class _Check:
         ocean = open_ocean(self.connection, self.project, region, stand_in=True).ocean
         issue, cell = (axis.ravel() for axis in np.meshgrid(days, self._cells, indexing="ij"))
         records = read_records(self.connection, self.version.fishery)
-        chance = self.model.reconstruct(ocean, records, Rows(cell, issue + _MAP_LEAD, issue)).probability
+        chance = self.model.reconstruct(ocean, records, Rows(cell, issue + _MAP_LEAD, issue))["probability"]
         means = chance.reshape(len(days), len(self._cells)).mean(axis=1)
         return [Reading(day, mean) for day, mean in zip(days.tolist(), means.tolist(), strict=True)]

@@ -12,6 +12,7 @@ from sqlalchemy import Connection, Row
 from shoalcast.core.arrays import Floats
 from shoalcast.core.errors import NotFoundError, suggest
 from shoalcast.core.field import Period
+from shoalcast.core.outlook import LAYERS, Layer
 from shoalcast.core.times import day_number, to_date
 from shoalcast.core.variables import DEPTH_DETAIL, DETAIL_FACTOR, variable_named
 from shoalcast.grids.series import series_in_use, series_with_ids
@@ -60,9 +61,21 @@ def layers(project: Project, fishery: str, now: datetime, asked: Asked) -> dict[
         "lead": lead,
         "rules_through": run.rules_through,
         "grid": asdict(run.grid),
-        "layers": {name: listed(values[0], 3) for name, values in found.values.items()},
+        "layers": {name: listed(values[0], max(0, _decimals(values) - 1)) for name, values in found.values.items()},
+        "legends": [_legend(LAYERS[name], run) for name in found.values],
         "closed": found.closed[0].astype(int).tolist(),
     }
+
+
+def _legend(layer: Layer, run: Run) -> dict[str, Any]:
+    return {key: getattr(layer, key) for key in ("name", "label", "meaning", "scale")} | {
+        "unit": layer.unit_in(run.about)
+    }
+
+
+def _decimals(values: Floats) -> int:
+    """Fewer for larger values, which keeps an answer small."""
+    return _DIGITS - int(np.log10(np.fmax.reduce(np.abs(values), axis=None, initial=1)))
 
 
 def ocean_layer(project: Project, fishery: str, variable: str, now: datetime, asked: Asked) -> dict[str, Any]:
@@ -73,7 +86,7 @@ def ocean_layer(project: Project, fishery: str, variable: str, now: datetime, as
         if variable not in used:
             raise NotFoundError(f"That run had no such variable. {suggest(variable, used)}")
         values, origin = _field_seen(connection, run, lead, used[variable])
-    digits = _DIGITS - int(np.log10(max(np.fmax.reduce(np.abs(values), axis=None, initial=1), 1)))
+    digits = _decimals(values)
     day = {"valid_date": run.valid_date(lead), "lead": lead, "grid": asdict(run.grid), "values": listed(values, digits)}
     return heading(run, asked.as_of or now) | day | origin | {"variable": asdict(variable_named(variable))}
 

@@ -6,13 +6,15 @@ import numpy as np
 
 from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.core.grid import KM_PER_DEGREE, Grid, wrap_longitude
+from shoalcast.core.outlook import or_blank
 from shoalcast.core.times import LEADS
 from shoalcast.core.variables import DETAIL_FACTOR
 from shoalcast.products.drawing.outlines import outlines_of
 from shoalcast.products.drawing.patches import find_patches
+from shoalcast.products.figures import figures_at
 from shoalcast.products.forecasts import Forecast
 from shoalcast.products.grounds import Ground
-from shoalcast.products.reasons import Explain, confidence, reasons_at
+from shoalcast.products.reasons import Explain, reasons_at
 
 _SPOTS = np.mgrid[:DETAIL_FACTOR, :DETAIL_FACTOR].reshape(2, -1).T
 _APART = np.linalg.norm(_SPOTS[:, None] - _SPOTS, axis=2)
@@ -24,8 +26,8 @@ def draw_grounds(forecast: Forecast, advised: Floats, explain: Explain) -> list[
     outlook, grid, water = forecast.outlook, forecast.grid, forecast.fine_sea()
     blocks = water.reshape(grid.rows, DETAIL_FACTOR, grid.columns, DETAIL_FACTOR).swapaxes(1, 2)
     wet = blocks.reshape(grid.size, len(_SPOTS))
-    usable = wet.any(axis=1).reshape(grid.shape) & ~outlook.unfamiliar
-    leads, cells, starts = find_patches(np.where(usable, advised, np.float32(np.nan)), grid)
+    usable = wet.any(axis=1).reshape(grid.shape) & ~(or_blank(outlook, "unfamiliar") > 0) & ~np.isnan(advised)
+    leads, cells, starts = find_patches(np.where(usable, outlook.get("priority", advised), np.float32(np.nan)), grid)
     by_lead: list[list[Ground]] = [[] for _ in LEADS]
     if not len(leads):
         return by_lead
@@ -38,20 +40,20 @@ def draw_grounds(forecast: Forecast, advised: Floats, explain: Explain) -> list[
             np.add.reduceat(_water_km2(cells, grid, wet[cells]), starts[:-1]).round(1),
             chances[starts[:-1]].round(4),
             (np.add.reduceat(chances, starts[:-1]) / sizes).round(4),
-            outlook.usual[at_best].astype(float).round(4),
         ]
     )
     listed = cells.tolist()
-    for lead, numbers, *rest in zip(
+    for lead, numbers, said, reasons, own_cells, outline in zip(
         leads.tolist(),
         figures.tolist(),
-        map(confidence, outlook.uncertainty[at_best].tolist()),
+        figures_at(outlook, at_best),
         reasons_at(forecast, explain, leads, best),
         (listed[first:end] for first, end in pairwise(starts.tolist())),
         outlines_of(cells, starts, grid, water),
         strict=True,
     ):
-        by_lead[lead].append(Ground(lead, len(by_lead[lead]) + 1, *numbers, *rest))
+        rest = said | {"reasons": reasons, "cells": own_cells, "outline": outline}
+        by_lead[lead].append(Ground(lead, len(by_lead[lead]) + 1, *numbers, **rest))
     return by_lead
 
 

@@ -43,7 +43,8 @@ def _lines(sheet: Sheet, days: Mapping[int, list[Ground]], most: int) -> Iterato
     for lead, grounds in days.items():
         yield from ("", f"{run.valid_date(lead):%a %Y-%m-%d}")
         for ground in grounds[:most]:
-            chance = f"{ground.probability:.0%} (usual {ground.usual:.0%}) {ground.confidence} conf"
+            usual = "" if ground.usual is None else f" (usual {ground.usual:.0%})"
+            chance = f"{ground.probability:.0%}{usual} {ground.confidence} conf"
             change = "" if ground.change["status"] == "first" else f", {ground.change['text']}"
             yield f"{ground.rank} {ground.id} {degrees_and_minutes(ground.lat, ground.lon)} {chance}{change}"
         if not grounds:

@@ -11,11 +11,13 @@ from numpy.typing import ArrayLike
 
 from shoalcast.core.grid import Grid
 from shoalcast.core.locks import NETCDF
+from shoalcast.core.outlook import LAYERS
 from shoalcast.core.times import LEADS, day_number
 from shoalcast.products.runs import Run
-from shoalcast.products.sheets import LAYERS, Sheet, read_layers
+from shoalcast.products.sheets import Sheet, read_layers
 
 _DAYS = {"units": "days since 1970-01-01", "calendar": "standard"}
+_CF_UNITS = {"kg per haul": "kg", "kg per hour": "kg h-1", "kg per day": "kg d-1"}
 
 
 def as_netcdf(sheet: Sheet) -> bytes:
@@ -24,7 +26,9 @@ def as_netcdf(sheet: Sheet) -> bytes:
     def fill(file: netCDF4.Dataset) -> None:
         _add_times(file, sheet.run)
         for name, values in layers.values.items():
-            add_layer(file, name, LAYERS[name], values, "lead").coordinates = "time forecast_reference_time"
+            unit, meaning = LAYERS[name].unit_in(sheet.run.about), LAYERS[name].meaning
+            layer = add_layer(file, name, meaning if unit == "1" else f"{meaning}, in {unit}", values, "lead")
+            layer.setncatts({"coordinates": "time forecast_reference_time", "units": _CF_UNITS.get(unit, unit)})
 
     return netcdf_of(sheet.run.grid, _attributes(sheet), fill)
 

@@ -3,6 +3,7 @@
 from threading import Lock
 
 from shoalcast.core.arrays import Bools
+from shoalcast.core.outlook import or_blank
 from shoalcast.core.variables import DETAIL_FACTOR
 from shoalcast.products.shapes import as_geojson, degrees_and_minutes
 from shoalcast.products.sheets import Layers, Sheet, why_no_grounds
@@ -22,7 +23,12 @@ def as_png(sheet: Sheet) -> bytes:
         marks.append(Mark(ground.lat, ground.lon, caption, rings))
     title = f"{'SIMULATED  ' * ('simulated' in sheet.run.flags)}{sheet.title}"
     notes = [*([] if marks else [why_no_grounds(sheet.run, sheet.lead)]), *sheet.notes]
-    maps = (layers.values["probability"][0], layers.values["unfamiliar"][0] > 0, layers.closed[0], _coast(layers))
+    maps = (
+        layers.values["probability"][0],
+        or_blank(layers.values, "unfamiliar")[0] > 0,
+        layers.closed[0],
+        _coast(layers),
+    )
     with _ONE_THREAD:
         return draw_chart(Chart(sheet.run.grid, *maps, marks, title, notes))
 

@@ -15,6 +15,7 @@ def as_geojson(sheet: Sheet) -> bytes:
     for ground in _described(sheet):
         outline = ground.pop("outline")
         flat = {"reasons": "; ".join(ground["reasons"]), "change": ground["change"]["text"]}
+        flat["ground_kind"] = ground.pop("kind")  # In a file, `kind` is the run's.
         features.append({"type": "Feature", "geometry": outline, "properties": ground | flat | tags})
     return json.dumps({"type": "FeatureCollection", "forecast": tags, "features": features}, allow_nan=False).encode()
 
@@ -66,7 +67,8 @@ def _name(sheet: Sheet, ground: dict[str, Any]) -> str:
 
 def _story(sheet: Sheet, ground: dict[str, Any]) -> str:
     """A plotter shows a mark without the file's heading, so each mark repeats the flags."""
-    chance = f"{ground['probability']:.0%} (usually {ground['usual']:.0%}), {ground['confidence']} confidence"
+    usual = "" if ground["usual"] is None else f" (usually {ground['usual']:.0%})"
+    chance = f"{ground['probability']:.0%}{usual}, {ground['confidence']} confidence"
     why = f" Why: {', '.join(ground['reasons'])}." if ground["reasons"] else ""
     told = f"Rank {ground['rank']} for {ground['species']}: {chance}; {ground['change']['text']}.{why}"
     return " ".join([told, sheet.origin, *sheet.run.flags.values()])

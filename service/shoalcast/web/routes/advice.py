@@ -8,9 +8,10 @@ from urllib.parse import quote
 from fastapi import Query, Response
 from pydantic import BaseModel, Field
 
+from shoalcast.core.outlook import Per
 from shoalcast.jobs.products import advice
 from shoalcast.products.formats import FORMATS
-from shoalcast.web.answers import Advice, Confidence, DayAdvice, Outline
+from shoalcast.web.answers import Advice, Confidence, DayAdvice, GroundKind, Outline
 from shoalcast.web.guards import Fishery, Now, Served, data_router
 from shoalcast.web.questions import Latitude, Longitude, Place, Which
 
@@ -40,7 +41,16 @@ class Change(BaseModel):
     probability: float | None
 
 
-class Ground(BaseModel):
+class Offer(BaseModel):
+    """Each is null in a run that lacks its layer."""
+
+    kind: GroundKind | None = Field(description="Whether catches bear the water out, or only the model speaks for it.")
+    expected: float | None = Field(description="The mean catch, in kg per `expected_per`.")
+    expected_low: float | None = Field(description="One catch in ten falls below this.")
+    expected_high: float | None = Field(description="One catch in ten exceeds this.")
+
+
+class Ground(Offer):
     rank: int
     id: str
     species: str
@@ -52,7 +62,8 @@ class Ground(BaseModel):
     area_km2: float
     probability: float
     mean_probability: float
-    usual: float
+    usual: float | None = Field(description="Null where no records bear on it.")
+    expected_per: Per | None
     confidence: Confidence
     reasons: list[str]
     change: Change
@@ -68,7 +79,7 @@ class Grounds(DayAdvice):
     grounds: list[Ground]
 
 
-class PointDay(BaseModel):
+class PointDay(Offer):
     lead: int
     valid_date: date
     state: Literal["open", "closed", "land"]

@@ -4,8 +4,9 @@ from datetime import date
 from typing import Annotated, Any, Literal
 
 from fastapi import Query
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, create_model
 
+from shoalcast.core.outlook import SHOWN, Scale
 from shoalcast.jobs.products import maps, rules
 from shoalcast.web.answers import DayAdvice, Grid, Outline, Rows, Rule, Variable
 from shoalcast.web.guards import Fishery, Now, Served, data_router
@@ -15,18 +16,22 @@ router = data_router("layers and rules")
 Chosen = Annotated[Which, Query()]
 
 
-class Bands(BaseModel):
-    """Null on land and in closed water."""
+_BANDS: dict[str, Any] = {name: (Rows | None, Field(None, description=one.meaning)) for name, one in SHOWN.items()}
+Bands = create_model("Bands", __doc__="Null on land and in closed water. A layer that the run lacks is null.", **_BANDS)
 
-    probability: Rows
-    usual: Rows
-    uncertainty: Rows
-    unfamiliar: Rows
+
+class Legend(BaseModel):
+    name: str
+    label: str = Field(description="Empty for a layer that the map does not offer.")
+    meaning: str
+    unit: str
+    scale: Scale
 
 
 class Layers(DayAdvice):
     grid: Grid
-    layers: Bands
+    layers: Bands  # type: ignore[valid-type]
+    legends: list[Legend] = Field(description="One for each layer that the run has.")
     closed: list[list[int]]
 
 
