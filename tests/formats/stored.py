@@ -9,11 +9,13 @@ import re
 import sqlite3
 import subprocess
 import tempfile
+from contextlib import closing, contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+import psycopg2
 import shapely
 from sqlalchemy import func, select
 
@@ -117,6 +119,24 @@ def contents(project):
 def _grounds(project, run):
     asked = (advice.Asked(run.issue_date, lead, run.revision) for lead in LEADS)
     return [advice.grounds(project, "fish", NOW, one)["grounds"] for one in asked]
+
+
+@contextmanager
+def restored(version, kind, folder, edit=lambda cursor, mark: None):
+    """A project built from a format's dump. `edit` gets a cursor and its parameter mark before the upgrade."""
+    dump, config = ((HERE / version / name).read_text("utf-8") for name in (f"{kind}.sql", "shoalcast.toml"))
+    if kind == "sqlite":
+        (folder / ".shoalcast").mkdir()
+        with closing(sqlite3.connect(folder / ".shoalcast/shoalcast.db")) as connection, connection:
+            edit(connection.executescript(dump), "?")
+        yield project_with(folder, config)
+    else:
+        with new_postgis() as url:
+            with closing(psycopg2.connect(url.replace("+psycopg2", ""))) as connection, connection:
+                (cursor := connection.cursor()).execute(dump)
+                cursor.execute("SET search_path = public")
+                edit(cursor, "%s")
+            yield project_with(folder, config, url)
 
 
 def _dump(folder, url):

@@ -1,15 +1,11 @@
 """What a released version stored opens whole, is served as it was, and can be carried on from."""
 
 import json
-import sqlite3
-from contextlib import closing
 
-import psycopg2
 import pytest
 
-from cases import after, at, project_with
-from conftest import new_postgis
-from formats.stored import HERE, NOW, contents
+from cases import after, at
+from formats.stored import HERE, NOW, contents, restored
 from shoalcast.jobs.fields.ingest import ingest
 from shoalcast.jobs.forecasts.cycle import run_cycle
 from shoalcast.jobs.forecasts.replay import replay_run
@@ -22,19 +18,8 @@ FORMATS = sorted(path.name for path in HERE.glob("[0-9]*"))
 @pytest.fixture(params=[(one, kind) for one in FORMATS for kind in ("sqlite", "postgis")], ids="-".join)
 def released(request, tmp_path):
     """A project built from a format's dump, and what was read from it then."""
-    folder, kind = HERE / request.param[0], request.param[1]
-    dump, config = (folder / f"{kind}.sql").read_text("utf-8"), (folder / "shoalcast.toml").read_text()
-    expected = json.loads((folder / "contents.json").read_text())
-    if kind == "sqlite":
-        (tmp_path / ".shoalcast").mkdir()
-        with closing(sqlite3.connect(tmp_path / ".shoalcast/shoalcast.db")) as connection:
-            connection.executescript(dump)
-        yield project_with(tmp_path, config), expected
-    else:
-        with new_postgis() as url:
-            with closing(psycopg2.connect(url.replace("+psycopg2", ""))) as connection, connection:
-                connection.cursor().execute(dump)
-            yield project_with(tmp_path, config, url), expected
+    with restored(*request.param, tmp_path) as project:
+        yield project, json.loads((HERE / request.param[0] / "contents.json").read_text())
 
 
 def only_keys_of(expected, found):

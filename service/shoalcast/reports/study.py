@@ -40,11 +40,12 @@ def _verdicts(page: Page, study: Study) -> None:
 def _records(page: Page, study: Study) -> None:
     about, design, tables = study.about, study.data.design, study.tables
     page.section("Records")
-    amount = "catch" + " per unit of effort" * design.per_effort + ", corrected for the vessel," * design.by_vessel
+    amount = "catch" + " divided by its effort" * design.per_effort + ", corrected for the vessel," * design.by_vessel
     rule = "the fishery's threshold" if design.threshold else f"the {design.quantile:g} quantile of the positive ones"
-    level = " in its year" if design.yearly_threshold else ", {threshold:,g} kg (ties: {records_at_threshold:,})"
+    level = " in its year" if design.yearly_threshold else ", {threshold:,g}{unit} (ties: {records_at_threshold:,})"
+    level = level.format(**about, unit="" if design.per_effort else " kg")
     page.text(
-        f"A {amount} is high if it reaches {rule}{level.format(**about)}. So {about['high_share']:.0%} of the records "
+        f"A {amount} is high if it reaches {rule}{level}. So {about['high_share']:.0%} of the records "
         f"are high, and {about['zero_share']:.0%} caught nothing. Records with equal features are fitted as one "
         f"weighted row, which saves {about['collapsed_share']:.0%} of the rows."
     )

@@ -150,7 +150,7 @@ def _in_shadow(challenger: Model, champion: Model, ocean: Ocean, records: Record
     unseen = Examples.of(records[records.day > max(challenger.until, champion.until)], champion.grid, champion.sea)
     if not len(unseen):
         return Verdict(False, "None of the records that came during its shadow lies in the region's sea.")
-    if any(challenger.card[key] != champion.card[key] for key in ("threshold", "per_effort")):
+    if len({(model.basis.target.threshold, model.basis.target.per_effort) for model in (challenger, champion)}) > 1:
         return Verdict(True, "")
     high = challenger.is_high(unseen.records)
     ours, theirs = (model.predict(ocean, records, unseen.at_lead(1))["probability"] for model in (challenger, champion))

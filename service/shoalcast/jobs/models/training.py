@@ -63,7 +63,7 @@ def fit_candidate(
     stored = open_ocean(connection, project, settings.region, stand_in=True)
     last_reported = now.date() - timedelta(settings.reporting_delay_days)
     cut_off = min(until or to_date(records.day.max()), last_reported)
-    chosen = _threshold(settings, registry.champion(connection, fishery), choices)
+    chosen = _threshold(connection, settings, registry.champion(connection, fishery), choices)
     options = Options(day_number(cut_off), **chosen, reporting_delay=settings.reporting_delay_days)
     model = train(stored.ocean, records, options)
     card = model.card | {
@@ -87,7 +87,9 @@ def _configured_threshold(settings: FisherySettings) -> dict[str, float]:
     return {key: value for key, value in given.items() if value}
 
 
-def _threshold(settings: FisherySettings, champion: registry.Version | None, choices: dict[str, Any]) -> dict[str, Any]:
+def _threshold(
+    connection: Connection, settings: FisherySettings, champion: registry.Version | None, choices: dict[str, Any]
+) -> dict[str, Any]:
     """The command line's threshold, else a newly configured one, else the champion's, so that maps stay comparable."""
     chosen = {key: value for key, value in choices.items() if value is not None}
     configured = _configured_threshold(settings)
@@ -97,7 +99,9 @@ def _threshold(settings: FisherySettings, champion: registry.Version | None, cho
         return chosen
     if champion is None or configured != champion.card["configured_threshold"]:
         return chosen | configured
-    return chosen | {key: champion.card[key] for key in ("threshold", "per_effort")}
+    # Not the card's, which may state a rate as the catch of a usual haul.
+    target = load_model(connection, champion).basis.target
+    return chosen | {"threshold": target.threshold, "per_effort": target.per_effort}
 
 
 def _sources(connection: Connection, stored: StoredOcean) -> dict[str, Any]:
