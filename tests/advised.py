@@ -34,6 +34,14 @@ def all_layers(chance):
     return first_layers(chance) | catches | {"proven": chance * 0 + 1, "priority": chance}
 
 
+def by_evidence(chance):
+    """The hill's top is only scouted, and has no usual chance. Proven water, less likely, lies round cell (2, 2)."""
+    row, column = np.indices(chance.shape[1:])
+    proven = chance * 0 + (np.hypot(row - 2, column - 2) < 1.5)
+    priority = chance + proven * (2 - np.hypot(row - 2, column - 2) / 2)
+    return all_layers(chance) | {"proven": proven, "priority": priority, "usual": np.where(proven, chance / 2, np.nan)}
+
+
 def issue(
     project, day=TODAY, *, peak=(6, 8), kind=Kind.ISSUED, species="mackerel", water=None, flags=None, layers=None
 ):

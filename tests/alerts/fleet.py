@@ -30,13 +30,18 @@ def join(project, destination="boat", now=NOW - timedelta(hours=6), port=None, *
     return subscribe(project, "fish", destination, Interest(**interest), "ana", now, port=port)
 
 
-def forecast(project, peaks, day=TODAY, hour=6, kind=Kind.ISSUED, flags=None):
-    """Narrow hills, each given as its top cell and its chance."""
+def forecast(project, peaks, day=TODAY, hour=6, kind=Kind.ISSUED, flags=None, proven=None):
+    """Narrow hills, each given as its top cell and its chance. Only the `proven` tops are so, if any are named."""
     grid, now = project.settings.region_of("fish").grid, at(day, hour)
     row, column = np.indices(grid.shape)
     hills = [top / (1 + 2 * np.hypot(row - y, column - x)) for (y, x), top in peaks.items()]
     chance = np.tile(np.max(hills, axis=0), (10, 1, 1)).astype(np.float32)
     outlook = all_layers(chance)
+    if proven is not None:
+        outlook["proven"] = chance * 0
+        for y, x in proven:
+            outlook["proven"][:, y, x] = 1
+        outlook["priority"] = chance + outlook["proven"]
     with project.db.write(fishery_lock("fish")) as connection:
         version = (registry.versions(connection, "fish") or [registry.register(connection, "fish", {}, {}, now)])[0]
         made = Forecast(version.id, grid, outlook, {}, flags or {"simulated": "SIMULATED data."}, ABOUT)

@@ -207,3 +207,31 @@ def test_a_ground_that_stays_put_keeps_its_id_whatever_far_leads_once_called_it(
     today = [[ground()], [ground()]]
     track(today, [], {0: [ground(1)], 1: [ground(7)]}, 12, count(8))
     assert [(day[0].id, day[0].change["status"]) for day in today] == [("G1", "steady")] * 2
+
+
+def test_alerts_put_proven_grounds_first_and_give_kinds_and_kilograms(tmp_path, boat):
+    join(project := fleet_project(tmp_path))
+    forecast(project, {WEST: 0.9, EAST: 0.6}, proven=[EAST])
+    send_now(project, NOW)
+    (post,) = boat.take()
+    said = [[ground[key] for key in ("lon", "kind", "expected", "expected_per")] for ground in post["grounds"]]
+    assert said == [[149.75, "proven", 822, "hour"], [146.25, "scouting", 1233, "hour"]]
+    assert "146 15.0E scouting 90%, about 1,200 kg per hour (410-2,600)" in post["text"]
+
+
+def test_a_ground_follows_the_catches_though_its_old_point_is_as_likely(tmp_path, boat):
+    join(project := fleet_project(tmp_path))
+    said = []
+    for day, proven in enumerate((WEST, (4, 3))):
+        forecast(project, {WEST: 0.8, (4, 3): 0.79}, after(day), proven=[proven])
+        said.append(told(project, boat, at(after(day))))
+    assert said == [[("new", 146.25)], [("moved", 146.75)]]
+
+
+def test_a_ground_that_leaves_the_map_with_its_evidence_fades_though_its_chance_holds(tmp_path, boat):
+    join(project := fleet_project(tmp_path), area=(145, 39, 147, 44))
+    forecast(project, {WEST: 0.8}, proven=[WEST])
+    assert told(project, boat) == [("new", 146.25)]
+    elsewhere = [(row, column) for row in range(4) for column in range(8, 12)]
+    forecast(project, {WEST: 0.8}, after(1), proven=elsewhere)
+    assert told(project, boat, at(after(1))) == [("faded", 146.25)]

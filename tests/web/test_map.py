@@ -13,8 +13,8 @@ import pytest
 import shapely
 from playwright.sync_api import expect, sync_playwright
 
-from advised import DATE_LINE, NOW, SIGNED, add_area, bare_project, issue
-from cases import copy_of
+from advised import DATE_LINE, NOW, SIGNED, add_area, bare_project, by_evidence, first_layers, issue
+from cases import after, copy_of
 from served import running, token
 from shoalcast.core.times import to_date
 from shoalcast.jobs.demo import build_demo, demo_project, demo_token
@@ -194,3 +194,32 @@ def test_a_habitat_is_shown_as_static(page, tmp_path):
         expect(page.locator("#cell")).to_contain_text("87%")
         expect(page.locator("#first .caption")).to_contain_text("Static: not a forecast")
         expect(page.locator("#days")).to_be_hidden()
+
+
+@both_sizes
+def test_the_page_gives_kilograms_and_sets_scouting_apart(page, tmp_path):
+    project = bare_project(tmp_path)
+    issue(project, after(-1), layers=first_layers)
+    issue(project, layers=by_evidence, flags={"learning": "Still learning."})
+    with running(project) as address:
+        page.goto(f"{address}/#token={token(project)}&at=42.25,149.25")
+        expect(page.locator(".notice").first).to_have_text("Still learning.")
+        proven, scouting = (page.locator(".grounds > li").nth(place) for place in (0, 1))
+        expect(proven).to_contain_text("usually 13%")
+        expect(proven).not_to_contain_text("Scouting")
+        for place in (scouting, page.locator("#cell")):
+            expect(place).to_contain_text("About 1,200 kg per hour (410–2,600)")
+            expect(place).to_contain_text("Scouting")
+            expect(place).not_to_contain_text("usual")
+        expect(page.locator("path.ground.proven")).to_have_css("stroke-dasharray", "none")
+        expect(page.locator("path.ground.scouting").first).not_to_have_css("stroke-dasharray", "none")
+        page.get_by_label("Layer").select_option("Expected catch")
+        expect(page.locator("#legend")).to_contain_text("Expected catch, kg per hour")
+        expect(page.locator("#legend .ticks span").last).to_have_text("1,600")
+        assert fits(page)
+
+        page.goto(f"{address}/#view=archive&layer=expected&versus={after(-1)}")
+        expect(page.locator("#second .caption")).to_contain_text("does not have that layer")
+        page.goto(f"{address}/#view=archive&layer=expected&issued={after(-1)}")
+        expect(page.locator("#legend")).to_contain_text("Chance of at least 100 kg")
+        expect(page.locator(".grounds").first).not_to_contain_text("kg")

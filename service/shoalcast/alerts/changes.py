@@ -14,7 +14,7 @@ from shoalcast.core.outlook import or_blank
 from shoalcast.core.times import LEADS
 from shoalcast.db.tables.archive import runs
 from shoalcast.products.drawing.tracking import CHANGED_PROBABILITY, MOVED_MILES
-from shoalcast.products.grounds import Ground
+from shoalcast.products.grounds import EXPECTED, PROVEN, Ground
 from shoalcast.products.runs import Kind, Run, find_runs, read_probability
 from shoalcast.products.shapes import distance_nm
 from shoalcast.products.sheets import Sheet
@@ -36,12 +36,21 @@ class Day:
 
     def mention(self, ground: Ground) -> Mention:
         run, place = self.sheet.run, (ground.lat, ground.lon, ground.probability)
-        return Mention(ground.id, self.sheet.valid_date, run.id, run.issue_date, *place, str(run.grid), ground.cells)
+        told = Mention(ground.id, self.sheet.valid_date, run.id, run.issue_date, *place, str(run.grid), ground.cells)
+        return replace(
+            told, expected_per=run.expected_per, **{key: getattr(ground, key) for key in ("kind", *EXPECTED)}
+        )
 
     def cells(self, told: Mention) -> list[int]:
         """The best one first. None if the region has been redrawn without it."""
         grid = self.sheet.run.grid
         return told.cells if told.grid == str(grid) else [c for c in [int(grid.locate(told.lat, told.lon))] if c >= 0]
+
+    def has_lapsed(self, told: Mention) -> bool:
+        """Whether they were given a proven point that catches no longer bear out. Its chance need not have fallen."""
+        if told.kind != PROVEN:
+            return False
+        return any(or_blank(self.sheet.layers.values, "proven").flat[cell] == 0 for cell in self.cells(told)[:1])
 
     def successor(self, told: Mention) -> Ground | None:
         """A ground that drops off the map for a day comes back under a new id."""
@@ -108,6 +117,8 @@ def _holds(told: Mention, day: Day, interest: Interest) -> bool:
     if ground := day.successor(told):
         reachable = interest.covers(ground.lat, ground.lon) or not _has_moved(told, ground, day)
         return reachable and ground.probability >= interest.probability - CHANGED_PROBABILITY
+    if day.has_lapsed(told):
+        return False
     strong = [cell for cell in day.cells(told)[:1] if day.chance[cell] >= told.probability - CHANGED_PROBABILITY]
     return any(not or_blank(day.sheet.layers.values, "unfamiliar").flat[cell] > 0 for cell in strong)
 
@@ -116,6 +127,8 @@ def _has_moved(told: Mention, ground: Ground, day: Day) -> bool:
     """Not while the point that they were given is about as good as the new best."""
     if distance_nm(told.lat, told.lon, ground.lat, ground.lon) < MOVED_MILES:
         return False
+    if ground.kind == PROVEN and day.has_lapsed(told):
+        return True
     return not any(day.chance[cell] >= ground.probability - CHANGED_PROBABILITY for cell in day.cells(told)[:1])
 
 

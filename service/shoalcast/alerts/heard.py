@@ -25,6 +25,11 @@ class Mention:
     cancelled: bool = False
     doubtful: bool = False
     """A message about it was tried, and may or may not have arrived."""
+    kind: str | None = None
+    expected: float | None = None
+    expected_low: float | None = None
+    expected_high: float | None = None
+    expected_per: str | None = None
 
     @property
     def key(self) -> tuple[str, date, int]:

@@ -9,6 +9,8 @@ from shoalcast.alerts.changes import Change, Day
 from shoalcast.alerts.heard import Heard, Mention
 from shoalcast.alerts.subscriptions import Interest
 from shoalcast.products.formats.bulletin import fitted, title
+from shoalcast.products.grounds import EXPECTED, SCOUTING
+from shoalcast.products.kilograms import catch_words, radio_words
 from shoalcast.products.shapes import bearing, compass_point, degrees_and_minutes, distance_nm
 from shoalcast.products.sheets import Sheet, why_no_grounds
 
@@ -54,7 +56,8 @@ def bulletin(days: Sequence[Day], interest: Interest) -> Message:
             for ground in grounds[:most]:
                 change = "" if ground.change["status"] == "first" else f", {ground.change['text']}"
                 usual = "" if ground.usual is None else f", usual {ground.usual:.0%}"
-                yield f"{_place(day.mention(ground), interest)}{usual}{change}"
+                catch = radio_words(vars(ground), day.sheet.run.expected_per)
+                yield f"{_place(day.mention(ground), interest)}{usual}{catch and f', {catch}'}{change}"
             if not day.sheet.grounds:
                 yield why_no_grounds(day.sheet.run, day.sheet.lead)
             elif not grounds:
@@ -80,7 +83,7 @@ def _heading(sheet: Sheet) -> list[str]:
 
 def _notes(sheet: Sheet) -> list[str]:
     credit = sheet.run.about["credit"]
-    return ["", sheet.meaning, sheet.origin, *[f"Data: {credit}"] * bool(credit)]
+    return ["", *filter(None, [sheet.meaning, sheet.range_note]), sheet.origin, *[f"Data: {credit}"] * bool(credit)]
 
 
 def _cancellations(cancelled: Sequence[Change], most: int) -> Iterator[str]:
@@ -101,12 +104,14 @@ def _change_line(change: Change, interest: Interest) -> str:
     if change.status == "faded":
         return f"FADED {ground.id} {degrees_and_minutes(ground.lat, ground.lon)}, was {ground.probability:.0%}"
     moved = f", {_passage(before.lat, before.lon, ground)} of where it was" if before else ""
-    return f"{change.status.upper()} {_place(ground, interest)}{moved}"
+    catch = catch_words(vars(ground), ground.expected_per)
+    return f"{change.status.upper()} {_place(ground, interest)}{catch and f', {catch}'}{moved}"
 
 
 def _place(ground: Mention, interest: Interest) -> str:
     passage = f" ({_passage(start.lat, start.lon, ground)})" if (start := interest.start) else ""
-    return f"{ground.id} {degrees_and_minutes(ground.lat, ground.lon)}{passage} {ground.probability:.0%}"
+    kind = " scouting" * (ground.kind == SCOUTING)
+    return f"{ground.id} {degrees_and_minutes(ground.lat, ground.lon)}{passage}{kind} {ground.probability:.0%}"
 
 
 def _passage(lat: float, lon: float, ground: Mention) -> str:
@@ -118,8 +123,11 @@ def _data(sheet: Sheet, changes: Sequence[Change]) -> dict[str, Any]:
     run = sheet.run
     grounds = [
         {"status": change.status, "valid_date": str(change.ground.day), "reason": change.reason}
-        | {key: getattr(change.ground, key) for key in ("id", "lat", "lon", "probability")}
+        | {
+            key: getattr(change.ground, key)
+            for key in ("id", "lat", "lon", "probability", "kind", *EXPECTED, "expected_per")
+        }
         for change in changes
     ]
     origin = {"fishery": run.fishery, "issue_date": str(run.issue_date), "revision": run.revision}
-    return origin | run.about | {"flags": run.flags, "grounds": grounds}
+    return origin | run.about | {"expected_per": run.expected_per, "flags": run.flags, "grounds": grounds}

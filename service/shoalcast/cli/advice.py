@@ -10,6 +10,7 @@ from shoalcast.cli.options import Config, Fishery, Json, date_option, new_app, n
 from shoalcast.cli.output import remark, report
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.text import amount
+from shoalcast.products.kilograms import catch_words
 
 app = new_app()
 
@@ -47,11 +48,14 @@ def grounds(
 
 def brief_grounds(found: dict[str, Any]) -> dict[str, Any]:
     age, left_out = found["age_days"], len(found["grounds"]) - _MOST_SHOWN
+    scouting = any(ground["kind"] == "scouting" for ground in found["grounds"][:_MOST_SHOWN])
     when = f"{age} day{'s' * (age > 1)} old" if age else "current"
     return {
         found["species"]: f"grounds for {found['valid_date']}",
         "issued": f"{found['issue_date']} ({when}), revision {found['revision']}, model {found['model_version']}",
         "chance": f"of catching at least {amount(found['threshold'])} {found['threshold_unit']} if one fishes there",
+        "catch": "the mean, with the range that holds 8 in 10" if found["expected_per"] else "",
+        "scouting": "only the model speaks for it; catches bear out a proven ground" if scouting else "",
         "flags": found["flags"],
         "grounds": [_row(ground) for ground in found["grounds"][:_MOST_SHOWN]] or found["message"],
         "more": f"{left_out} more with --json" if left_out > 0 else "",
@@ -61,9 +65,10 @@ def brief_grounds(found: dict[str, Any]) -> dict[str, Any]:
 
 def _row(ground: dict[str, Any]) -> dict[str, Any]:
     return {
-        **{key: ground[key] for key in ("rank", "id", "position")},
+        **{key: ground[key] for key in ("rank", "id", "position", "kind")},
         "chance": f"{ground['probability']:.0%}",
         "usual": None if ground["usual"] is None else f"{ground['usual']:.0%}",
+        "catch": catch_words(ground, ground["expected_per"]) or None,
         "confidence": ground["confidence"],
         "km2": round(ground["area_km2"]),
         **{key: ground.get(key) for key in ("distance_nm", "bearing", "hours")},

@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from shoalcast.core.arrays import Floats
+from shoalcast.core.text import amount
 
 Outlook: TypeAlias = dict[str, Floats]
 """By layer. All share one shape: a value for each row asked about or, in a run, (leads, rows, columns).
@@ -15,7 +16,7 @@ Outlook: TypeAlias = dict[str, Floats]
 Only `probability` is always there, and it is NaN on land alone.
 """
 Scale: TypeAlias = Literal["share", "amount", "yes_no"]
-"""Colours run evenly from 0 to 1, or by ratio over the day's values, or are two."""
+"""Colours run from 0 to 1, or from 0 to the day's largest value, or are two."""
 Per: TypeAlias = Literal["haul", "hour", "day"]
 
 CATCH_RATE = "kg per {expected_per}"
@@ -34,9 +35,15 @@ class Layer:
     high: float = 1
     shown: bool = True
     """Whether readers get it, in the API and in files."""
+    title: str = ""
+    """For the map's legend, if the label and unit do not say enough. It may name `{threshold}`."""
 
     def unit_in(self, about: Mapping[str, Any]) -> str:
         return self.unit.format_map(about)
+
+    def title_in(self, about: Mapping[str, Any]) -> str:
+        title = self.title.format(threshold=f"{amount(about['threshold'])} {about['threshold_unit']}")
+        return title or (self.label if self.unit == "1" else f"{self.label}, {self.unit_in(about)}")
 
     def admits(self, values: Floats) -> bool:
         known = values[~np.isnan(values)]
@@ -53,12 +60,23 @@ def _catch(name: str, label: str, meaning: str) -> Layer:
 LAYERS = {
     layer.name: layer
     for layer in (
-        Layer("probability", "Chance of a high catch", "chance of a high catch if one fishes there"),
-        Layer("usual", "Usual chance", "usual chance of a high catch for the place and season"),
+        Layer(
+            "probability",
+            "Chance of a high catch",
+            "chance of a high catch if one fishes there",
+            title="Chance of at least {threshold}",
+        ),
+        Layer(
+            "usual",
+            "Usual chance",
+            "usual chance of a high catch for the place and season",
+            title="Usual chance of at least {threshold}",
+        ),
         Layer(
             "uncertainty",
             "Uncertainty",
             "uncertainty, from 0 where past catches pin the place down to 1 where they say nothing",
+            title="How little past catches say of the place",
         ),
         Layer("unfamiliar", "", "1 where the waters are unlike those in the logbook", "yes_no"),
         _catch("expected", "Expected catch", "mean catch to expect if one fishes there"),
@@ -69,6 +87,7 @@ LAYERS = {
             "Proven water",
             "1 where catches lately, or in this season of earlier years, bear the water out",
             "yes_no",
+            title="Whether catches bear the water out",
         ),
         Layer("priority", "", "ranking weight from which grounds are drawn", "amount", high=math.inf, shown=False),
     )

@@ -55,7 +55,7 @@ class Ground:
         figures = ("rank", "id", "lead", "lat", "lon", "area_km2", "probability", "mean_probability", "usual")
         mark = f"shoalcast:{run.fishery}/{self.id}/{self.lat},{self.lon}"
         return {key: getattr(self, key) for key in (*figures, "confidence", "reasons", "change", "kind", *EXPECTED)} | {
-            "expected_per": run.about.get("expected_per"),
+            "expected_per": run.expected_per,
             "valid_date": str(run.valid_date(self.lead)),
             "species": run.about["species"],
             "position": degrees_and_minutes(self.lat, self.lon),

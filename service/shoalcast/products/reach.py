@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.products.grounds import Ground
+from shoalcast.products.grounds import SCOUTING, Ground
 from shoalcast.products.shapes import bearing, distance_nm
 
 
@@ -43,5 +43,6 @@ def within_reach(
                 reached.setdefault(
                     ground.number, (ground, passage | {"hours": round(hours, 1) if boat.speed else None})
                 )
-    ranked = sorted(reached.values(), key=lambda entry: (-entry[0].probability, entry[1]["distance_nm"]))
+    # Ranks weigh evidence that the probability does not. Of two days' grounds of one rank, the nearer comes first.
+    ranked = sorted(reached.values(), key=lambda one: (one[0].kind == SCOUTING, one[0].rank, one[1]["distance_nm"]))
     return [(ground, passage | {"rank": rank}) for rank, (ground, passage) in enumerate(ranked, 1)]

@@ -51,10 +51,15 @@ class Run:
     def valid_date(self, lead: int) -> date:
         return self.issue_date + timedelta(lead)
 
+    @property
+    def expected_per(self) -> str | None:
+        """None for a run with no expected catches."""
+        return self.about.get("expected_per")
+
     def summary(self) -> dict[str, Any]:
         """What every output says of the run that it came from."""
-        keys = ("fishery", "issue_date", "revision", "kind", "published_at", "flags")
-        return {key: getattr(self, key) for key in keys} | {"expected_per": None} | self.about
+        keys = ("fishery", "issue_date", "revision", "kind", "published_at", "flags", "expected_per")
+        return {key: getattr(self, key) for key in keys} | self.about
 
 
 # Built once, because building a query takes longer than running it.

@@ -16,6 +16,7 @@ from shoalcast.core.text import amount
 from shoalcast.core.times import LEADS
 from shoalcast.products.forecasts import read_forecast
 from shoalcast.products.grounds import Ground, read_grounds
+from shoalcast.products.kilograms import RANGE_NOTE
 from shoalcast.products.runs import Run, read_probability
 
 BULLETIN_DAYS = 3
@@ -83,13 +84,18 @@ class Sheet:
         )
 
     @property
+    def range_note(self) -> str:
+        return RANGE_NOTE if self.run.expected_per else ""
+
+    @property
     def origin(self) -> str:
         run = self.run
         return f"Issued {run.issue_date}, revision {run.revision}, model {run.about['model_version']}."
 
     @property
     def notes(self) -> list[str]:
-        return list(filter(None, [self.origin, self.meaning, *self.run.flags.values(), self.run.about["credit"]]))
+        meanings = [self.meaning, self.range_note]
+        return list(filter(None, [self.origin, *meanings, *self.run.flags.values(), self.run.about["credit"]]))
 
     def tags(self) -> dict[str, Any]:
         """Flat metadata."""

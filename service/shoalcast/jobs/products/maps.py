@@ -68,9 +68,8 @@ def layers(project: Project, fishery: str, now: datetime, asked: Asked) -> dict[
 
 
 def _legend(layer: Layer, run: Run) -> dict[str, Any]:
-    return {key: getattr(layer, key) for key in ("name", "label", "meaning", "scale")} | {
-        "unit": layer.unit_in(run.about)
-    }
+    declared = {key: getattr(layer, key) for key in ("name", "label", "meaning", "scale")}
+    return declared | {"unit": layer.unit_in(run.about), "title": layer.title_in(run.about)}
 
 
 def _decimals(values: Floats) -> int:

@@ -7,7 +7,8 @@ from itertools import product
 
 from shoalcast.core.text import printable, without_accents
 from shoalcast.core.times import LEADS
-from shoalcast.products.grounds import Ground, read_grounds
+from shoalcast.products.grounds import SCOUTING, Ground, read_grounds
+from shoalcast.products.kilograms import radio_words
 from shoalcast.products.runs import Run
 from shoalcast.products.shapes import degrees_and_minutes
 from shoalcast.products.sheets import BULLETIN_DAYS, Sheet, why_no_grounds
@@ -38,19 +39,25 @@ def title(run: Run) -> str:
 
 def _lines(sheet: Sheet, days: Mapping[int, list[Ground]], most: int) -> Iterator[str]:
     run = sheet.run
-    yield from (title(run), sheet.origin, sheet.meaning)
+    yield from filter(None, (title(run), sheet.origin, sheet.meaning, sheet.range_note))
     yield from (f"! {flag}" for flag in run.flags.values())
     for lead, grounds in days.items():
         yield from ("", f"{run.valid_date(lead):%a %Y-%m-%d}")
-        for ground in grounds[:most]:
-            usual = "" if ground.usual is None else f" (usual {ground.usual:.0%})"
-            chance = f"{ground.probability:.0%}{usual} {ground.confidence} conf"
-            change = "" if ground.change["status"] == "first" else f", {ground.change['text']}"
-            yield f"{ground.rank} {ground.id} {degrees_and_minutes(ground.lat, ground.lon)} {chance}{change}"
+        yield from (_line(ground, run) for ground in grounds[:most])
         if not grounds:
             yield why_no_grounds(run, lead)
     if run.about["credit"]:
         yield from ("", f"Data: {run.about['credit']}")
+
+
+def _line(ground: Ground, run: Run) -> str:
+    """What matters most comes first, since the end of a long line may be cut."""
+    place = f"{ground.rank} {ground.id} {degrees_and_minutes(ground.lat, ground.lon)}"
+    place += " scouting" * (ground.kind == SCOUTING)
+    usual = "" if ground.usual is None else f" (usual {ground.usual:.0%})"
+    chance = f"{place} {ground.probability:.0%}{usual} {ground.confidence} conf"
+    change = "" if ground.change["status"] == "first" else ground.change["text"]
+    return ", ".join(filter(None, [chance, radio_words(vars(ground), run.expected_per), change]))
 
 
 def _in_ascii(text: str) -> str:

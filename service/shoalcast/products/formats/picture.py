@@ -5,6 +5,8 @@ from threading import Lock
 from shoalcast.core.arrays import Bools
 from shoalcast.core.outlook import or_blank
 from shoalcast.core.variables import DETAIL_FACTOR
+from shoalcast.products.grounds import SCOUTING
+from shoalcast.products.kilograms import catch_words
 from shoalcast.products.shapes import as_geojson, degrees_and_minutes
 from shoalcast.products.sheets import Layers, Sheet, why_no_grounds
 from shoalcast.reports.chart import Chart, Mark, draw_chart
@@ -18,9 +20,11 @@ def as_png(sheet: Sheet) -> bytes:
     layers, marks = sheet.layers, []
     width = max((len(ground.id) for ground in sheet.grounds[:_MOST_MARKS]), default=0)
     for ground in sheet.grounds[:_MOST_MARKS]:
-        caption = f"{ground.id:{width}}  {degrees_and_minutes(ground.lat, ground.lon)}  {ground.probability:.0%}"
+        caption = f"{ground.id:{width}}  {degrees_and_minutes(ground.lat, ground.lon)} {ground.probability:4.0%}"
+        scouting, catch = ground.kind == SCOUTING, catch_words(vars(ground), None, "{mean}")
+        caption = "  ".join(filter(None, [caption, catch, "scouting" * scouting]))
         rings = [ring for polygon in as_geojson(ground.outline)["coordinates"] for ring in polygon]
-        marks.append(Mark(ground.lat, ground.lon, caption, rings))
+        marks.append(Mark(ground.lat, ground.lon, caption, rings, scouting))
     title = f"{'SIMULATED  ' * ('simulated' in sheet.run.flags)}{sheet.title}"
     notes = [*([] if marks else [why_no_grounds(sheet.run, sheet.lead)]), *sheet.notes]
     maps = (
@@ -29,8 +33,10 @@ def as_png(sheet: Sheet) -> bytes:
         layers.closed[0],
         _coast(layers),
     )
+    per = sheet.run.expected_per
+    heading = f"Best point, chance, and expected catch in kg per {per}" if per else "Best point and chance"
     with _ONE_THREAD:
-        return draw_chart(Chart(sheet.run.grid, *maps, marks, title, notes))
+        return draw_chart(Chart(sheet.run.grid, *maps, marks, heading, title, notes))
 
 
 def _coast(layers: Layers) -> Bools:

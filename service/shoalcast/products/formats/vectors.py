@@ -7,7 +7,11 @@ from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from shoalcast.core.text import printable
+from shoalcast.products.grounds import PROVEN, SCOUTING
+from shoalcast.products.kilograms import catch_words
 from shoalcast.products.sheets import Sheet, why_no_grounds
+
+_KINDS = {PROVEN: " Proven: catches bear it out.", SCOUTING: " Scouting: only the model speaks for it.", None: ""}
 
 
 def as_geojson(sheet: Sheet) -> bytes:
@@ -37,12 +41,13 @@ def as_kml(sheet: Sheet) -> bytes:
     root = Element("kml", xmlns="http://www.opengis.net/kml/2.2")
     title = f"{sheet.run.fishery} {sheet.valid_date}"
     document = _add(root, "Document", name=title, description=html.escape(f"{sheet.title}. {_preface(sheet)}"))
-    style = SubElement(document, "Style", id="ground")
-    _add(style, "LineStyle", color="ff005ed5", width="2")
-    _add(style, "PolyStyle", color="55009fe6")
+    for name, width, fill in (("ground", "2", "55009fe6"), (SCOUTING, "1", "11009fe6")):
+        style = SubElement(document, "Style", id=name)
+        _add(style, "LineStyle", color="ff005ed5", width=width)
+        _add(style, "PolyStyle", color=fill)
     for ground in _described(sheet):
-        story = html.escape(_story(sheet, ground))
-        mark = _add(document, "Placemark", name=_name(sheet, ground), description=story, styleUrl="#ground")
+        story, look = html.escape(_story(sheet, ground)), SCOUTING if ground["kind"] == SCOUTING else "ground"
+        mark = _add(document, "Placemark", name=_name(sheet, ground), description=story, styleUrl=f"#{look}")
         shapes = _add(mark, "MultiGeometry")
         _add(shapes, "Point", coordinates=_coordinates([(ground["lon"], ground["lat"])]))
         for rings in ground["outline"]["coordinates"]:
@@ -62,7 +67,8 @@ def _preface(sheet: Sheet) -> str:
 
 
 def _name(sheet: Sheet, ground: dict[str, Any]) -> str:
-    return f"{'SIM ' * ('simulated' in sheet.run.flags)}{ground['id']} {ground['valid_date']}"
+    name = f"{'SIM ' * ('simulated' in sheet.run.flags)}{ground['id']} {ground['valid_date']}"
+    return name + " scouting" * (ground["kind"] == SCOUTING)
 
 
 def _story(sheet: Sheet, ground: dict[str, Any]) -> str:
@@ -70,8 +76,9 @@ def _story(sheet: Sheet, ground: dict[str, Any]) -> str:
     usual = "" if ground["usual"] is None else f" (usually {ground['usual']:.0%})"
     chance = f"{ground['probability']:.0%}{usual}, {ground['confidence']} confidence"
     why = f" Why: {', '.join(ground['reasons'])}." if ground["reasons"] else ""
-    told = f"Rank {ground['rank']} for {ground['species']}: {chance}; {ground['change']['text']}.{why}"
-    return " ".join([told, sheet.origin, *sheet.run.flags.values()])
+    parts = (chance, catch_words(ground, ground["expected_per"]), ground["change"]["text"])
+    told = f"Rank {ground['rank']} for {ground['species']}: {'; '.join(filter(None, parts))}."
+    return " ".join([told + _KINDS[ground["kind"]] + why, sheet.origin, *sheet.run.flags.values()])
 
 
 def _coordinates(points: Iterable[tuple[float, float]]) -> str:

@@ -23,6 +23,7 @@ Bands = create_model("Bands", __doc__="Null on land and in closed water. A layer
 class Legend(BaseModel):
     name: str
     label: str = Field(description="Empty for a layer that the map does not offer.")
+    title: str
     meaning: str
     unit: str
     scale: Scale

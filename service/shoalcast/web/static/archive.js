@@ -45,7 +45,7 @@ export async function archiveView({ fishery, state, me }) {
     catches: sheets[place].caught?.catches,
     caption: [scene.caption, h("span", {}, captionOf(sheets[place]))],
   }));
-  return { panel, stage: { scenes, days: daysOf(advice), layers: layerMenu(fishery, state) } };
+  return { panel, stage: { scenes, days: daysOf(advice), layers: layerMenu(fishery, state, sheets) } };
 }
 
 /** Two runs are compared on the same fishing day if both reach it, and otherwise at the same lead. */

@@ -2,7 +2,7 @@
 import { go } from "./address.js";
 import { cellAt } from "./chart.js";
 import { h, notice, quiet } from "./dom.js";
-import { reasonList } from "./grounds.js";
+import { catchLine, kindNote, reasonList } from "./grounds.js";
 import { dateWords, figure, percent, position, shortDate, units } from "./words.js";
 
 export function cellCard(title, ...children) {
@@ -23,27 +23,33 @@ export function cellOutlook({ point, lead, grid, ocean }) {
   const value = ocean?.values?.[row]?.[column];
   return cellCard(
     title,
-    day.state === "closed" ? notice(`Closed on ${shortDate(day.valid_date)}.`, "stop") : openDay(day),
+    day.state === "closed" ? notice(`Closed on ${shortDate(day.valid_date)}.`, "stop") : openDay(day, point.expected_per),
     value != null && quiet(`${figure(value)} ${units(ocean.variable)} ${ocean.variable.label}`),
     h(
       "ol",
       { class: "bars" },
       point.days.map((one) => bar(one, one === day)),
     ),
-    quiet("Bars are each day’s chance in percent. Lines mark the usual chance."),
+    quiet(
+      "Bars are each day’s chance in percent.",
+      point.days.some(({ usual }) => usual !== null) && " Lines mark the usual chance.",
+    ),
   );
 }
 
-function openDay(day) {
+function openDay(day, per) {
   return [
     h(
       "p",
       { class: "headline" },
       h("b", {}, percent(day.probability)),
-      ` usually ${percent(day.usual)} · ${day.confidence} confidence`,
+      day.usual !== null && ` usually ${percent(day.usual)} ·`,
+      ` ${day.confidence} confidence`,
     ),
+    catchLine(day, per),
     day.unfamiliar && notice("This water is unlike that in the logbook, so the figure is a guess."),
     reasonList(day.reasons),
+    kindNote(day),
   ];
 }
 
@@ -51,7 +57,7 @@ function bar({ valid_date, state, probability, usual }, isChosen) {
   const isOpen = state === "open";
   const marks = isOpen && [
     h("i", { style: { height: percent(probability) } }),
-    h("u", { style: { bottom: percent(usual) } }),
+    usual !== null && h("u", { style: { bottom: percent(usual) } }),
   ];
   return h(
     "li",

@@ -21,6 +21,8 @@ function unwrap(grid, lon) {
 
 const corner = (grid, row, column) => [grid.south + row * grid.resolution, grid.west + column * grid.resolution];
 
+const looksOf = (ground, chosen) => [ground.kind, ground === chosen && "chosen"].filter(Boolean).join(" ");
+
 /** A ring as lines, less its edges along 180°, which are no real boundary. */
 function withoutSeam(ring) {
   const onSeam = (point) => point && Math.abs(wrapLongitude(point[1])) > 180 - 1e-6;
@@ -133,8 +135,7 @@ export class Chart {
     for (const { geometry, properties: rule } of areas)
       this.outline(geometry, { className: rule.action }, areaWords(rule));
     for (const ground of grounds) this.outline(ground.outline, { className: "casing" });
-    for (const ground of grounds)
-      this.outline(ground.outline, { className: ground === chosen ? "ground chosen" : "ground" });
+    for (const ground of grounds) this.outline(ground.outline, { className: `ground ${looksOf(ground, chosen)}` });
     this.numberGrounds();
     const heaviest = catches.reduce((most, haul) => Math.max(most, haul.catch), 1);
     for (const haul of catches) this.haul(haul, heaviest);
@@ -159,8 +160,8 @@ export class Chart {
       const spot = this.map.project(this.place(ground));
       if (taken.some((other) => other.distanceTo(spot) < PIN_PIXELS)) continue;
       taken.push(spot);
-      const title = `${ground.id}: ${percent(ground.probability)}`;
-      this.pin(ground, ground === chosen ? "rank chosen" : "rank", ground.rank, { title })
+      const title = `${ground.id}: ${percent(ground.probability)}${ground.kind ? `, ${ground.kind}` : ""}`;
+      this.pin(ground, `rank ${looksOf(ground, chosen)}`, ground.rank, { title })
         .on("click", () => onGround(ground.id))
         .addTo(this.ranks);
     }

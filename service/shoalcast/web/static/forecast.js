@@ -46,7 +46,8 @@ export async function forecastView({ fishery, state }) {
     smallPrint(advice),
   ];
   const start = forBoat.refused ? null : startOf(fishery, state);
-  return { panel, isOutdated, stage: { scenes: [{ ...scene, start }], days, layers: layerMenu(fishery, state) } };
+  const layers = layerMenu(fishery, state, [sheet]);
+  return { panel, isOutdated, stage: { scenes: [{ ...scene, start }], days, layers } };
 }
 
 function noForecast(fishery, reason) {

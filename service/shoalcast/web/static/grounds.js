@@ -1,9 +1,13 @@
 // The ranked list, and the boat that it can be ranked for.
 import { go } from "./address.js";
 import { fold, h, notice, options, quiet } from "./dom.js";
-import { count, figure, percent, position, sentence, shortDate } from "./words.js";
+import { catchWords, count, figure, percent, position, sentence, shortDate } from "./words.js";
 
 const LISTED = 10;
+const KINDS = {
+  proven: "Proven: catches here lately, or in this season of earlier years, bear it out.",
+  scouting: "Scouting: only the model speaks for this water.",
+};
 const BOAT = ["port", "lat", "lon", "speed", "range"];
 
 export const boatOf = (state) => Object.fromEntries(BOAT.map((key) => [key, state[key]]));
@@ -34,14 +38,16 @@ function entry(ground, isChosen) {
     h(
       "button",
       { id: `ground-${id}`, "aria-expanded": String(isChosen), onclick: choose },
-      h("span", { class: "rank" }, ground.rank),
+      h("span", { class: `rank ${ground.kind ?? ""}` }, ground.rank),
       h(
         "span",
         { class: "where" },
         h("b", {}, position(ground.lat, ground.lon)),
+        catchLine(ground, ground.expected_per),
         h(
           "small",
           {},
+          ground.kind === "scouting" && [h("span", { class: "tag" }, "Scouting"), " "],
           h("span", {}, `${sentence(ground.confidence)} confidence`),
           changed && [" · ", h("span", {}, change.text)],
         ),
@@ -51,7 +57,7 @@ function entry(ground, isChosen) {
         "span",
         { class: "chance" },
         h("b", {}, percent(ground.probability)),
-        h("small", {}, `usually ${percent(ground.usual)}`),
+        ground.usual !== null && h("small", {}, `usually ${percent(ground.usual)}`),
       ),
     ),
     isChosen &&
@@ -59,10 +65,18 @@ function entry(ground, isChosen) {
         "div",
         { class: "more" },
         reasonList(reasons),
+        kindNote(ground),
         quiet(`${id} · ${figure(ground.area_km2)} km² · ${percent(ground.mean_probability)} over the whole ground`),
       ),
   );
 }
+
+export function catchLine(offer, per) {
+  const parts = catchWords(offer, per).map((part) => [h("span", {}, part), " "]);
+  return parts.length > 0 && h("small", { class: "catch" }, parts);
+}
+
+export const kindNote = ({ kind }) => kind && quiet(KINDS[kind]);
 
 export const reasonList = (reasons) =>
   reasons.length

@@ -1,5 +1,5 @@
 // Colour scales. Each runs evenly from light to dark, or out from a light middle, so none depends on telling hues apart.
-import { figure, percent, sentence, units } from "./words.js";
+import { figure, kilograms, percent, sentence, units } from "./words.js";
 
 const SEA = ["#f4f9f9", "#cfe8e6", "#97cfd3", "#56a9c4", "#2c7bb0", "#1f4e8c", "#15265a"];
 const WARM = ["#fdf6d8", "#f8d89a", "#efa877", "#d6767a", "#a64f84", "#663a7d", "#2c2350"];
@@ -23,6 +23,24 @@ const QUARTERS = [0, 0.25, 0.5, 0.75, 1];
 export const shareScale = (title, ramp = SEA) => scale(title, ramp, (share) => share, QUARTERS.map(percent));
 
 export const habitatScale = (title) => shareScale(title, GREEN);
+
+/** By the square root, since most of the sea holds a small part of what the best water does. */
+function amountScale(title, layers) {
+  const most = layers.flat(2).reduce((largest, value) => Math.max(largest, value), 0) || 1;
+  const step = 10 ** Math.floor(Math.log10(most)) / 2.5;
+  const top = Math.ceil(most / step) * step;
+  const ticks = QUARTERS.map((share) => kilograms(top * share ** 2));
+  return scale(title, WARM, (value) => Math.sqrt(value / top), ticks);
+}
+
+const TWO_TONES = [SEA[0], SEA[4]].flatMap((tone) => Array(32).fill(tone));
+
+/** By the name of the scale that a forecast's layer declares. */
+export const LAYER_SCALES = {
+  share: (title) => shareScale(title),
+  amount: amountScale,
+  yes_no: (title) => scale(title, TWO_TONES, Number, ["No", "Yes"]),
+};
 
 /** Fitted to all the layers that it will colour, so that two maps can be compared. */
 export function oceanScale(variable, layers) {

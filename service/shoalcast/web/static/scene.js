@@ -3,16 +3,17 @@ import { go } from "./address.js";
 import { attempt, get, pathOf } from "./api.js";
 import { cellAt } from "./chart.js";
 import { h } from "./dom.js";
-import { oceanScale, shareScale } from "./scales.js";
-import { figure, fullDate, sentence } from "./words.js";
+import { LAYER_SCALES, oceanScale } from "./scales.js";
+import { fullDate, sentence } from "./words.js";
 
 export const LAST_LEAD = 9;
-const BANDS = { probability: "Chance of a high catch", usual: "Usual chance", uncertainty: "Uncertainty" };
 
 export const pinned = (advice) => ({ issued: advice.issue_date, revision: advice.revision, lead: advice.lead });
 
-export const layerMenu = (fishery, state) => ({
-  choices: [...Object.entries(BANDS), ...fishery.variables.map(({ name, label }) => [name, sentence(label)])],
+const offered = (sheets) => sheets.flatMap(({ legends }) => legends).filter(({ label }) => label);
+
+export const layerMenu = (fishery, state, sheets) => ({
+  choices: [...new Map([...offered(sheets), ...fishery.variables].map(({ name, label }) => [name, sentence(label)]))],
   chosen: state.layer,
 });
 
@@ -34,7 +35,7 @@ export async function loadSheet(fishery, state, advice) {
 }
 
 export function scenesOf(fishery, state, sheets) {
-  const band = Object.hasOwn(BANDS, state.layer) ? state.layer : "probability";
+  const band = offered(sheets).some(({ name }) => name === state.layer) ? state.layer : "probability";
   const oceans = sheets.map((sheet) => sheet.ocean).filter((ocean) => ocean?.values);
   const showsOcean = oceans.length === sheets.length;
   const scale = showsOcean
@@ -42,10 +43,10 @@ export function scenesOf(fishery, state, sheets) {
         oceans[0].variable,
         oceans.map((ocean) => ocean.values),
       )
-    : shareScale(bandTitle(band, sheets));
+    : bandScale(band, sheets);
   return sheets.map(({ advice, grid, layers, closed, land, areas, ocean, point }) => ({
     ...{ grid, scale, closed, land, areas, ports: fishery.ports, grounds: advice.grounds, sea: layers.probability },
-    values: showsOcean ? ocean.values : layers[band],
+    values: showsOcean ? ocean.values : (layers[band] ?? layers.probability.map((row) => row.map(() => null))),
     unfamiliar: showsOcean ? null : layers.unfamiliar,
     cell: point?.days && cellAt(grid, point.lat, point.lon),
     chosen: advice.grounds.find(({ id }) => id === state.ground),
@@ -54,6 +55,7 @@ export function scenesOf(fishery, state, sheets) {
       advice.grounds.some(({ lead }) => lead !== advice.lead) &&
         h("span", {}, "Grounds are for the day you would arrive"),
       showsOcean && h("span", {}, basisWords(ocean)),
+      !showsOcean && !layers[band] && h("span", {}, "This run does not have that layer"),
       ocean?.refused && h("span", {}, ocean.refused),
     ],
     onCell: (at) => go({ at, ground: null }, { replace: true }),
@@ -61,10 +63,13 @@ export function scenesOf(fishery, state, sheets) {
   }));
 }
 
-function bandTitle(band, sheets) {
-  const amounts = new Set(sheets.map(({ threshold, threshold_unit }) => `${figure(threshold)} ${threshold_unit}`));
-  if (band === "uncertainty") return "How little past catches say of the place";
-  return `${band === "usual" ? "Usual chance" : "Chance"} of at least ${[...amounts].join(", or ")}`;
+function bandScale(band, sheets) {
+  const legends = offered(sheets).filter(({ name }) => name === band);
+  const title = [...new Set(legends.map((legend) => legend.title))].join(", or: ");
+  return LAYER_SCALES[legends[0].scale](
+    title,
+    sheets.map(({ layers }) => layers[band] ?? []),
+  );
 }
 
 function basisWords({ basis, field_date }) {

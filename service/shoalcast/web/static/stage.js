@@ -44,8 +44,11 @@ function showDays({ first, last, chosen, name, onDay }) {
 function legend(scenes) {
   const { title, ramp, ticks } = scenes[0].scale;
   const any = (test) => scenes.some(test);
+  const has = (kind) => any((scene) => scene.grounds?.some((ground) => ground.kind === kind));
   const marks = [
-    ["ground", "Ground", any((scene) => scene.grounds?.length)],
+    ["ground", "Ground", has(null)],
+    ["ground", "Proven ground", has("proven")],
+    ["ground scouting", "Scouting ground", has("scouting")],
     ["unknown", "We don’t know", true],
     ["closed", "Closed", any((scene) => scene.closed?.some((row) => row.includes(1)))],
     ["licence", "Licence area", any((scene) => scene.areas?.some((area) => area.properties.action === "licence"))],

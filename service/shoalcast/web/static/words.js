@@ -19,6 +19,21 @@ export const variableName = (fishery, name) =>
   sentence(fishery.variables.find((one) => one.name === name)?.label ?? name);
 export const wrapLongitude = (lon) => lon - 360 * Math.round(lon / 360);
 
+const power = (kg) => Math.floor(Math.log10(Math.max(kg, 0.001)));
+
+/** To two figures, but with no detail that is lost beside the mean, and none below 10 g. So does `kilograms.py`. */
+export function kilograms(kg, mean = kg) {
+  const step = 10 ** Math.max(-2, power(kg) - 1, power(mean) - 2);
+  return (Math.round(kg / step) * step).toLocaleString("en-GB");
+}
+
+/** The mean and its range, apart, so that a narrow line breaks between them. */
+export function catchWords({ expected, expected_low: low, expected_high: high }, per) {
+  if (expected === null) return [];
+  const range = low === null || high === null ? [] : [`(${kilograms(low, expected)}–${kilograms(high, expected)})`];
+  return [`About ${kilograms(expected)} kg per ${per}`, ...range];
+}
+
 export function position(lat, lon) {
   const spell = (angle, sides) => {
     const tenths = Math.round(Math.abs(angle) * 600);
