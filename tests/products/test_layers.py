@@ -16,7 +16,6 @@ from advised import NOW, all_layers, bare_project, by_evidence, issue
 from cases import TODAY, shoalcast
 from served import FISH, client
 from shoalcast.core.errors import WithheldError
-from shoalcast.core.outlook import SHOWN
 from shoalcast.jobs.products.advice import Asked, export, grounds
 from shoalcast.products.formats import FORMATS
 from shoalcast.products.grounds import Ground
@@ -45,12 +44,11 @@ def test_grounds_are_ranked_by_priority_and_give_their_kind_and_catch(tmp_path, 
     offer = {"kind": "scouting", "usual": None, "expected": 1233, "expected_low": 405, "expected_high": 2610}
     assert second.items() >= (offer | {"probability": 0.9, "expected_per": "hour"}).items()
     point = api.get(f"{FISH}/point", params={"lat": second["lat"], "lon": second["lon"]}).json()
-    assert point["expected_per"] == "hour" and point["days"][1].items() >= offer.items()
+    assert point["expected_per"] == "hour" and point["days"][1].items() >= (offer | {"proven": False}).items()
 
 
 def test_grids_hold_every_shown_layer_in_its_unit_and_never_the_priority(project, tmp_path):
     names = ["probability", "usual", "uncertainty", "unfamiliar", "expected", "expected_low", "expected_high", "proven"]
-    assert list(SHOWN)[: len(names)] == names
     answer = client(project).get(f"{FISH}/layers")
     assert answer.json()["layers"]["expected"][6][8] == 1233 and "priority" not in answer.text
     assert answer.json()["legends"][4]["title"] == "Expected catch, kg per hour"

@@ -1,26 +1,29 @@
-"""What a ground's best point, or any cell, is said to offer beside its probability."""
+"""What a ground's best point, or any cell, is said to offer."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
-from shoalcast.core.arrays import Floats, Ints
-from shoalcast.core.outlook import Outlook, or_blank
-from shoalcast.products.grounds import EXPECTED, PROVEN, SCOUTING
+from shoalcast.core.arrays import Ints
+from shoalcast.core.outlook import LAYERS, Outlook, or_blank
+from shoalcast.products.grounds import PROVEN, SCOUTING
 from shoalcast.products.reasons import confidence
 
-FIGURES = ("usual", "confidence", "kind", *EXPECTED)
+
+def figures_at(outlook: Outlook, places: tuple[Ints, ...], names: Iterable[str]) -> list[dict[str, Any]]:
+    """For each (lead, row, column), its `confidence`, its `kind` and those layers. None where a layer is blank."""
+
+    def at(name: str) -> list[float]:
+        return or_blank(outlook, name)[places].tolist()
+
+    columns: dict[str, list[Any]] = {name: [_told(name, value) for value in at(name)] for name in names}
+    columns["confidence"] = [confidence(value) for value in at("uncertainty")]
+    columns["kind"] = [None if math.isnan(value) else PROVEN if value else SCOUTING for value in at("proven")]
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def figures_at(outlook: Outlook, places: tuple[Ints, ...]) -> list[dict[str, Any]]:
-    """For each (lead, row, column). None where a layer is blank, or the run lacks it."""
-
-    def at(name: str) -> Floats:
-        return or_blank(outlook, name)[places]
-
-    columns: list[list[Any]] = [
-        [None if math.isnan(value) else round(value, 4) for value in at("usual").tolist()],
-        [confidence(value) for value in at("uncertainty").tolist()],
-        [None if math.isnan(value) else PROVEN if value else SCOUTING for value in at("proven").tolist()],
-        *([None if math.isnan(kg) else float(f"{kg:.4g}") for kg in at(name).tolist()] for name in EXPECTED),
-    ]
-    return [dict(zip(FIGURES, row, strict=True)) for row in zip(*columns, strict=True)]
+def _told(name: str, value: float) -> float | bool | None:
+    if math.isnan(value):
+        return None
+    scale = LAYERS[name].scale
+    return bool(value) if scale == "yes_no" else round(value, 4) if scale == "share" else float(f"{value:.4g}")

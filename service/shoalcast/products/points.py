@@ -8,9 +8,9 @@ from cachetools import LRUCache, cached
 from sqlalchemy import Connection
 
 from shoalcast.core.arrays import Floats
-from shoalcast.core.outlook import or_blank
+from shoalcast.core.outlook import SHOWN
 from shoalcast.core.times import LEADS
-from shoalcast.products.figures import FIGURES, figures_at
+from shoalcast.products.figures import figures_at
 from shoalcast.products.forecasts import Forecast, read_forecast
 from shoalcast.products.reasons import Explain, reasons_at
 from shoalcast.products.runs import Run, read_probability
@@ -31,16 +31,15 @@ def _open(connection: Connection, run: Run) -> tuple[Forecast, Floats]:
 def cell_outlook(connection: Connection, run: Run, cell: int, explain: Explain | None) -> list[dict[str, Any]]:
     (forecast, layers), (row, column) = _open(connection, run), divmod(cell, run.grid.columns)
     advised, unruled = layers[:, row, column], forecast.outlook["probability"][:, row, column]
-    is_open, unfamiliar = np.flatnonzero(~np.isnan(advised)), or_blank(forecast.outlook, "unfamiliar")[:, row, column]
+    is_open = np.flatnonzero(~np.isnan(advised))
     days: list[dict[str, Any]] = [
         {"lead": lead, "valid_date": run.valid_date(lead), "state": "land" if np.isnan(unruled[lead]) else "closed"}
-        | dict.fromkeys(("probability", *FIGURES, "unfamiliar", "reasons"))
+        | dict.fromkeys((*SHOWN, "confidence", "kind", "reasons"))
         for lead in LEADS
     ]
-    figures = figures_at(forecast.outlook, (is_open, np.array(row), np.array(column)))
+    figures = figures_at(forecast.outlook, (is_open, np.array(row), np.array(column)), SHOWN)
     for lead, said in zip(is_open.tolist(), figures, strict=True):
         days[lead] |= said | {"state": "open", "probability": round(float(advised[lead]), 4)}
-        days[lead]["unfamiliar"] = bool(unfamiliar[lead] > 0)
     if explain:
         reasons = reasons_at(forecast, explain, is_open, np.full(len(is_open), cell), against=True)
         for lead, words in zip(is_open.tolist(), reasons, strict=True):

@@ -13,7 +13,7 @@ from shoalcast.products.drawing.outlines import outlines_of
 from shoalcast.products.drawing.patches import find_patches
 from shoalcast.products.figures import figures_at
 from shoalcast.products.forecasts import Forecast
-from shoalcast.products.grounds import Ground
+from shoalcast.products.grounds import EXPECTED, Ground
 from shoalcast.products.reasons import Explain, reasons_at
 
 _SPOTS = np.mgrid[:DETAIL_FACTOR, :DETAIL_FACTOR].reshape(2, -1).T
@@ -46,7 +46,7 @@ def draw_grounds(forecast: Forecast, advised: Floats, explain: Explain) -> list[
     for lead, numbers, said, reasons, own_cells, outline in zip(
         leads.tolist(),
         figures.tolist(),
-        figures_at(outlook, at_best),
+        figures_at(outlook, at_best, ("usual", *EXPECTED)),
         reasons_at(forecast, explain, leads, best),
         (listed[first:end] for first, end in pairwise(starts.tolist())),
         outlines_of(cells, starts, grid, water),

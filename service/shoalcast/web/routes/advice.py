@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
 from fastapi import Query, Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, create_model
 
-from shoalcast.core.outlook import Per
+from shoalcast.core.outlook import SHOWN, Per
 from shoalcast.jobs.products import advice
 from shoalcast.products.formats import FORMATS
 from shoalcast.web.answers import Advice, Confidence, DayAdvice, GroundKind, Outline
@@ -41,16 +41,7 @@ class Change(BaseModel):
     probability: float | None
 
 
-class Offer(BaseModel):
-    """Each is null in a run that lacks its layer."""
-
-    kind: GroundKind | None = Field(description="Whether catches bear the water out, or only the model speaks for it.")
-    expected: float | None = Field(description="The mean catch, in kg per `expected_per`.")
-    expected_low: float | None = Field(description="One catch in ten falls below this.")
-    expected_high: float | None = Field(description="One catch in ten exceeds this.")
-
-
-class Ground(Offer):
+class Ground(BaseModel):
     rank: int
     id: str
     species: str
@@ -63,6 +54,10 @@ class Ground(Offer):
     probability: float
     mean_probability: float
     usual: float | None = Field(description="Null where no records bear on it.")
+    kind: GroundKind | None = Field(description="Like the expected catch, null in a run that lacks the layer.")
+    expected: float | None = Field(description="The mean catch, in kg per `expected_per`.")
+    expected_low: float | None = Field(description="One catch in ten falls below this.")
+    expected_high: float | None = Field(description="One catch in ten exceeds this.")
     expected_per: Per | None
     confidence: Confidence
     reasons: list[str]
@@ -79,21 +74,26 @@ class Grounds(DayAdvice):
     grounds: list[Ground]
 
 
-class PointDay(Offer):
+class _Day(BaseModel):
     lead: int
     valid_date: date
     state: Literal["open", "closed", "land"]
-    probability: float | None
-    usual: float | None
     confidence: Confidence | None
-    unfamiliar: bool | None
+    kind: GroundKind | None
     reasons: list[str] | None
+
+
+_VALUES: dict[str, Any] = {
+    name: (bool | None if layer.scale == "yes_no" else float | None, Field(description=layer.meaning))
+    for name, layer in SHOWN.items()
+}
+PointDay = create_model("PointDay", __base__=_Day, **_VALUES)
 
 
 class Point(Advice):
     lat: float
     lon: float
-    days: list[PointDay]
+    days: list[PointDay]  # type: ignore[valid-type]
 
 
 @router.get("/grounds", response_model=Grounds)
