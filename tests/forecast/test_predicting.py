@@ -88,7 +88,7 @@ def test_checkpoints_save_work_and_change_nothing(fishery, model, absorbed):
     assert 0 < len(absorbed) < 30
     afresh = replace(model, catches=replace(model.catches, carried=None))
     rebuilt = afresh.predict(fishery.ocean, fishery.records, fishery.map_on(issue))
-    np.testing.assert_array_equal(resumed.probability, rebuilt.probability)
+    np.testing.assert_array_equal(resumed["probability"], rebuilt["probability"])
 
 
 @pytest.mark.parametrize("days_back", [3, 40, 400])
@@ -101,7 +101,7 @@ def test_late_and_corrected_records_give_what_a_rebuild_gives(fishery, model, da
     final = records.current()[::-1]
     afresh = replace(model, catches=replace(model.catches, carried=None))
     rebuilt = afresh.predict(fishery.ocean, replace(final, known_from=final.day + 1), fishery.map_on(issue))
-    np.testing.assert_array_equal(updated, rebuilt.probability)
+    np.testing.assert_array_equal(updated, rebuilt["probability"])
     assert (updated != model.predict(fishery.ocean, fishery.records, fishery.map_on(issue))["probability"]).any()
 
 

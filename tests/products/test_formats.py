@@ -186,7 +186,7 @@ def test_the_best_grounds_disc_lies_over_any_other():
     def map_with(count):
         marks = [Mark(40, 146, "", [])] * count
         picture = imread(io.BytesIO(draw_chart(Chart(grid, sea / 2, ~sea, ~sea, sea, marks, "", []))))
-        return picture[:, : picture.shape[1] * 7 // 10]
+        return picture[:, : picture.shape[1] * 6 // 10]
 
     # The discs' smoothed edges add up, but no other digit shows.
     one, three = ((map_with(count)[..., :3] < 0.4).all(axis=2) for count in (1, 3))

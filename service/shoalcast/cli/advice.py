@@ -28,7 +28,7 @@ def grounds(
     port: Annotated[str | None, typer.Option(help="Start from a port in the configuration.")] = None,
     lat: Annotated[float | None, typer.Option(help="Start from this latitude.")] = None,
     lon: Annotated[float | None, typer.Option(help="Start from this longitude.")] = None,
-    speed: Annotated[float | None, typer.Option(help="Knots. Ranks by the forecast for the day of arrival.")] = None,
+    speed: Annotated[float | None, typer.Option(help="Knots. Gives the grounds for the day of arrival.")] = None,
     range_nm: Annotated[float | None, typer.Option("--range", help="Nautical miles, one way.")] = None,
     as_of: Annotated[
         datetime | None,

@@ -28,7 +28,7 @@ class Mark:
     lon: float
     caption: str
     rings: Sequence[Sequence[Sequence[float]]]
-    scouting: bool
+    scouting: bool = False
 
 
 @dataclass(frozen=True)
@@ -41,10 +41,10 @@ class Chart:
     """On this grid or a finer one."""
     marks: Sequence[Mark]
     """Best first."""
-    heading: str
-    """Over the marks' captions."""
     title: str
     notes: Sequence[str]
+    heading: str = ""
+    """Over the marks' captions."""
 
 
 def draw_chart(chart: Chart) -> bytes:

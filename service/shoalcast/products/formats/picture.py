@@ -36,7 +36,7 @@ def as_png(sheet: Sheet) -> bytes:
     per = sheet.run.expected_per
     heading = f"Best point, chance, and expected catch in kg per {per}" if per else "Best point and chance"
     with _ONE_THREAD:
-        return draw_chart(Chart(sheet.run.grid, *maps, marks, heading, title, notes))
+        return draw_chart(Chart(sheet.run.grid, *maps, marks, title, notes, heading))
 
 
 def _coast(layers: Layers) -> Bools:

@@ -24,7 +24,7 @@ class FromBoat(Which):
     port: str | None = Field(None, max_length=200, description="Start from one of the fishery's ports.")
     lat: Latitude | None = Field(None, description="Or from a position.")
     lon: Longitude | None = None
-    speed: float | None = Field(None, description="Knots. Ranks by the forecast for the day of arrival.")
+    speed: float | None = Field(None, description="Knots. Gives the grounds for the day of arrival.")
     range: float | None = Field(None, description="Nautical miles, one way.")
 
 
