@@ -6,11 +6,12 @@ from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
 from fastapi import Query, Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, create_model
 
+from shoalcast.core.outlook import SHOWN, Per
 from shoalcast.jobs.products import advice
 from shoalcast.products.formats import FORMATS
-from shoalcast.web.answers import Advice, Confidence, DayAdvice, Outline
+from shoalcast.web.answers import Advice, Confidence, DayAdvice, GroundKind, Outline
 from shoalcast.web.guards import Fishery, Now, Served, data_router
 from shoalcast.web.questions import Latitude, Longitude, Place, Which
 
@@ -23,7 +24,7 @@ class FromBoat(Which):
     port: str | None = Field(None, max_length=200, description="Start from one of the fishery's ports.")
     lat: Latitude | None = Field(None, description="Or from a position.")
     lon: Longitude | None = None
-    speed: float | None = Field(None, description="Knots. Ranks by the forecast for the day of arrival.")
+    speed: float | None = Field(None, description="Knots. Gives the grounds for the day of arrival.")
     range: float | None = Field(None, description="Nautical miles, one way.")
 
 
@@ -52,7 +53,12 @@ class Ground(BaseModel):
     area_km2: float
     probability: float
     mean_probability: float
-    usual: float
+    usual: float | None = Field(description="Null where no records bear on it.")
+    kind: GroundKind | None = Field(description="Like the expected catch, null in a run that lacks the layer.")
+    expected: float | None = Field(description="The mean catch, in kg per `expected_per`.")
+    expected_low: float | None = Field(description="One catch in ten falls below this.")
+    expected_high: float | None = Field(description="One catch in ten exceeds this.")
+    expected_per: Per | None
     confidence: Confidence
     reasons: list[str]
     change: Change
@@ -68,21 +74,26 @@ class Grounds(DayAdvice):
     grounds: list[Ground]
 
 
-class PointDay(BaseModel):
+class _Day(BaseModel):
     lead: int
     valid_date: date
     state: Literal["open", "closed", "land"]
-    probability: float | None
-    usual: float | None
     confidence: Confidence | None
-    unfamiliar: bool | None
+    kind: GroundKind | None
     reasons: list[str] | None
+
+
+_VALUES: dict[str, Any] = {
+    name: (bool | None if layer.scale == "yes_no" else float | None, Field(description=layer.meaning))
+    for name, layer in SHOWN.items()
+}
+PointDay = create_model("PointDay", __base__=_Day, **_VALUES)
 
 
 class Point(Advice):
     lat: float
     lon: float
-    days: list[PointDay]
+    days: list[PointDay]  # type: ignore[valid-type]
 
 
 @router.get("/grounds", response_model=Grounds)
