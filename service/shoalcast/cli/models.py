@@ -19,7 +19,7 @@ from shoalcast.cli.options import (
     open_project,
 )
 from shoalcast.cli.output import report
-from shoalcast.cli.scores import with_intervals
+from shoalcast.cli.scores import lead_with, side_by_side
 from shoalcast.core.errors import ShoalcastError
 
 app = new_app()
@@ -30,6 +30,12 @@ _CARD_IN_BRIEF = (
     *("recipe", "learner", "variables", "records", "records_left_out"),
     *("trained_from", "until", "threshold", "threshold_unit", "simulated"),
 )
+_BACKTEST_TABLES = {
+    "worth": ("gain", "hit_rate"),
+    "chances": ("brier_skill", "ece"),
+    "ranking": ("auc", "auc_within_day"),
+    "the best ranked": ("lift", "pr_auc"),
+}
 
 
 @app.command()
@@ -80,21 +86,20 @@ def backtest(
     simulated = project.settings.is_simulated(fishery)
     if output:
         columns = haul_columns(result.records) | {"high": result.high, "probability": result.probability}
-        save(output, csv_bytes(columns, simulated=simulated))
+        save(output, csv_bytes(columns | result.beside, simulated=simulated))
     about = {"fishery": fishery, "model": tested.version, "lead": lead, "simulated": simulated}
-    report(about | result.report["scores"] | result.report, as_json, about | _backtest_in_brief(result.report))
+    whole = {"summary": result.report["summary"]} | about | result.report["scores"] | result.report
+    lead_with(whole["summary"], as_json)
+    report(whole, as_json, about | _backtest_in_brief(whole))
 
 
 def _backtest_in_brief(whole: dict[str, Any]) -> dict[str, Any]:
-    def row(name: str, scored: dict[str, Any]) -> dict[str, str]:
-        return {"forecast": name} | with_intervals(scored, (key for key in scored["scores"] if key != "brier"))
-
-    rows = [row("model (upper bound)" if whole["upper_bound"] else "model", whole)]
+    forecasts = {"model (upper bound)" if whole["upper_bound"] else "model": whole}
     if whole["upper_bound"]:
-        rows.append(row("model, fields persisted", {"scores": whole["persistence"]}))
-    rows += [row(name, scored) for name, scored in whole["baselines"].items() if scored]
-    tables = {key: whole[key] for key in ("reliability", "sensitivity") if key in whole}
-    return {"records": whole["records"], "scored": whole["scored"], "scores": rows} | tables
+        forecasts["model, fields persisted"] = {"scores": whole["persistence"]}
+    tables = {title: side_by_side(forecasts | whole["baselines"], names) for title, names in _BACKTEST_TABLES.items()}
+    tables |= {key: whole[key] for key in ("reliability", "sensitivity") if key in whole}
+    return {"records": whole["records"], "scored": whole["scored"]} | tables
 
 
 @model.command("list")

@@ -6,10 +6,11 @@ from typing import Annotated, Any
 
 from shoalcast.cli.options import Config, Fishery, Json, date_option, new_app, now, open_project
 from shoalcast.cli.output import report
-from shoalcast.cli.scores import with_intervals
+from shoalcast.cli.scores import lead_with, side_by_side, with_intervals
 
 app = new_app()
-_SHOWN = ("brier_skill", "auc", "lift")
+_WORTH = ("gain", "hit_rate")
+_TABLES = {"worth, the day before": _WORTH, "chances": ("brier_skill", "ece"), "ranking": ("auc", "lift")}
 
 
 @app.command()
@@ -44,29 +45,37 @@ def track_record(fishery: Fishery, config: Config = None, as_json: Json = False)
 
     whole = current_track_record(open_project(config), fishery)
     brief = {
-        part: _in_brief(whole[part]) if whole[part] else "None has met a catch record yet."
+        part: _in_brief(whole[part], whole["summary"]) if whole[part] else "None has met a catch record yet."
         for part in ("issued", "hindcasts")
     }
     lost = whole["recent"] and whole["recent"]["concern"]
+    lead_with(whole["summary"], as_json)
     report(whole, as_json, brief | {"warning": lost["message"] if lost else "", "retraining": whole["retraining"]})
 
 
-def _in_brief(part: Mapping[str, Any]) -> dict[str, Any]:
+def _in_brief(part: Mapping[str, Any], said: str | None) -> dict[str, Any]:
     overall, brief = part["overall"], {key: part[key] for key in ("simulated", "from", "to")}
+    if part["summary"] not in (said, None):
+        brief["summary"] = part["summary"]
     if not overall["withheld"]:
         forecasts = {"model": overall, **overall["baselines"]}
-        brief["the day before"] = [{"forecast": name} | with_intervals(one, _SHOWN) for name, one in forecasts.items()]
+        brief |= {title: side_by_side(forecasts, names) for title, names in _TABLES.items()}
         brief |= {"reliability": overall["reliability"], "effort": overall["effort"] or "Too few vessels to show."}
     return brief | {
-        f"by {key}": [_row(key, group) for group in part[f"by_{key}"] if group["records"]]
+        f"by {key}": [row for group in part[f"by_{key}"] if group["records"] for row in _rows(key, group)]
         for key in ("lead", "month", "version")
     }
 
 
-def _row(key: str, group: Mapping[str, Any]) -> dict[str, Any]:
-    row = {key: group[key], "records": group["records"]}
+def _rows(key: str, group: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The model's, headed by the group's name and size, and one for each baseline."""
+    heading = {key: group[key], "records": group["records"]}
     if group["withheld"]:
-        return row | {"brier_skill": "too few to show"}
-    baselines = {name: scored["scores"]["brier_skill"] for name, scored in group["baselines"].items()}
-    in_grounds = group["effort"] and group["effort"]["inside_grounds"]
-    return row | with_intervals(group, _SHOWN) | baselines | {"in_grounds": in_grounds}
+        return [heading | {"forecast": "too few to show"}]
+    return [
+        (heading if name == "model" else dict.fromkeys(heading, ""))
+        | {"forecast": name}
+        | with_intervals(scored, _WORTH)
+        | with_intervals({"scores": scored["scores"]}, ["brier_skill"])
+        for name, scored in {"model": group, **group["baselines"]}.items()
+    ]

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from shoalcast.core.arrays import Bools, Floats, Ints
 
 KM_PER_DEGREE = 111.195
+KM_PER_MILE = 1.852
 _EDGE_TOLERANCE = 1e-9
 
 

@@ -1,25 +1,31 @@
 """Scoring past records as they would have been forecast."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from shoalcast.core.arrays import Bools, Floats
+from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.ocean import Ocean, Rows
 from shoalcast.core.records import Records
 from shoalcast.core.times import LEADS, to_date
 from shoalcast.features.normals import Normals
 from shoalcast.features.table import matrix
-from shoalcast.forecast.baselines import recent_catches
+from shoalcast.forecast.baseline_grounds import best_of_maps
+from shoalcast.forecast.booster import Booster
 from shoalcast.forecast.examples import Examples, delayed
 from shoalcast.forecast.fitting import FOREST, paper_params
 from shoalcast.forecast.inputs import Inputs
 from shoalcast.forecast.model import Model
+from shoalcast.forecast.rivals import Asked, Rivals, Said
 from shoalcast.forecast.trials import is_upper_bound
 from shoalcast.models.learners import fit_trees
 from shoalcast.models.scores import intervals, reliability, summary
+from shoalcast.models.worth import Worth
+from shoalcast.models.worth_words import catch_per, worth_summary
 
 
 @dataclass(frozen=True)
@@ -28,13 +34,18 @@ class Backtest:
     high: Bools
     probability: Floats
     """NaN outside the region's sea, and where the forecast would have been issued before the training cut-off."""
+    beside: dict[str, Floats]
+    """For each record, the expected catch and two baselines' probabilities."""
     report: dict[str, Any]
 
 
-def backtest(model: Model, ocean: Ocean, records: Records, start: int, end: int, lead: int) -> Backtest:
+def backtest(
+    model: Model, ocean: Ocean, records: Records, start: int, end: int, lead: int, *, simulated: bool = False
+) -> Backtest:
     """Each record from `start` to `end` gets its cell's probability on the map issued `lead` days before."""
     _check_period(model, start, lead)
     records = delayed(records, model.card["reporting_delay"])
+    logbook = records  # What forecasts may read, as opposed to what they are scored on.
     tested = records[(start <= records.day) & (records.day <= end)].current()
     cells = model.grid.locate_at_sea(tested.lat, tested.lon, model.sea)
     scored = (cells >= 0) & (tested.day - lead >= model.until)
@@ -43,50 +54,83 @@ def backtest(model: Model, ocean: Ocean, records: Records, start: int, end: int,
             f"No record from {to_date(start)} to {to_date(end)} can be scored. It needs a position in the region and, "
             f"at lead {lead}, a date from {to_date(model.until + max(lead, 1))} on. Choose another period."
         )
-    rows = Rows(cells, tested.day, tested.day - lead)[scored]
-    high, probability = model.is_high(tested), np.full(len(tested), np.nan)
-    outlook = model.predict(ocean, records, rows)
-    probability[scored] = outlook.probability
-    base_rate, upper_bound = model.climatology.base_rate, is_upper_bound(model.basis, ocean)
+    asked = Asked.of(model, tested[scored], cells[scored], lead)
+    outlook = model.predict(ocean, logbook, asked.rows)
+    ours = Said(outlook.probability, asked.near(partial(best_grounds, model, ocean, logbook)))
+    baselines = _baselines(model, ocean, logbook, asked)
+    report = {"lead": lead, "records": len(tested), "scored": len(asked.rows)}
+    report |= _report(model, ocean, logbook, asked, ours, baselines)
+    caveats = ["upper bound"] if report["upper_bound"] else []
+    said = worth_summary(report, catch_per(model.card), simulated=simulated, caveats=caveats)
 
-    def scores(chance: Floats) -> dict[str, Any]:
-        outcomes = high[scored], chance, rows.valid, base_rate
+    def by_record(values: Floats | float) -> Floats:
+        column = np.full(len(tested), np.nan)
+        column[scored] = values
+        return column
+
+    beside = {"expected": by_record(np.nan)}
+    beside |= {name: by_record(baselines[name].probability) for name in ("recent_catches", "climatology")}
+    return Backtest(tested, model.is_high(tested), by_record(ours.probability), beside, {"summary": said} | report)
+
+
+def best_grounds(model: Model, ocean: Ocean, logbook: Records, valid: Ints, issue: Ints) -> Floats:
+    """The model's five best points for each pair of dates, shaped (dates, 5, 2) as in `best_points`."""
+
+    def familiar_chance(rows: Rows) -> Floats:
+        outlook = model.predict(ocean, logbook, rows)
+        return np.where(outlook.unfamiliar, np.nan, outlook.probability)
+
+    return best_of_maps(model.grid, np.flatnonzero(model.sea), valid, issue, familiar_chance)
+
+
+def _report(
+    model: Model, ocean: Ocean, logbook: Records, asked: Asked, ours: Said, baselines: dict[str, Said]
+) -> dict[str, Any]:
+    high, days, base_rate = asked.high, asked.rows.valid, model.climatology.base_rate
+    worth = Worth(days, model.basis.target.amounts(asked.hauls), high)
+
+    def scores(said: Said) -> dict[str, Any]:
+        outcomes, value = (high, said.probability, days, base_rate), worth.of(*said)
         bounds = {name: ends and list(ends) for name, ends in intervals(*outcomes).items()}
-        return {"scores": summary(*outcomes), "intervals": bounds}
+        return {"scores": value["scores"] | summary(*outcomes), "intervals": value["intervals"] | bounds}
 
-    baselines = {
-        "base_rate": np.full(len(rows), base_rate),
-        "climatology": outlook.usual,
-        "recent_catches": recent_catches(model.grid, records, model.is_high(records), rows, base_rate),
-        "paper": paper_baseline(model, ocean, records, rows),
-    }
     report = {
-        "lead": lead,
-        "records": len(tested),
-        "scored": len(rows),
-        "upper_bound": upper_bound,
-        **scores(outlook.probability),
-        "reliability": reliability(high[scored], outlook.probability),
-        "baselines": {name: scores(chance) for name, chance in baselines.items()},
+        "upper_bound": is_upper_bound(model.basis, ocean),
+        **scores(ours),
+        "reliability": reliability(high, ours.probability),
+        "baselines": {name: scores(said) for name, said in baselines.items()},
     }
-    if upper_bound:
-        persisted = model.predict(replace(ocean, stand_in=False), records, rows).probability
-        report["persistence"] = summary(high[scored], persisted, rows.valid, base_rate)
-    return Backtest(tested, high, probability, report)
+    if report["upper_bound"]:
+        persisted = replace(ocean, stand_in=False)
+        chance = model.predict(persisted, logbook, asked.rows).probability
+        value = worth.of(chance, asked.near(partial(best_grounds, model, persisted, logbook)))
+        report["persistence"] = value["scores"] | summary(high, chance, days, base_rate)
+    return report
 
 
-def paper_baseline(model: Model, ocean: Ocean, records: Records, rows: Rows) -> Floats:
-    """The paper's forest on its best feature set, given the model's training records and labels."""
-    examples = Examples.of(records[records.day <= model.until], model.grid, model.sea)
-    high = model.is_high(examples.records)
+def _baselines(model: Model, ocean: Ocean, logbook: Records, asked: Asked) -> dict[str, Said]:
+    rivals = Rivals(model, logbook)
+    examples, high = rivals.training, rivals.training_high
     if not 0 < high.sum() < len(high):
         raise ShoalcastError("The records that the model was trained on are gone. Import them, or train again.")
+    booster = model.booster or Booster.fit(ocean, examples, high, model.card["seed"])
+    return {
+        "base_rate": rivals.base_rate(asked),
+        "climatology": rivals.climatology(asked),
+        "recent_catches": rivals.recent_catches(asked),
+        "booster": rivals.booster(asked, booster, ocean),
+        "paper": rivals.mapped(asked, _paper_baseline(model, ocean, examples, high)),
+    }
+
+
+def _paper_baseline(model: Model, ocean: Ocean, examples: Examples, high: Bools) -> Callable[[Rows], Floats]:
+    """The paper's forest on its best feature set, given the model's training records and labels."""
     inputs, past = Inputs.of(ocean, model.basis.inputs.changing, (), "E2"), examples.at_lead(1)
     raw = inputs.read(ocean, past)
     normals = Normals.fit(raw, model.grid, past)
     features, params = matrix(normals.fill(raw, model.grid, past)), paper_params(FOREST, len(raw))
     forest = fit_trees(FOREST, features, high, params=params, seed=model.card["seed"])
-    return forest.predict(matrix(normals.fill(inputs.read(ocean, rows), model.grid, rows)))
+    return lambda rows: forest.predict(matrix(normals.fill(inputs.read(ocean, rows), model.grid, rows)))
 
 
 def _check_period(model: Model, start: int, lead: int) -> None:

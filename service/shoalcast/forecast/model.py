@@ -18,6 +18,7 @@ from shoalcast.core.times import day_number, to_date
 from shoalcast.features.table import matrix
 from shoalcast.forecast.baselines import Climatology
 from shoalcast.forecast.blend import Blend, log_odds
+from shoalcast.forecast.booster import Booster
 from shoalcast.forecast.familiarity import Familiarity
 from shoalcast.forecast.fingerprints import Prints
 from shoalcast.forecast.packing import pack, unpack
@@ -50,6 +51,8 @@ class Model:
     climatology: Climatology
     familiarity: Familiarity
     rehearsal: Rehearsal
+    booster: Booster | None
+    """A baseline, kept here so that the track record need not fit it. Models stored by 0.1.0 have none."""
 
     @classmethod
     def from_arrays(cls, card: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Self:

@@ -13,6 +13,7 @@ from shoalcast.core.times import to_date
 from shoalcast.features.normals import Normals
 from shoalcast.features.table import Table
 from shoalcast.forecast.baselines import Climatology
+from shoalcast.forecast.booster import Booster
 from shoalcast.forecast.card import ForwardScores, fields_card, memory_card, threshold_card
 from shoalcast.forecast.examples import Delay, Examples, delayed
 from shoalcast.forecast.familiarity import Familiarity
@@ -119,6 +120,7 @@ def train(ocean: Ocean, records: Records, options: Options) -> Model:
         Climatology.fit(grid, examples.cells, days, high),
         Familiarity.fit(grid, rows, raw),
         Rehearsal(examples.prints, target.amounts(examples.records), forward.predict(trials[LEARNING])),
+        Booster.fit(ocean, examples, high, options.seed),
     )
 
 

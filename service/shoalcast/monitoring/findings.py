@@ -1,5 +1,6 @@
 """What the last checks found. Each reader is one lookup, and its result is ready for JSON."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
@@ -58,7 +59,14 @@ def read_skill(connection: Connection, fishery: str) -> dict[str, Any] | None:
 
 def read_track_record(connection: Connection, fishery: str) -> dict[str, Any]:
     """A part is None until one of its forecasts has met a catch record."""
-    return {"fishery": fishery} | {key: _read(connection, fishery, part, "result") for key, part in PARTS.items()}
+    return whole_record(fishery, {part: _read(connection, fishery, part, "result") for part in PARTS.values()})
+
+
+def whole_record(fishery: str, found: Mapping[Subject, Any]) -> dict[str, Any]:
+    """It leads with the sentence on issued forecasts or, until there is one, with that on hindcasts."""
+    parts = {key: found.get(part) for key, part in PARTS.items()}
+    sentences = (part.get("summary") for part in parts.values() if part)
+    return {"summary": next(filter(None, sentences), None), "fishery": fishery} | parts
 
 
 def read_result(connection: Connection, fishery: str, subject: Subject) -> dict[str, Any] | None:

@@ -1,5 +1,6 @@
 """Each catch record beside each forecast that was out for it."""
 
+import hashlib
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -12,22 +13,29 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, select
 
 from shoalcast.core.arrays import Ints
+from shoalcast.core.records import Hauls
 from shoalcast.core.times import LEADS, day_number
-from shoalcast.db.rasters import read_rasters
-from shoalcast.db.tables.archive import forecast_tiles, forecasts, runs
+from shoalcast.db.tables.archive import forecasts, runs
 from shoalcast.db.tables.monitoring import scored_months
+from shoalcast.models.worth import best_points, within_reach
 from shoalcast.products.grounds import read_grounds
 from shoalcast.products.runs import Kind, Run, read_probability
 
+FORMAT = "2"
+"""Of pairs and of the figures made from them. Marks carry it, so what was stored in another is scored again."""
+OURS, BASELINES = "probability", ("climatology", "recent_catches", "booster")
+NEAR = {name: f"near_{name}" for name in (OURS, *BASELINES)}
+"""For each forecast, the column that says whether a high catch was near one of its five best grounds."""
 PAIR = np.dtype(
     [
         *((name, "<i4") for name in ("day", "lead", "version")),
         ("vessel", "<i8"),
-        *((name, "?") for name in ("high", "inside")),
-        *((name, "<f8") for name in ("probability", "base_rate", "climatology", "recent_catches", "effort", "area")),
+        *((name, "?") for name in ("high", "inside", *NEAR.values())),
+        *((name, "<f8") for name in (OURS, *BASELINES, "base_rate", "amount", "effort", "area")),
     ]
 )
-"""No position is kept. `vessel` is 0 where the logbook names none, and `probability` is NaN in closed water."""
+"""No position is kept. `vessel` is 0 where the logbook names none. `probability` is NaN in closed water, and `booster`
+for a model that has none."""
 Pairs = NDArray[np.void]
 
 
@@ -64,17 +72,17 @@ def _advised(revisions: Sequence[Any], start: datetime, end: datetime) -> Any:
     return stood[-1] if stood else revisions[0] if revisions[0].published_at < end else None
 
 
-def look_up(connection: Connection, run: Run, pairs: Pairs, cells: Ints) -> Pairs:
-    """`pairs`, with what the run said of each one's cell at its lead."""
+def look_up(connection: Connection, run: Run, pairs: Pairs, hauls: Hauls, cells: Ints) -> Pairs:
+    """`pairs`, with what the run said of each one's haul and cell at its lead."""
     leads, place = np.unique(pairs["lead"], return_inverse=True)
-    wanted, mine = leads.tolist(), forecast_tiles.c.forecast_id == run.forecast_id
+    wanted = leads.tolist()
     advised = read_probability(connection, run, wanted).reshape(len(leads), -1)
-    usual = read_rasters(connection, forecast_tiles.c.lead, wanted, run.grid, mine, bands=2)[:, 1]
-    inside = np.zeros(advised.shape, bool)
+    inside, points = np.zeros(advised.shape, bool), []
     for layer, grounds in zip(inside, read_grounds(connection, run, wanted).values(), strict=True):
         layer[[cell for ground in grounds for cell in ground.cells]] = True
-    pairs["probability"], pairs["inside"] = advised[place, cells], inside[place, cells]
-    pairs["climatology"] = usual.reshape(advised.shape)[place, cells]
+        points.append(best_points([ground.lat for ground in grounds], [ground.lon for ground in grounds]))
+    pairs[OURS], pairs["inside"] = advised[place, cells], inside[place, cells]
+    pairs[NEAR[OURS]] = pairs["high"] & within_reach(hauls.lat, hauls.lon, np.array(points)[place])
     pairs["area"] = (inside.sum(axis=1) / np.isfinite(advised).sum(axis=1).clip(1))[place]
     return pairs
 
@@ -83,13 +91,19 @@ def _mine(fishery: str, hindcast: bool) -> Any:
     return (scored_months.c.fishery == fishery) & (scored_months.c.hindcast == hindcast)
 
 
+def month_mark(made_from: bytes) -> str:
+    return f"{FORMAT} {hashlib.sha256(made_from).hexdigest()}"
+
+
 def month_marks(connection: Connection, fishery: str, hindcast: bool) -> dict[date, str]:
     query = select(scored_months.c.month, scored_months.c.mark).where(_mine(fishery, hindcast))
     return {row.month: row.mark for row in connection.execute(query)}
 
 
 def read_months(connection: Connection, fishery: str, hindcast: bool) -> dict[date, Pairs]:
-    query = select(scored_months.c.month, scored_months.c.pairs).where(_mine(fishery, hindcast))
+    """Those of another format are left out."""
+    readable = scored_months.c.mark.startswith(f"{FORMAT} ")
+    query = select(scored_months.c.month, scored_months.c.pairs).where(_mine(fishery, hindcast), readable)
     return {row.month: np.frombuffer(zlib.decompress(row.pairs), PAIR) for row in connection.execute(query)}
 
 

@@ -7,8 +7,8 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from shoalcast.db.tables.monitoring import findings
-from shoalcast.monitoring.findings import PARTS, Subject
-from shoalcast.monitoring.pairs import Pairs
+from shoalcast.monitoring.findings import Subject, whole_record
+from shoalcast.monitoring.pairs import FORMAT, Pairs
 from shoalcast.monitoring.track_record import MAIN_LEAD, hides_a_vessel, in_open_water
 
 _SUBJECTS = {False: "pooled issued", True: "pooled hindcasts"}
@@ -20,9 +20,9 @@ def release_if_pooled(
     """Shows `parts`, if the records that have come or gone since the last release hide a vessel among them."""
     mine = (findings.c.fishery == fishery, findings.c.subject == _SUBJECTS[hindcast])
     shown, tally = connection.scalar(select(findings.c.mark).where(*mine)), _tally(pairs)
-    if not (shown and shown["day"] and tally["day"]) or _differ_enough(shown, tally):
+    if not (shown and shown["day"] and tally["day"]) or _differ_enough(shown, tally) or _only_rescored(shown, tally):
         connection.execute(findings.delete().where(*mine))
-        row = {"fishery": fishery, "subject": _SUBJECTS[hindcast], "mark": tally, "result": parts}
+        row = {"fishery": fishery, "subject": _SUBJECTS[hindcast], "mark": {"format": FORMAT, **tally}, "result": parts}
         connection.execute(findings.insert().values(row))
 
 
@@ -30,7 +30,7 @@ def read_pooled(connection: Connection, fishery: str) -> dict[str, Any]:
     """In the shape of `read_track_record`."""
     query = select(findings.c.result).where(findings.c.fishery == fishery, findings.c.subject.in_(_SUBJECTS.values()))
     released = {name: part for result in connection.scalars(query) for name, part in result.items()}
-    return {"fishery": fishery} | {key: released.get(part) for key, part in PARTS.items()}
+    return whole_record(fishery, released)
 
 
 def _tally(pairs: Pairs) -> dict[str, Counter[str]]:
@@ -40,6 +40,11 @@ def _tally(pairs: Pairs) -> dict[str, Counter[str]]:
     return {
         by: Counter(f"{key} {high:d}" for key, high in group[[by, "high"]].tolist()) for by, group in groups.items()
     }
+
+
+def _only_rescored(before: Mapping[str, Any], now: Mapping[str, Counter[str]]) -> bool:
+    """An upgrade's new figures for the same records give no haul away."""
+    return before.get("format") != FORMAT and all(before[by] == now[by] for by in now)
 
 
 def _differ_enough(before: Mapping[str, Mapping[str, int]], now: Mapping[str, Counter[str]]) -> bool:

@@ -1,19 +1,20 @@
 """The track record's figures. They are shown to the whole fleet, so no group is small enough to place a vessel."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from shoalcast.core.times import LEADS, NEVER, to_date
 from shoalcast.models.scores import BINS, reliability, rounded_intervals, summary
+from shoalcast.models.worth import Worth
+from shoalcast.models.worth_words import worth_summary
 from shoalcast.monitoring.findings import Concern, Trouble
-from shoalcast.monitoring.pairs import Pairs
+from shoalcast.monitoring.pairs import BASELINES, NEAR, OURS, Pairs
 from shoalcast.products.reasons import FEWEST_VESSELS
 
 MAIN_LEAD = 1
 SCORES = ("brier_skill", "auc", "lift", "brier", "ece")
-BASELINES = ("climatology", "recent_catches")
 _FEWEST_RECORDS, _FEWEST_IN_A_BIN, _FEWEST_DAYS = 20, 10, 10
 _DECIMALS = 3
 _RESAMPLES = 200
@@ -32,41 +33,56 @@ def track_record(
         return None
     main = pairs[pairs["lead"] == MAIN_LEAD]
     months = main["day"].astype("datetime64[D]").astype("datetime64[M]").astype("U7")
-    overall = _group(main, baseline_intervals=True)
+    own = _is_one_partys(pairs)
+    earlier = earlier if earlier and earlier["own_logbook"] == own else None
+    overall = _group(main, own, baseline_intervals=True)
     return {
         "from": str(to_date(pairs["day"].min())),
         "to": str(to_date(pairs["day"].max())),
         "lead": MAIN_LEAD,
+        "own_logbook": own,
         "overall": overall,
         "by_lead": [
-            {"lead": lead} | (overall if lead == MAIN_LEAD else _group(pairs[pairs["lead"] == lead])) for lead in LEADS
+            {"lead": lead} | (overall if lead == MAIN_LEAD else _group(pairs[pairs["lead"] == lead], own))
+            for lead in LEADS
         ],
-        "by_month": _by("month", months, main, earlier, changed),
-        "by_version": _by("version", main["version"], main, earlier, changed),
+        "by_month": _by("month", months, main, own, earlier, changed),
+        "by_version": _by("version", main["version"], main, own, earlier, changed),
     }
 
 
-def _by(key: str, values: np.ndarray, pairs: Pairs, earlier: Mapping[str, Any] | None, changed: int) -> list[Any]:
+def in_a_sentence(record: Mapping[str, Any], per: str, *, simulated: bool, hindcast: bool) -> str | None:
+    if record["overall"]["withheld"]:
+        return None
+    return worth_summary(record["overall"], per, simulated=simulated, caveats=["in hindcasts"] if hindcast else [])
+
+
+def _by(
+    key: str, values: np.ndarray, pairs: Pairs, own: bool, earlier: Mapping[str, Any] | None, changed: int
+) -> list[Any]:
     held = {entry[key]: entry for entry in earlier[f"by_{key}"]} if earlier else {}
     names, place = np.unique(values, return_inverse=True)
     days, is_open, groups = pairs["day"].copy(), np.isfinite(pairs["probability"]), []
     for number, name in enumerate(names.tolist()):
         mine, entry = place == number, held.get(name)
         settled = entry and days[mine].max() < changed and entry["records"] == (mine & is_open).sum()
-        groups.append(entry if settled else {key: name} | _group(pairs[mine]))
+        groups.append(entry if settled else {key: name} | _group(pairs[mine], own))
     return groups
 
 
-def _group(pairs: Pairs, *, baseline_intervals: bool = False) -> dict[str, Any]:
+def _group(pairs: Pairs, own: bool, *, baseline_intervals: bool = False) -> dict[str, Any]:
     scored = in_open_water(pairs)
     if not _may_show(scored):
         empty = dict.fromkeys(("scores", "intervals", "baselines", "reliability", "effort"))
         return {"records": len(scored), "withheld": True} | empty
+    scores = _scorer(scored, own)
+    # A baseline that had nothing to say of some of the records cannot be compared with the rest.
+    baselines = [name for name in BASELINES if np.isfinite(scored[name]).all()]
     return {
         "records": len(scored),
         "withheld": False,
-        **_scores(scored, "probability", with_intervals=True),
-        "baselines": {name: _scores(scored, name, with_intervals=baseline_intervals) for name in BASELINES},
+        **scores(OURS, True),
+        "baselines": {name: scores(name, baseline_intervals) for name in baselines},
         "reliability": _reliability(scored),
         "effort": _effort(pairs),
     }
@@ -80,6 +96,15 @@ def _vessels(pairs: Pairs) -> int:
     return len(np.unique(pairs["vessel"][pairs["vessel"] != 0]))
 
 
+def _is_one_partys(pairs: Pairs) -> bool:
+    return _vessels(pairs) <= 1
+
+
+def _places_a_vessel(pairs: Pairs) -> bool:
+    """Grounds are places, so how near them one or two named vessels fished is telling, however many days it covers."""
+    return 0 < _vessels(pairs) < FEWEST_VESSELS
+
+
 def hides_a_vessel(records: int, vessels: int, days: int, fewest: int = _FEWEST_RECORDS) -> bool:
     """Among other vessels, or among so many days' maps that a figure points to no cell."""
     return records >= fewest and (vessels >= FEWEST_VESSELS or days >= _FEWEST_DAYS)
@@ -89,14 +114,22 @@ def _may_show(pairs: Pairs, fewest: int = _FEWEST_RECORDS) -> bool:
     return hides_a_vessel(len(pairs), _vessels(pairs), len(np.unique(pairs["day"])), fewest)
 
 
-def _scores(pairs: Pairs, forecast: str, *, with_intervals: bool) -> dict[str, Any]:
-    outcomes = pairs["high"], pairs[forecast], pairs["day"], pairs["base_rate"]
-    scores = summary(*outcomes, SCORES)
-    spans = rounded_intervals(*outcomes, _DECIMALS, _RESAMPLES) if with_intervals else {}
-    return {
-        "scores": {name: _rounded(scores[name]) for name in SCORES},
-        "intervals": {name: list(map(_rounded, span)) if (span := spans.get(name)) else None for name in SCORES},
-    }
+def _scorer(pairs: Pairs, own: bool) -> Callable[[str, bool], dict[str, Any]]:
+    """Of a forecast's column, and whether the scores other than gain and hit rate get their costlier intervals."""
+    worth = Worth(pairs["day"], pairs["amount"], pairs["high"], resamples=_RESAMPLES)
+    show_hits = own or not _places_a_vessel(pairs[pairs["high"]])
+
+    def scores_of(forecast: str, every_interval: bool) -> dict[str, Any]:
+        outcomes = pairs["high"], pairs[forecast], pairs["day"], pairs["base_rate"]
+        value = worth.of(pairs[forecast], pairs[NEAR[forecast]] if show_hits else None)
+        others = rounded_intervals(*outcomes, _DECIMALS, _RESAMPLES) if every_interval else {}
+        scores, spans = value["scores"] | summary(*outcomes, SCORES), {**value["intervals"], **others}
+        return {
+            "scores": {name: _rounded(score) for name, score in scores.items()},
+            "intervals": {name: list(map(_rounded, span)) if (span := spans.get(name)) else None for name in scores},
+        }
+
+    return scores_of
 
 
 def _reliability(pairs: Pairs) -> list[dict[str, Any]]:
@@ -109,8 +142,7 @@ def _reliability(pairs: Pairs) -> list[dict[str, Any]]:
 
 
 def _effort(pairs: Pairs) -> dict[str, Any] | None:
-    """Grounds are places, so this is never shown for one or two named vessels, however many days it covers."""
-    if 0 < _vessels(pairs) < FEWEST_VESSELS:
+    if _places_a_vessel(pairs):
         return None
     logged = pairs["effort"] > 0
     by_effort = logged.mean() >= 0.5
@@ -127,13 +159,13 @@ def recent_skill(
     fishery: str, pairs: Pairs, expected: float | None, earlier: Mapping[str, Any] | None
 ) -> dict[str, Any] | None:
     """Skill is lost when its whole interval is under half of `expected`, and regained when the score itself is over."""
-    pairs = in_open_water(pairs[pairs["lead"] == MAIN_LEAD])
+    own, pairs = _is_one_partys(pairs), in_open_water(pairs[pairs["lead"] == MAIN_LEAD])
     if len(pairs) >= _RECENT_RECORDS:
         days = np.sort(pairs["day"])
         pairs = pairs[pairs["day"] >= min(days[-1] - _RECENT_DAYS + 1, days[-_RECENT_RECORDS])]
     if not _may_show(pairs):
         return None
-    scored, last = _scores(pairs, "probability", with_intervals=True), str(to_date(pairs["day"].max()))
+    scored, last = _scorer(pairs, own)(OURS, True), str(to_date(pairs["day"].max()))
     skill, span = scored["scores"]["brier_skill"], scored["intervals"]["brier_skill"]
     concern, floor = None, _KEPT_SKILL * max(expected or 0.0, 0.0)
     key = earlier["concern"]["key"] if earlier and earlier["concern"] else None

@@ -8,9 +8,8 @@ import numpy as np
 import shapely
 from shapely import Geometry, MultiPolygon
 
-from shoalcast.core.grid import distance_km
+from shoalcast.core.grid import KM_PER_MILE, distance_km
 
-KM_PER_MILE = 1.852
 TURNS = (-360, 0, 360)
 _POINTS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
 

@@ -24,7 +24,8 @@ def backtest_version(
         stored = open_ocean(connection, project, region, stand_in=True)
         refuse_replaced(version, stored.series)
         model, records = load_model(connection, version), read_records(connection, fishery)
-        result = backtest(model, stored.ocean, records, day_number(start), day_number(end), lead)
+        period, simulated = (day_number(start), day_number(end)), project.settings.is_simulated(fishery)
+        result = backtest(model, stored.ocean, records, *period, lead, simulated=simulated)
         if sensitivity:
             result.report["sensitivity"] = stale_or_dropped(model, stored.ocean, records, result)
         return version, result

@@ -6,8 +6,7 @@ import numpy as np
 
 from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.compiled import compiled
-from shoalcast.core.grid import KM_PER_DEGREE, Grid
-from shoalcast.products.shapes import KM_PER_MILE
+from shoalcast.core.grid import KM_PER_DEGREE, KM_PER_MILE, Grid
 
 MOST_GROUNDS = 60
 _SHARE = 0.1

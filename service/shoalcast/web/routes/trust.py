@@ -14,7 +14,9 @@ router = data_router("trust")
 
 
 class Scored(BaseModel):
-    scores: dict[str, float | None] | None = Field(description="`brier_skill`, `auc`, `lift`, `brier` and `ece`.")
+    scores: dict[str, float | None] | None = Field(
+        description="`gain` (1.24 is 24% more), `hit_rate`, `brier_skill`, `auc`, `lift`, `brier` and `ece`."
+    )
     intervals: dict[str, tuple[float, float] | None] | None = Field(description="95%.")
 
 
@@ -60,7 +62,9 @@ class Period(BaseModel):
 
 
 class Record(Period):
+    summary: str | None = Field(None, description="Gain and hit rate in one sentence.")
     simulated: bool
+    own_logbook: bool | None = Field(None, description="The records name at most one vessel.")
     lead: int = Field(description="Of every group but those in `by_lead`.")
     overall: Group
     by_lead: list[OfLead]
@@ -82,6 +86,7 @@ class Recent(Scored, Period):
 class TrackRecord(BaseModel):
     """A part is null until one of its forecasts has met a catch record."""
 
+    summary: str | None = Field(description="That of `issued`, or else that of `hindcasts`.")
     fishery: str
     issued: Record | None
     hindcasts: Record | None
