@@ -10,6 +10,7 @@ import numpy as np
 from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.ocean import Ocean, Rows
+from shoalcast.core.outlook import or_blank
 from shoalcast.core.records import Records
 from shoalcast.core.times import LEADS, to_date
 from shoalcast.features.normals import Normals
@@ -56,19 +57,19 @@ def backtest(
         )
     asked = Asked.of(model, tested[scored], cells[scored], lead)
     outlook = model.predict(ocean, logbook, asked.rows)
-    ours = Said(outlook.probability, asked.near(partial(best_grounds, model, ocean, logbook)))
+    ours = Said(outlook["probability"], asked.near(partial(best_grounds, model, ocean, logbook)))
     baselines = _baselines(model, ocean, logbook, asked)
     report = {"lead": lead, "records": len(tested), "scored": len(asked.rows)}
     report |= _report(model, ocean, logbook, asked, ours, baselines)
     caveats = ["upper bound"] if report["upper_bound"] else []
     said = worth_summary(report, catch_per(model.card), simulated=simulated, caveats=caveats)
 
-    def by_record(values: Floats | float) -> Floats:
+    def by_record(values: Floats) -> Floats:
         column = np.full(len(tested), np.nan)
         column[scored] = values
         return column
 
-    beside = {"expected": by_record(np.nan)}
+    beside = {"expected": by_record(or_blank(outlook, "expected"))}
     beside |= {name: by_record(baselines[name].probability) for name in ("recent_catches", "climatology")}
     return Backtest(tested, model.is_high(tested), by_record(ours.probability), beside, {"summary": said} | report)
 
@@ -78,9 +79,11 @@ def best_grounds(model: Model, ocean: Ocean, logbook: Records, valid: Ints, issu
 
     def familiar_chance(rows: Rows) -> Floats:
         outlook = model.predict(ocean, logbook, rows)
-        return np.where(outlook.unfamiliar, np.nan, outlook.probability)
+        return np.where(outlook["unfamiliar"], np.nan, outlook["probability"])
 
-    return best_of_maps(model.grid, np.flatnonzero(model.sea), valid, issue, familiar_chance)
+    # Maps are most of a backtest's work, so cells that are never familiar are not asked about.
+    cells = np.flatnonzero(model.sea.ravel() & model.familiarity.places)
+    return best_of_maps(model.grid, cells, valid, issue, familiar_chance)
 
 
 def _report(
@@ -101,10 +104,9 @@ def _report(
         "baselines": {name: scores(said) for name, said in baselines.items()},
     }
     if report["upper_bound"]:
-        persisted = replace(ocean, stand_in=False)
-        chance = model.predict(persisted, logbook, asked.rows).probability
-        value = worth.of(chance, asked.near(partial(best_grounds, model, persisted, logbook)))
-        report["persistence"] = value["scores"] | summary(high, chance, days, base_rate)
+        chance = model.predict(replace(ocean, stand_in=False), logbook, asked.rows)["probability"]
+        # Its hit rate would need every map again.
+        report["persistence"] = worth.of(chance, None)["scores"] | summary(high, chance, days, base_rate)
     return report
 
 
