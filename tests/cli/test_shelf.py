@@ -68,10 +68,26 @@ def test_a_backtest_scores_later_years_and_refuses_training_ones(shelf):
     span = ("backtest", "squid", "--to", "2018-12-31", "--from")
     report = shoalcast(shelf, *span, "2018-01-01", "--output", "scored.csv", "--json")
     rows = pd.read_csv(shelf / "scored.csv")
-    assert list(rows) == ["date", "lat", "lon", "catch", "high", "probability"]
+    assert list(rows) == [
+        "date",
+        "lat",
+        "lon",
+        "catch",
+        "high",
+        "probability",
+        "expected",
+        "recent_catches",
+        "climatology",
+    ]
     assert rows.probability.notna().sum() == report["scored"] >= 0.99 * len(rows) > 500
     assert report["brier"] == pytest.approx(((rows.probability - rows.high) ** 2).mean())
     assert report["brier_skill"] > report["baselines"]["paper"]["scores"]["brier_skill"]
+    for name in ("recent_catches", "climatology"):
+        assert report["baselines"][name]["scores"]["brier"] == pytest.approx(((rows[name] - rows.high) ** 2).mean())
+    assert report["baselines"]["booster"]["scores"]["brier_skill"] > 0.25
+    assert (report["gain"], report["hit_rate"]) == (report["scores"]["gain"], report["scores"]["hit_rate"])
+    text = shoalcast(shelf, *span, "2018-01-01")
+    assert " ".join(text.split()).startswith(report["summary"]) and max(map(len, text.splitlines())) <= 80
     assert "2015-12-31" in shoalcast(shelf, *span, "2015-06-01", fails=True)
 
 

@@ -38,9 +38,12 @@ def test_the_model_beats_every_baseline_and_is_calibrated(tested, lead):
     report = json.loads(json.dumps(tested[lead].report, allow_nan=False))
     assert report["upper_bound"]
     assert report["scored"] == report["records"] == sum(each["count"] for each in report["reliability"])
-    assert report["baselines"].keys() == {"base_rate", "climatology", "recent_catches", "paper"}
+    assert report["baselines"].keys() == {"base_rate", "climatology", "recent_catches", "booster", "paper"}
     assert all(report["persistence"]["brier"] < each["scores"]["brier"] for each in report["baselines"].values())
     assert report["scores"]["ece"] < 0.05
+    assert report["intervals"]["gain"][0] > 1 == report["baselines"]["base_rate"]["scores"]["gain"]
+    assert [name for name, each in report["baselines"].items() if not each["intervals"]["hit_rate"]] == ["base_rate"]
+    assert report["summary"].startswith(f"Upper bound: hauls on our advice caught {report['scores']['gain'] - 1:.0%} ")
     assert report["intervals"]["auc"][0] < report["scores"]["auc"] < report["intervals"]["auc"][1]
 
 

@@ -10,9 +10,13 @@ import pytest
 from cases import after, at, project_with
 from conftest import new_postgis
 from formats.stored import HERE, NOW, contents
+from served import FISH, client
 from shoalcast.jobs.fields.ingest import ingest
 from shoalcast.jobs.forecasts.cycle import run_cycle
 from shoalcast.jobs.forecasts.replay import replay_run
+from shoalcast.jobs.models.backtesting import backtest_version
+from shoalcast.jobs.monitoring.track_record import update_track_record
+from shoalcast.monitoring.pairs import month_marks, read_months
 from shoalcast.products.runs import find_runs
 
 FORMATS = sorted(path.name for path in HERE.glob("[0-9]*"))
@@ -56,3 +60,18 @@ def test_every_run_model_and_record_is_read_and_the_service_carries_on(released)
         assert replay_run(project, "fish", run.issue_date, run.revision, NOW)["matches"]
     ingest(project, "sea", at(after(1)))
     assert run_cycle(project, "fish", after(1), at(after(1))).is_new
+
+
+def test_an_old_track_record_is_served_and_then_scored_again(released):
+    project, _ = released
+    callers = client(project), client(project, "manager")
+    before = [api.get(f"{FISH}/track-record").json()["hindcasts"] for api in callers]
+    update_track_record(project, "fish")
+    for old, api in zip(before, callers, strict=True):
+        new = api.get(f"{FISH}/track-record").json()["hindcasts"]
+        assert [group["records"] for group in new["by_lead"]] == [group["records"] for group in old["by_lead"]]
+        assert new["own_logbook"] is False
+    with project.db.read() as connection:
+        assert read_months(connection, "fish", True).keys() == month_marks(connection, "fish", True).keys() != set()
+    report = backtest_version(project, "fish", after(-10), after(-4), 1, 1)[1].report
+    assert report["baselines"]["booster"]["scores"]["gain"]

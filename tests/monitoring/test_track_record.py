@@ -1,18 +1,24 @@
 """A simulated month of forecasts, scored against the catches that followed."""
 
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 import pytest
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import brier_score_loss, roc_auc_score
+from sqlalchemy import select
 
 from advised import publish
 from cases import TODAY, add_hauls, after, at, copy_of, hauls_of, shoalcast, trained_project
 from served import FISH, client
 from shoalcast import registry
 from shoalcast.config.settings import RetentionSettings
+from shoalcast.core.grid import distance_km
 from shoalcast.core.times import day_number, to_date
+from shoalcast.db.tables.monitoring import findings
+from shoalcast.forecast.backtest import backtest
+from shoalcast.jobs.fields.ocean import open_ocean
 from shoalcast.jobs.forecasts.cycle import run_cycle
 from shoalcast.jobs.forecasts.forecaster import load_model
 from shoalcast.jobs.forecasts.hindcast import hindcast
@@ -22,9 +28,11 @@ from shoalcast.jobs.monitoring.track_record import update_track_record
 from shoalcast.jobs.monitoring.watching import current_track_record, watch
 from shoalcast.jobs.operations.retention import prune
 from shoalcast.monitoring.findings import concerns, read_drift, read_track_record
-from shoalcast.monitoring.pairs import PAIR, read_months, standing_forecasts
+from shoalcast.monitoring.pairs import BASELINES, PAIR, read_months, standing_forecasts
+from shoalcast.monitoring.pooling import read_pooled, release_if_pooled
 from shoalcast.monitoring.track_record import recent_skill, track_record
 from shoalcast.observations.history import undo
+from shoalcast.observations.store import read_records
 from shoalcast.products.forecasts import read_forecast, read_outlook
 from shoalcast.products.grounds import read_grounds
 from shoalcast.products.runs import Kind, find_run, read_probability
@@ -77,7 +85,9 @@ def test_late_runs_are_left_out_and_hindcasts_kept_apart(archive):
     assert shown["issued"]["from"] >= str(ISSUED[0])
     assert shown["hindcasts"]["to"] <= str(after(-10))
     assert shown["issued"]["simulated"]
-    assert "by lead" in shoalcast(archive.folder, "track-record", "fish")
+    text = shoalcast(archive.folder, "track-record", "fish")
+    assert " ".join(text.split()).startswith(shown["summary"]) and "by lead" in text
+    assert max(map(len, text.splitlines())) <= 80
 
 
 def test_a_correction_changes_it_and_a_revision_after_the_fact_does_not(archive, tmp_path):
@@ -145,7 +155,8 @@ def pairs_of(count, days=60, vessels=5, first=20_000, honest=True):
     pairs["day"], pairs["vessel"] = first + np.arange(count) % days, 1 + random.integers(vessels, size=count)
     pairs["lead"], pairs["base_rate"], pairs["probability"] = 1, 0.5, random.random(count)
     pairs["high"] = random.random(count) < (pairs["probability"] if honest else 0.5)
-    pairs["inside"] = pairs["probability"] > 0.7
+    pairs["inside"] = pairs["near_probability"] = pairs["probability"] > 0.7
+    pairs["amount"] = 1 + pairs["high"]
     return pairs
 
 
@@ -212,3 +223,73 @@ def test_reusing_settled_months_and_versions_gives_what_scoring_afresh_gives():
     pairs["high"][900:] ^= True
     assert track_record(pairs, earlier, changed) == track_record(pairs)
     assert track_record(pairs, earlier, changed)["by_month"][0] is earlier["by_month"][0]
+
+
+def test_the_hit_rate_is_of_the_grounds_that_were_published(archive, tmp_path):
+    archive = copy_of(archive, tmp_path)
+    with archive.db.read() as connection:
+        best = read_grounds(connection, find_run(connection, "fish", after(-4), 1, TODAY), [1])[1][0]
+    planted = [(after(-3), best.lat + miles / 60, best.lon, 1e6, f"V{miles}") for miles in (0, 14, -14, 16)]
+    add_hauls(archive, hauls_of(*planted), at(TODAY))
+    records, hits = current_records(archive, "fish"), []
+    with archive.db.read() as connection:
+        model = load_model(connection, registry.champion(connection, "fish"))
+        at_sea = model.grid.locate_at_sea(records.lat, records.lon, model.sea) >= 0
+        high = records[model.is_high(records) & at_sea]
+        for day, lat, lon in zip(high.day, high.lat, high.lon, strict=True):
+            if to_date(day - 1) in ISSUED:
+                grounds = read_grounds(connection, find_run(connection, "fish", to_date(day - 1), 1, TODAY), [1])[1]
+                hits.append(any(distance_km(lat, lon, one.lat, one.lon) <= 15 * 1.852 for one in grounds[:5]))
+    shown = current_track_record(archive, "fish")
+    assert 0 < shown["issued"]["overall"]["scores"]["hit_rate"] == round(np.mean(hits), 3)
+    assert shown["summary"].startswith("SIMULATED data: hauls on our advice")
+    assert client(archive, "manager").get(f"{FISH}/track-record").json()["summary"] == shown["summary"]
+
+
+def test_the_baselines_and_the_gain_are_those_of_a_backtest(archive):
+    shown = current_track_record(archive, "fish")["issued"]["overall"]
+    with archive.db.read() as connection:
+        model = load_model(connection, registry.champion(connection, "fish"))
+        ocean, records = open_ocean(connection, archive, "sea").ocean, read_records(connection, "fish")
+        tested = backtest(model, ocean, records, day_number(after(-13)), day_number(after(-1)), 1).report
+    assert (shown["records"], list(shown["baselines"])) == (tested["scored"], list(BASELINES))
+    assert shown["scores"]["gain"] == round(tested["scores"]["gain"], 3)
+    for name in BASELINES:
+        ours, theirs = (report["baselines"][name]["scores"] for report in (shown, tested))
+        assert ours == {key: round(theirs[key], 3) for key in ours}
+
+
+def test_every_group_has_gain_and_hit_rate_with_intervals_beside_each_baseline():
+    shown = track_record(pairs_of(600, days=91, first=day_number(date(2024, 9, 1))))
+    for group in (shown["overall"], shown["by_lead"][1], *shown["by_month"], *shown["by_version"]):
+        for scored in (group, *(group["baselines"][name] for name in BASELINES)):
+            for name in ("gain", "hit_rate"):
+                assert scored["intervals"][name][0] <= scored["scores"][name] <= scored["intervals"][name][1]
+        assert group["scores"]["gain"] > 1 == group["baselines"]["booster"]["scores"]["gain"]
+
+
+def test_a_booster_is_left_out_of_groups_in_which_a_model_had_none():
+    pairs = pairs_of(200)
+    pairs["version"][100:], pairs["booster"][:100] = 1, np.nan
+    shown = track_record(pairs)
+    assert ["booster" in group["baselines"] for group in (shown["overall"], *shown["by_version"])] == [0, 0, 1]
+
+
+def test_a_hit_rate_places_no_vessel_but_ones_own():
+    hit_rates = [track_record(pairs_of(200, vessels=count))["overall"]["scores"]["hit_rate"] for count in (1, 2, 3)]
+    assert [rate is not None for rate in hit_rates] == [True, False, True]
+    alone = pairs_of(200, vessels=1)
+    joined = np.concatenate([alone, pairs_of(200, first=20_200)])
+    assert track_record(joined, track_record(alone), 20_200)["by_month"][0]["scores"]["hit_rate"] is None
+
+
+def test_an_upgrade_shows_operators_new_figures_only_for_the_same_records(archive, tmp_path):
+    project, pairs = copy_of(archive, tmp_path), pairs_of(200)
+    with project.db.write("test") as connection:
+        connection.execute(findings.delete())
+        release_if_pooled(connection, "fish", False, pairs, {"issued": {"summary": "old"}})
+        mark = connection.scalar(select(findings.c.mark))
+        connection.execute(findings.update().values(mark={key: mark[key] for key in ("day", "vessel")}))
+        for now, expected in ((pairs[1:], "old"), (pairs, "new")):
+            release_if_pooled(connection, "fish", False, now, {"issued": {"summary": "new"}})
+            assert read_pooled(connection, "fish")["summary"] == expected

@@ -134,6 +134,8 @@ def test_a_manager_compares_past_runs_with_what_was_caught(demo, page):
     assert fits(page)
     page.get_by_role("link", name="Track record").click()
     expect(page.locator("#hindcasts figure")).to_have_count(2)
+    expect(page.locator("#hindcasts .worth")).to_contain_text("SIMULATED data, in hindcasts: hauls on our advice")
+    expect(page.locator("#hindcasts .rivals tbody tr")).to_have_count(4)
     expect(page.locator("#drift")).to_contain_text("Sea temperature")
     assert fits(page)
 

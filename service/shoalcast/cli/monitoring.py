@@ -45,18 +45,17 @@ def track_record(fishery: Fishery, config: Config = None, as_json: Json = False)
 
     whole = current_track_record(open_project(config), fishery)
     brief = {
-        part: _in_brief(whole[part], whole["summary"]) if whole[part] else "None has met a catch record yet."
+        part: _in_brief(whole[part]) if whole[part] else "None has met a catch record yet."
         for part in ("issued", "hindcasts")
     }
     lost = whole["recent"] and whole["recent"]["concern"]
-    lead_with(whole["summary"], as_json)
+    for part in brief:
+        lead_with(whole[part] and whole[part]["summary"], as_json)
     report(whole, as_json, brief | {"warning": lost["message"] if lost else "", "retraining": whole["retraining"]})
 
 
-def _in_brief(part: Mapping[str, Any], said: str | None) -> dict[str, Any]:
+def _in_brief(part: Mapping[str, Any]) -> dict[str, Any]:
     overall, brief = part["overall"], {key: part[key] for key in ("simulated", "from", "to")}
-    if part["summary"] not in (said, None):
-        brief["summary"] = part["summary"]
     if not overall["withheld"]:
         forecasts = {"model": overall, **overall["baselines"]}
         brief |= {title: side_by_side(forecasts, names) for title, names in _TABLES.items()}
@@ -68,14 +67,12 @@ def _in_brief(part: Mapping[str, Any], said: str | None) -> dict[str, Any]:
 
 
 def _rows(key: str, group: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """The model's, headed by the group's name and size, and one for each baseline."""
-    heading = {key: group[key], "records": group["records"]}
+    """The model's, under the group's name and size, and then each baseline's."""
+    column, name = f"{key} (records)", f"{group[key]} ({group['records']})"
     if group["withheld"]:
-        return [heading | {"forecast": "too few to show"}]
+        return [{column: name, "gain": "too few to show"}]
+    forecasts = {name: group} | {f"  {baseline}": scored for baseline, scored in group["baselines"].items()}
     return [
-        (heading if name == "model" else dict.fromkeys(heading, ""))
-        | {"forecast": name}
-        | with_intervals(scored, _WORTH)
-        | with_intervals({"scores": scored["scores"]}, ["brier_skill"])
-        for name, scored in {"model": group, **group["baselines"]}.items()
+        {column: label} | with_intervals(scored, _WORTH) | with_intervals({"scores": scored["scores"]}, ["brier_skill"])
+        for label, scored in forecasts.items()
     ]

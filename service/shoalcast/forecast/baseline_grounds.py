@@ -13,7 +13,7 @@ from shoalcast.models.folds import positions_km
 from shoalcast.models.worth import GROUNDS, REACH_KM, best_points
 
 RECENT_WINDOW = 50
-_RECENT_FADE, _SEASON_FADE = 3, 15
+_RECENT_FADE, _SEASON_FADE = 10, 15
 _MOST_RECENT, _MOST_IN_SEASON = 400, 1000
 """Covering costs the square of the hauls, and the faintest hardly count."""
 _APART_KM = 2 * REACH_KM

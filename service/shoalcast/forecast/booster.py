@@ -10,12 +10,12 @@ from shoalcast.core.ocean import Ocean, Rows
 from shoalcast.core.times import day_of_year
 from shoalcast.forecast.examples import Examples
 from shoalcast.models.learners import Predictor, fit_trees
+from shoalcast.models.trees import Trees
 
 READS = ("depth", "sst")
-_SETTINGS = {"trees": 200, "rate": 0.03, "leaves": 12, "row_share": 0.8, "l2": 5.0}
-_LEAF_RECORDS = 5, 40
-_FULL_LOGBOOK = 1000
-"""A smaller one gets fewer trees and smaller leaves, so that they can split without learning it by heart."""
+_SETTINGS = {"trees": 100, "rate": 0.04, "leaves": 12, "row_share": 0.5, "l2": 20.0}
+_LEAF_SHARE, _SMALLEST_LEAF, _FULL_LEAF = 0.04, 3, 40
+"""A small logbook gets small leaves, or its trees could not split at all."""
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,11 @@ class Booster:
 
     @classmethod
     def fit(cls, ocean: Ocean, examples: Examples, high: Bools, seed: int) -> Self:
-        size = min(1.0, len(examples) / _FULL_LOGBOOK)
-        fewest, most = _LEAF_RECORDS
-        scaled = {"trees": round(_SETTINGS["trees"] * size**0.5), "min_leaf": max(fewest, round(most * size))}
+        leaf = int(np.clip(_LEAF_SHARE * len(examples), _SMALLEST_LEAF, _FULL_LEAF))
         features = _features(ocean, examples.at_lead(1))
-        return cls(fit_trees("lightgbm", features, high, params=_SETTINGS | scaled, seed=seed))
+        if high.all() or not high.any():
+            return cls(Trees.join([], features.shape[1], base=float(high.mean())))
+        return cls(fit_trees("lightgbm", features, high, params=_SETTINGS | {"min_leaf": leaf}, seed=seed))
 
     def predict(self, ocean: Ocean, rows: Rows) -> Floats:
         return self.trees.predict(_features(ocean, rows))

@@ -1,5 +1,6 @@
 """Hit rate and gain in one sentence, which also says when the advice was no help or a baseline did better."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -34,12 +35,13 @@ def worth_summary(scored: Mapping[str, Any], per: str, *, simulated: bool, cavea
 
 
 def _points(name: str, value: float) -> int:
-    return round(100 * (value - (name == "gain")))
+    """Halves go up, as on the page, so that the sentence agrees with the figures beside it."""
+    return math.floor(100 * (value - (name == "gain")) + 0.5)
 
 
 def _gain_words(gain: float | None, span: Sequence[float] | None, per: str) -> str:
     if gain is None:
-        return f"too little was caught to compare {_SUBJECT} with the fleet's average"
+        return f"there were too few catches to compare {_SUBJECT} with the fleet's average"
     points, ends = _points("gain", gain), [_points("gain", end) for end in span or ()]
     if span and not (points and points * ends[0] > 0 and points * ends[1] > 0):
         figures = "{}; 95%: {} to {}".format(*(as_percent("gain", value) for value in (gain, *span)))

@@ -2,6 +2,7 @@
 import { h, quiet, svg } from "./dom.js";
 import { percent } from "./words.js";
 
+export const BASELINES = { recent_catches: "Recent catches", climatology: "Climatology", booster: "Booster" };
 const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [400, 240, 42, 16, 10, 38];
 
 /** Each axis has `ticks`, from its least to its greatest, and `words` for one. `draw` is given their scales. */
@@ -42,11 +43,11 @@ export function skillPlot(byLead) {
       .map((group) => [group.lead, pick(group)])
       .filter(([, value]) => value != null);
   const ours = points((group) => group.scores.brier_skill);
-  const [usual, last] = ["climatology", "recent_catches"].map((name) =>
-    points((group) => group.baselines[name].scores.brier_skill),
-  );
+  const theirs = Object.keys(BASELINES)
+    .map((name) => [name, points((group) => group.baselines[name]?.scores.brier_skill)])
+    .filter(([, found]) => found.length);
   const [low, high] = [0, 1].map((end) => points((group) => group.intervals.brier_skill?.[end]));
-  const all = [ours, usual, last, low, high].flat().map(([, value]) => value);
+  const all = [ours, ...theirs.map(([, found]) => found), low, high].flat().map(([, value]) => value);
   const step = Math.ceil((Math.max(0.1, ...all) - Math.min(0, ...all)) * 2) / 10;
   const [first, final] = [Math.floor(Math.min(0, ...all) / step), Math.ceil(Math.max(0.1, ...all) / step)];
   const up = {
@@ -56,12 +57,11 @@ export function skillPlot(byLead) {
   const across = { title: "Days ahead", ticks: byLead.map((group) => group.lead), words: String };
   const draw = (line, dot) => [
     line([...low, ...high.reverse()], "band"),
-    line(usual, "usual"),
-    line(last, "last"),
+    theirs.map(([name, found]) => line(found, name)),
     line(ours, "ours"),
     ours.map((point) => dot(...point, 3)),
   ];
-  const key = Object.entries({ ours: "Forecast", usual: "The usual chance", last: "Fish where we caught last" });
+  const key = [["ours", "Forecast"], ...theirs.map(([name]) => [name, BASELINES[name]])];
   return plot(
     "Brier skill",
     across,
@@ -80,7 +80,7 @@ export function reliabilityPlot(bins) {
         [0, 0],
         [1, 1],
       ],
-      "usual",
+      "diagonal",
     ),
     line(
       bins.map((bin) => [bin.forecast, bin.observed]),

@@ -1,11 +1,23 @@
 // How often the forecasts were right, and whether the ocean is still like the one that the model learned.
 import { get, pathOf } from "./api.js";
 import { fold, h, notice, quiet, table } from "./dom.js";
-import { reliabilityPlot, skillPlot } from "./plots.js";
+import { BASELINES, reliabilityPlot, skillPlot } from "./plots.js";
 import { count, dateWords, fullDate, percent, sentence, variableName } from "./words.js";
 
 const fixed = (value) => (value == null ? "–" : value.toFixed(2).replace("-", "−"));
-const interval = (span) => span && `${fixed(span[0])} to ${fixed(span[1])}`;
+const FORMS = { gain: gainWords, hit_rate: percent };
+const COLUMNS = { gain: "Gain", hit_rate: "Hit rate", brier_skill: "Brier skill", auc: "AUC", lift: "Lift" };
+
+/** A ratio of 1.24 is +24%. */
+function gainWords(ratio) {
+  if (ratio == null) return "–";
+  const points = Math.round((ratio - 1) * 100);
+  return `${points > 0 ? "+" : points < 0 ? "−" : ""}${Math.abs(points)}%`;
+}
+
+// A record that an older version stored lacks some scores until it is next updated.
+const value = (scored, score) => (FORMS[score] ?? fixed)(scored.scores?.[score]);
+const range = (scored, score) => scored.intervals?.[score]?.map((end) => (FORMS[score] ?? fixed)(end)).join(" to\u00a0");
 
 export async function recordView({ fishery }) {
   const [record, drift] = await Promise.all(["track-record", "drift"].map((path) => get(pathOf(fishery, path))));
@@ -27,12 +39,17 @@ function part(id, title, record) {
   const { overall } = record;
   const month = (group) => dateWords(`${group.month}-01`, { month: "short", year: "numeric" });
   return section(
+    record.summary && h("p", { class: "worth" }, record.summary),
     quiet(
       `Tomorrow’s forecast, on ${count(overall.records, "catch record")} from ${fullDate(record.from)} to ${fullDate(record.to)}. Ranges are 95% intervals, given once there are enough weeks.`,
     ),
     overall.withheld
       ? notice("There are too few records to show figures without pointing to a vessel.", "plain")
-      : [tiles(overall), h("div", { class: "plots" }, skillPlot(record.by_lead), reliabilityPlot(overall.reliability))],
+      : [
+          tiles(overall),
+          rivals(overall),
+          h("div", { class: "plots" }, skillPlot(record.by_lead), reliabilityPlot(overall.reliability)),
+        ],
     fold(
       `${id}-leads`,
       "By days ahead",
@@ -47,36 +64,26 @@ function part(id, title, record) {
   );
 }
 
-function tiles({ scores, intervals, effort }) {
-  const tile = (name, value, range, meaning) =>
+function tiles(overall) {
+  const { effort } = overall;
+  const tile = (name, figure, beside, meaning) =>
     h(
       "div",
       { class: "card" },
       h("h4", {}, name),
-      h("p", { class: "headline" }, h("b", {}, value), " ", range),
+      h("p", { class: "headline" }, h("b", {}, figure), " ", beside),
       quiet(meaning),
     );
+  const scored = (name, score, meaning, unit = "") =>
+    overall.scores[score] != null && tile(name, value(overall, score) + unit, range(overall, score), meaning);
   return h(
     "div",
     { class: "tiles" },
-    tile(
-      "Lift",
-      `${fixed(scores.lift)}×`,
-      interval(intervals.lift),
-      "How much more often the best-rated tenth of hauls was a high catch.",
-    ),
-    tile(
-      "Brier skill",
-      fixed(scores.brier_skill),
-      interval(intervals.brier_skill),
-      "0 is no better than the average rate, and 1 is perfect.",
-    ),
-    tile(
-      "AUC",
-      fixed(scores.auc),
-      interval(intervals.auc),
-      "How often a high catch was rated above a low one. A coin gets 0.5.",
-    ),
+    scored("Gain", "gain", "What the best-rated third of each day’s hauls caught, against all that day’s hauls."),
+    scored("Hit rate", "hit_rate", "The share of high catches made within 15 nm of one of the five best grounds."),
+    scored("Lift", "lift", "How much more often the best-rated tenth of hauls was a high catch.", "×"),
+    scored("Brier skill", "brier_skill", "0 is no better than the average rate, and 1 is perfect."),
+    scored("AUC", "auc", "How often a high catch was rated above a low one. A coin gets 0.5."),
     effort &&
       tile("Fished in the grounds", percent(effort.inside_grounds), `of ${effort.counted_in}`, effortWords(effort)),
   );
@@ -90,17 +97,37 @@ function effortWords({ sea_in_grounds, high_inside, high_outside }) {
   return `They covered ${percent(sea_in_grounds)} of the sea.${catches}`;
 }
 
+/** The forecast's row, under this name, and then each baseline's. */
+function rows(name, group) {
+  const cells = (scored) =>
+    Object.keys(COLUMNS).map((score) => [value(scored, score), h("small", {}, range(scored, score))]);
+  const baselines = Object.entries(BASELINES).filter(([key]) => group.baselines?.[key]);
+  return [
+    [name, ...cells(group)],
+    ...baselines.map(([key, words]) => [h("span", { class: "baseline" }, words), ...cells(group.baselines[key])]),
+  ];
+}
+
+const scoreTable = (heading, body) => h("div", { class: "scores" }, table([heading, ...Object.values(COLUMNS)], body));
+
+function rivals(overall) {
+  return h(
+    "div",
+    { class: "card rivals" },
+    h("h4", {}, "Beside simpler advice"),
+    scoreTable("Advice", rows("Our forecast", overall)),
+    quiet(
+      "Recent catches: fish where we caught last. Climatology: fish where it is usually good in this season.",
+      overall.baselines.booster && " Booster: a model of place, date, depth and sea temperature alone.",
+    ),
+  );
+}
+
 function scores(heading, groups, nameOf) {
-  const ranged = (group, score) => [fixed(group.scores?.[score]), h("small", {}, interval(group.intervals?.[score]))];
-  const rows = groups.map((group) => [
-    nameOf(group),
-    group.records,
-    ...["brier_skill", "auc", "lift"].map((score) => ranged(group, score)),
-    ...["climatology", "recent_catches"].map((name) => fixed(group.baselines?.[name].scores.brier_skill)),
-  ]);
-  return table(
-    [heading, "Records", "Brier skill", "AUC", "Lift", "Skill of the usual chance", "Skill of the last catches"],
-    rows,
+  const named = (group) => [nameOf(group), h("small", {}, count(group.records, "record"))];
+  return scoreTable(
+    heading,
+    groups.flatMap((group) => rows(named(group), group)),
   );
 }
 
