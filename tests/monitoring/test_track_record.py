@@ -228,8 +228,8 @@ def test_reusing_settled_months_and_versions_gives_what_scoring_afresh_gives():
 def test_the_hit_rate_is_of_the_grounds_that_were_published(archive, tmp_path):
     archive = copy_of(archive, tmp_path)
     with archive.db.read() as connection:
-        best = read_grounds(connection, find_run(connection, "fish", after(-4), 1, TODAY), [1])[1][0]
-    planted = [(after(-3), best.lat + miles / 60, best.lon, 1e6, f"V{miles}") for miles in (0, 14, -14, 16)]
+        best = read_grounds(connection, find_run(connection, "fish", ISSUED[0], 1, TODAY), [1])[1][0]
+    planted = [(ISSUED[1], best.lat + miles / 60, best.lon, 1e6, f"V{miles}") for miles in (0, 14, -14, 16)]
     add_hauls(archive, hauls_of(*planted), at(TODAY))
     records, hits = current_records(archive, "fish"), []
     with archive.db.read() as connection:
