@@ -15,7 +15,7 @@ from shoalcast.core.ocean import Ocean
 from shoalcast.core.records import Records
 from shoalcast.core.timeline import Timeline
 from shoalcast.core.times import day_number
-from shoalcast.forecast.fitting import paper_params
+from shoalcast.forecast.recipes.paper import paper_params
 from shoalcast.models.cascade import FOLDS, LEAST_GAIN
 from shoalcast.models.folds import grouped_folds, spatial_groups
 from shoalcast.models.rows import distinct_rows

@@ -22,6 +22,9 @@ def upgrade() -> None:
     op.add_column("forecasts", sa.Column("layers", sa.JSON(), nullable=False, server_default=_FIRST_LAYERS))
     if op.get_bind().dialect.name == "postgresql":
         op.alter_column("forecasts", "layers", server_default=None)
+    # It said where reasons might cite recent catches. They now give counts, which older forecasts lack.
+    op.drop_column("forecasts", "pooled")
+    op.add_column("forecasts", sa.Column("recent_hauls", sa.LargeBinary()))
     with op.batch_alter_table("grounds") as grounds:
         grounds.alter_column("usual", existing_type=sa.Float(), nullable=True)
         grounds.add_column(sa.Column("kind", sa.Text()))

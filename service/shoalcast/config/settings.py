@@ -164,6 +164,7 @@ class FisherySettings(Section):
     output: Annotated[Path | None, AsPath] = None
     retraining: RetrainingSettings = RetrainingSettings()
     ports: dict[str, Place] = {}
+    sharing: Annotated[Literal["pooled", "open"], AnyCase] = "pooled"
 
     @model_validator(mode="after")
     def _one_threshold(self) -> Self:

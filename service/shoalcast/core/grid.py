@@ -67,6 +67,11 @@ class Grid:
         return self.south + self.rows * self.resolution
 
     @property
+    def blur_km(self) -> float:
+        """About how far a haul lies from the centre of its cell, along each axis."""
+        return 0.25 * self.resolution * KM_PER_DEGREE
+
+    @property
     def lats(self) -> Floats:
         return self.south + (np.arange(self.rows) + 0.5) * self.resolution
 

@@ -1,7 +1,7 @@
 """A region's ocean as it was known on any issue date. Every model input is read through `Ocean.sample`."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -81,6 +81,10 @@ class Ocean:
     def reaching(self, day: int) -> "Ocean":
         """The same ocean, open to questions from that day on."""
         return self.reopen(day) if self.reopen and day < self.since else self
+
+    def as_known(self) -> "Ocean":
+        """With nothing standing in for forecasts that were not kept."""
+        return replace(self, stand_in=False)
 
     def sea(self, known_on: int) -> Bools:
         """The cells with a depth or, in a region without one, with a value in the newest known fields."""

@@ -57,3 +57,20 @@ class Records(Hauls):
 
     def current(self) -> Self:
         return self[self.known_until == NEVER]
+
+
+@dataclass(frozen=True)
+class SharedLogbook:
+    """All that advice for the whole fleet may read."""
+
+    records: Records
+    """Each is known from the day on which it may be shared."""
+    reported_on: Ints
+    """The days on which any haul was reported, shared or not."""
+
+    @classmethod
+    def open(cls, records: Records) -> Self:
+        return cls(records, np.unique(records.known_from))
+
+    def has_report_within(self, day: int, days: int) -> bool:
+        return bool(((day - days <= self.reported_on) & (self.reported_on <= day)).any())

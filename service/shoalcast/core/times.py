@@ -6,9 +6,10 @@ from functools import wraps
 
 import numpy as np
 
-from shoalcast.core.arrays import Ints
+from shoalcast.core.arrays import Floats, Ints
 
 LEADS = range(10)
+YEAR = 365.2425
 EPOCH = date(1970, 1, 1)
 NEVER = 10**7
 """A day number later than any date."""
@@ -49,6 +50,11 @@ def day_of_year(days: Ints) -> Ints:
     """1 to 366."""
     dates = days.astype("datetime64[D]")
     return (dates - dates.astype("datetime64[Y]")).astype(np.int64) + 1
+
+
+def days_apart_in_year(days: Ints, other: Ints | int) -> Floats:
+    """The shorter way round the calendar."""
+    return np.abs((days - other + YEAR / 2) % YEAR - YEAR / 2)
 
 
 def month_end(day: date) -> date:

@@ -8,9 +8,8 @@ import numpy as np
 from shoalcast.core.arrays import Floats
 from shoalcast.core.grid import Grid
 from shoalcast.core.ocean import Rows
+from shoalcast.core.times import YEAR
 from shoalcast.features.table import Table
-
-YEAR = 365.2425
 
 
 @dataclass(frozen=True)

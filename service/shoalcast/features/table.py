@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shoalcast.core.arrays import Floats
+from shoalcast.core.arrays import Floats, Ints
 
 Table = dict[str, Floats]
 """A value for each row, under each name. Missing is NaN."""
@@ -14,6 +14,10 @@ def subject(name: str) -> str:
 
 def measure(name: str) -> str:
     return name.rpartition(":")[2]
+
+
+def rows_of(table: Table, chosen: Ints | slice) -> Table:
+    return {name: values[chosen] for name, values in table.items()}
 
 
 def matrix(table: Table) -> Floats:

@@ -10,22 +10,22 @@ import numpy as np
 from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.ocean import Ocean, Rows
-from shoalcast.core.outlook import or_blank
-from shoalcast.core.records import Records
+from shoalcast.core.ranking import rank_cells
+from shoalcast.core.records import Records, SharedLogbook
 from shoalcast.core.times import LEADS, to_date
 from shoalcast.features.normals import Normals
 from shoalcast.features.table import matrix
-from shoalcast.forecast.baseline_grounds import best_of_maps
 from shoalcast.forecast.booster import Booster
 from shoalcast.forecast.examples import Examples, delayed
-from shoalcast.forecast.fitting import FOREST, paper_params
 from shoalcast.forecast.inputs import Inputs
+from shoalcast.forecast.maps import daily_maps
 from shoalcast.forecast.model import Model
+from shoalcast.forecast.recipes.paper import FOREST, paper_params
 from shoalcast.forecast.rivals import Asked, Rivals, Said
 from shoalcast.forecast.trials import is_upper_bound
 from shoalcast.models.learners import fit_trees
 from shoalcast.models.scores import intervals, reliability, summary
-from shoalcast.models.worth import Worth
+from shoalcast.models.worth import Worth, best_points
 from shoalcast.models.worth_words import catch_per, worth_summary
 
 
@@ -41,12 +41,22 @@ class Backtest:
 
 
 def backtest(
-    model: Model, ocean: Ocean, records: Records, start: int, end: int, lead: int, *, simulated: bool = False
+    model: Model,
+    ocean: Ocean,
+    records: Records,
+    shared: SharedLogbook,
+    start: int,
+    end: int,
+    lead: int,
+    *,
+    simulated: bool = False,
 ) -> Backtest:
-    """Each record from `start` to `end` gets its cell's probability on the map issued `lead` days before."""
+    """Each record from `start` to `end` gets its cell's probability on the map issued `lead` days before.
+
+    Every one of `records` is scored, but forecasts and baselines read only what was `shared`.
+    """
     _check_period(model, start, lead)
-    records = delayed(records, model.card["reporting_delay"])
-    logbook = records  # What forecasts may read, as opposed to what they are scored on.
+    logbook = delayed(shared.records, model.card["reporting_delay"])
     tested = records[(start <= records.day) & (records.day <= end)].current()
     cells = model.grid.locate_at_sea(tested.lat, tested.lon, model.sea)
     scored = (cells >= 0) & (tested.day - lead >= model.until)
@@ -57,7 +67,9 @@ def backtest(
         )
     asked = Asked.of(model, tested[scored], cells[scored], lead)
     outlook = model.predict(ocean, logbook, asked.rows)
-    ours = Said(outlook["probability"], asked.near(partial(best_grounds, model, ocean, logbook)))
+    ours = Said(
+        outlook["probability"], asked.near(partial(_best_grounds, model, ocean, replace(shared, records=logbook)))
+    )
     baselines = _baselines(model, ocean, logbook, asked)
     report = {"lead": lead, "records": len(tested), "scored": len(asked.rows)}
     report |= _report(model, ocean, logbook, asked, ours, baselines)
@@ -69,21 +81,19 @@ def backtest(
         column[scored] = values
         return column
 
-    beside = {"expected": by_record(or_blank(outlook, "expected"))}
+    beside = {"expected": by_record(outlook["expected"])}
     beside |= {name: by_record(baselines[name].probability) for name in ("recent_catches", "climatology")}
     return Backtest(tested, model.is_high(tested), by_record(ours.probability), beside, {"summary": said} | report)
 
 
-def best_grounds(model: Model, ocean: Ocean, logbook: Records, valid: Ints, issue: Ints) -> Floats:
-    """The model's five best points for each pair of dates, shaped (dates, 5, 2) as in `best_points`."""
-
-    def familiar_chance(rows: Rows) -> Floats:
-        outlook = model.predict(ocean, logbook, rows)
-        return np.where(outlook["unfamiliar"], np.nan, outlook["probability"])
-
-    # Maps are most of a backtest's work, so cells that are never familiar are not asked about.
-    cells = np.flatnonzero(model.sea.ravel() & model.familiarity.places)
-    return best_of_maps(model.grid, cells, valid, issue, familiar_chance)
+def _best_grounds(model: Model, ocean: Ocean, logbook: SharedLogbook, valid: Ints, issue: Ints) -> Floats:
+    """The five best points for each of the rising pairs of dates, as publishing would rank them in open water."""
+    points, leads = [], [int(valid[0] - issue[0])]
+    for outlook, *_ in daily_maps(model, ocean, logbook, issue.tolist(), leads=leads, fished_only=True):
+        priority = np.where(outlook["unfamiliar"] == 0, outlook["priority"], np.nan)
+        peaks = rank_cells(model.grid, priority[0], outlook["proven"][0] > 0).peaks
+        points.append(best_points(*model.grid.centres(peaks)))
+    return np.array(points)
 
 
 def _report(
@@ -104,7 +114,7 @@ def _report(
         "baselines": {name: scores(said) for name, said in baselines.items()},
     }
     if report["upper_bound"]:
-        chance = model.predict(replace(ocean, stand_in=False), logbook, asked.rows)["probability"]
+        chance = model.predict(ocean.as_known(), logbook, asked.rows)["probability"]
         # Its hit rate would need every map again.
         report["persistence"] = worth.of(chance, None)["scores"] | summary(high, chance, days, base_rate)
     return report

@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 from shoalcast.core.arrays import Floats, Ints
-from shoalcast.core.grid import Grid, distance_km
+from shoalcast.core.grid import Grid, distance_km, positions_km
 from shoalcast.core.ocean import Rows
+from shoalcast.core.ranking import LEADING, REACH_KM
 from shoalcast.core.records import Hauls, Records
 from shoalcast.core.times import day_of_year
-from shoalcast.models.folds import positions_km
-from shoalcast.models.worth import GROUNDS, REACH_KM, best_points
+from shoalcast.models.worth import best_points
 
 RECENT_WINDOW = 50
 _RECENT_FADE, _SEASON_FADE = 10, 15
@@ -40,7 +40,7 @@ def _covering(hauls: Hauls, weight: Floats, most: int) -> Floats:
     # Over 15 nm a straight line is within a metre of the great circle, and far quicker for every pair.
     covers = (places @ places.T >= (places**2).sum(axis=1) - REACH_KM**2 / 2).astype(np.float64)
     centres: list[int] = []
-    while len(centres) < GROUNDS and weight.any():
+    while len(centres) < LEADING and weight.any():
         centres.append(int(np.einsum("ch,h->c", covers, weight).argmax()))
         weight = weight * (1 - covers[centres[-1]])
     return best_points(lat[centres], lon[centres])
@@ -51,7 +51,7 @@ def best_of_maps(grid: Grid, cells: Ints, valid: Ints, issue: Ints, chance_of: C
 
     A cell whose chance is NaN is never chosen. Of cells that tie, the earlier is.
     """
-    points, rising = np.full((len(valid), GROUNDS, 2), np.nan), np.argsort(cells)
+    points, rising = np.full((len(valid), LEADING, 2), np.nan), np.argsort(cells)
     if not len(cells):
         return points
     step = max(1, _ROWS_AT_ONCE // len(cells))
@@ -66,8 +66,8 @@ def best_of_maps(grid: Grid, cells: Ints, valid: Ints, issue: Ints, chance_of: C
 
 
 def _peaks(chances: Floats, lat: Floats, lon: Floats) -> Floats:
-    points = np.full((len(chances), GROUNDS, 2), np.nan)
-    for rank in range(GROUNDS):
+    points = np.full((len(chances), LEADING, 2), np.nan)
+    for rank in range(LEADING):
         best = chances.argmax(axis=1)
         found = np.isfinite(chances[np.arange(len(best)), best])
         points[found, rank] = np.column_stack([lat[best], lon[best]])[found]

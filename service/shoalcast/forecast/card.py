@@ -5,20 +5,18 @@ from typing import Any
 import numpy as np
 
 from shoalcast.core.arrays import Bools, Floats, Ints
-from shoalcast.core.grid import Grid
 from shoalcast.core.records import Records
 from shoalcast.core.times import LEADS, to_date
 from shoalcast.features.currents import subjects_of
 from shoalcast.features.table import Table
 from shoalcast.forecast.baselines import Climatology, recent_catches
-from shoalcast.forecast.examples import Examples
-from shoalcast.forecast.fitting import Forward
 from shoalcast.forecast.inputs import Inputs
-from shoalcast.forecast.recall import CatchMemory
-from shoalcast.forecast.space import TERMS
+from shoalcast.forecast.presence import HABITS, Fleet
+from shoalcast.forecast.recipes.protocol import TrainingSet
 from shoalcast.forecast.target import Target
-from shoalcast.forecast.trials import LEARNING, SILENCE, SILENT_DAYS, Key, Trial
-from shoalcast.models.scores import Scores, summary
+from shoalcast.forecast.trials import LEARNING, SILENCE, SILENT_DAYS, Key
+from shoalcast.models.scores import SUMMARY, Scores, summary
+from shoalcast.models.worth import Worth
 
 _STANDARD_ERRORS = 1.645
 _WEEK = 7
@@ -35,30 +33,23 @@ def gain(high: Bools, ours: Floats, theirs: Floats, days: Ints) -> tuple[float, 
 class ForwardScores:
     """Scores on the forward folds, beside baselines that saw the same past."""
 
-    def __init__(
-        self,
-        grid: Grid,
-        target: Target,
-        history: Records,
-        examples: Examples,
-        forward: Forward,
-        trials: dict[Key, Trial],
-    ) -> None:
-        self._grid, self._history, self._forward, self._trials = grid, history, forward, trials
-        self._history_high = target.is_high(history)
-        self._high, self._days = target.is_high(examples.records), examples.records.day
+    def __init__(self, training: TrainingSet, history: Records, forecasts: dict[Key, Floats]) -> None:
+        self._training, self._history, self._forecasts = training, history, forecasts
+        self._history_high = training.basis.target.is_high(history)
+        grid, examples, self._high = training.ocean.grid, training.examples, training.high
+        self._days = examples.records.day
         self._base_rate, self._usual = np.full((2, len(examples)), np.nan)
-        for past, test in forward.folds:
+        for past, test in training.folds:
             climatology = Climatology.fit(grid, examples.cells[past], self._days[past], self._high[past])
             self._base_rate[test] = climatology.base_rate
             self._usual[test] = climatology.predict(grid, examples[test].at_lead(0))
 
     def card(self) -> dict[str, Any]:
-        trials, beaten = self._trials, self._beaten()
+        trials, beaten = self._training.trials, self._beaten()
         upper_bound = ("persistence", 0) in trials
         by_lead = [
-            {"lead": lead, **self._with_baselines(trials["lead", lead])}
-            | ({"persistence": self._scores(trials["persistence", lead])} if upper_bound else {})
+            {"lead": lead, **self._with_baselines(("lead", lead))}
+            | ({"persistence": self._scores(("persistence", lead))} if upper_bound else {})
             for lead in LEADS
         ]
         return {
@@ -69,11 +60,11 @@ class ForwardScores:
                     "to": str(to_date(self._days[test[-1]])),
                     "records": len(test),
                 }
-                for _, test in self._forward.folds
+                for _, test in self._training.folds
             ],
-            **self._with_baselines(trials[LEARNING]),
+            **self._with_baselines(LEARNING),
             "by_lead": by_lead,
-            "scores_without_logbooks": self._scores(trials[SILENCE]),
+            "scores_without_logbooks": self._scores(SILENCE),
             "baselines_beaten": beaten,
             "beats_baselines": bool(beaten),
             "skill_lost": {
@@ -83,52 +74,72 @@ class ForwardScores:
             },
         }
 
+    def sure_gain(self) -> float:
+        """What tomorrow's forecast added to the catch rate, as a share: the lower end of its interval, or nothing."""
+        training, key = self._training, ("lead", 1)
+        if not len(chosen := training.trials[key].examples):
+            return 0.0
+        amounts = training.basis.target.amounts(training.examples.records[chosen])
+        span = Worth(self._days[chosen], amounts, self._high[chosen]).of(self._forecasts[key], None)["intervals"][
+            "gain"
+        ]
+        return max(span[0] - 1, 0.0) if span else 0.0
+
     def _beaten(self) -> list[str]:
         """None counts unless the model is clearly better than the base rate: noise can beat a noisier baseline."""
-        trial = self._trials[LEARNING]
-        tested = np.isfinite(self._base_rate)
-        high, days, ours = self._high[tested], self._days[tested], self._forward.predict(trial)[tested]
-        gains = {name: gain(high, ours, theirs[tested], days) for name, theirs in self._baselines(trial).items()}
+        if not (tested := np.isfinite(self._base_rate)).any():
+            return []
+        high, days, ours = self._high[tested], self._days[tested], self._forecasts[LEARNING][tested]
+        gains = {name: gain(high, ours, theirs[tested], days) for name, theirs in self._baselines(LEARNING).items()}
         if gains["base_rate"][0] <= _STANDARD_ERRORS * gains["base_rate"][1]:
             return []
         return [name for name, (mean, _) in gains.items() if mean > 0]
 
     def _loss(self, key: Key) -> float:
         """In Brier skill at lead 1."""
-        whole, reduced = (self._scores(self._trials[each])["brier_skill"] or 0.0 for each in (("lead", 1), key))
+        whole, reduced = (self._scores(each)["brier_skill"] or 0.0 for each in (("lead", 1), key))
         return whole - reduced
 
-    def _with_baselines(self, trial: Trial) -> dict[str, Any]:
-        baselines = {name: self._summary(trial, chance) for name, chance in self._baselines(trial).items()}
-        return {"scores": self._scores(trial), "baselines": baselines}
+    def _with_baselines(self, key: Key) -> dict[str, Any]:
+        baselines = {name: self._summary(key, chance) for name, chance in self._baselines(key).items()}
+        return {"scores": self._scores(key), "baselines": baselines}
 
-    def _baselines(self, trial: Trial) -> dict[str, Floats]:
+    def _baselines(self, key: Key) -> dict[str, Floats]:
+        trial, grid = self._training.trials[key], self._training.ocean.grid
         base_rate = self._base_rate[trial.examples]
         return {
             "base_rate": base_rate,
             "climatology": self._usual[trial.examples],
-            "recent_catches": recent_catches(self._grid, self._history, self._history_high, trial.rows, base_rate),
+            "recent_catches": recent_catches(grid, self._history, self._history_high, trial.rows, base_rate),
         }
 
-    def _scores(self, trial: Trial) -> Scores:
-        return self._summary(trial, self._forward.predict(trial))
+    def _scores(self, key: Key) -> Scores:
+        return self._summary(key, self._forecasts[key])
 
-    def _summary(self, trial: Trial, chance: Floats) -> Scores:
+    def _summary(self, key: Key, chance: Floats) -> Scores:
         tested = np.isfinite(chance)
-        chosen = trial.examples[tested]
+        if not len(chosen := self._training.trials[key].examples[tested]):
+            return dict.fromkeys(SUMMARY)
         return summary(self._high[chosen], chance[tested], self._days[chosen], self._base_rate[chosen])
 
 
 def threshold_card(target: Target) -> dict[str, Any]:
-    power = target.power
+    power, of_usual_effort = target.power, target.per_effort and target.per == "haul"
     return {
-        "threshold": target.threshold,
+        "threshold": target.threshold * target.scale,
         "per_effort": target.per_effort,
-        "threshold_basis": ("per unit of effort" if target.per_effort else "per haul")
-        + (", for a vessel of average power" if target.vessels else ""),
-        "threshold_unit": "kg per unit of effort" if target.per_effort else "kg",
+        "threshold_basis": f"per {target.per}"
+        + " of usual effort" * of_usual_effort
+        + ", for a vessel of average power" * bool(target.vessels),
+        "threshold_unit": f"kg per {target.per}" if target.per_effort else "kg",
+        "expected_per": target.per,
         "vessel_power": {"vessels": len(power), "spread": float(np.log(power).std())} if target.vessels else None,
     }
+
+
+def fleet_card(fleet: Fleet) -> dict[str, Any]:
+    habits = {habit.name: share for habit, share in zip(HABITS, fleet.habits.round(3).tolist(), strict=True)}
+    return {"fleet_weight": fleet.weight, "fleet_habits": habits}
 
 
 def fields_card(inputs: Inputs, raw: Table, days: Ints) -> dict[str, Any]:
@@ -147,17 +158,4 @@ def fields_card(inputs: Inputs, raw: Table, days: Ints) -> dict[str, Any]:
         "records_without_fields": len(bare),
         "records_without": {name: int(gaps.sum()) for name, gaps in absent.items() if gaps.any()},
         "fields_advice": advice,
-    }
-
-
-def memory_card(catches: CatchMemory) -> dict[str, Any]:
-    """Each term's fitted variance and scales. Conditions' scales are in standard deviations."""
-    scales = catches.memory.scales
-    names = ("east_km", "north_km", "log_depth", "season_days", "season_days", *catches.space.conditions)
-    return {
-        term.name: {"variance": round(float(variance), 3), "life_days": round(1 / float(fading), 1)}
-        | {name: round(1 / float(each), 1) for name, each in zip(names, sharpness, strict=True) if each}
-        for term, variance, fading, sharpness in zip(
-            TERMS, scales.variance, scales.fading, scales.sharpness, strict=True
-        )
     }

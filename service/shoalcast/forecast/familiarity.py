@@ -36,9 +36,13 @@ class Familiarity:
         expected = np.array([np.isfinite(values).mean() > 0.95 for values in table.values()])
         return cls(places.ravel(), _widen(np.tile(days, 3), _REACH_DAYS)[366:-366], expected)
 
-    def unfamiliar(self, rows: Rows, table: Table, normals: Normals) -> Bools:
+    def saw(self, rows: Rows) -> Bools:
+        """Whether training had records near each row's place, and near its season."""
+        return self.places[rows.cell] & self.days[day_of_year(rows.valid) - 1]
+
+    def strange_conditions(self, table: Table, normals: Normals) -> Bools:
         """`table` has its gaps unfilled."""
-        strange = ~self.places[rows.cell] | ~self.days[day_of_year(rows.valid) - 1]
+        strange = np.zeros(len(next(iter(table.values()))), bool)
         for (name, values), low, high, expected in zip(
             table.items(), normals.low, normals.high, self.expected, strict=True
         ):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
-from typing import Any, Self, get_type_hints
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,21 +15,25 @@ from shoalcast.core.ocean import Ocean, Rows
 from shoalcast.core.outlook import Outlook
 from shoalcast.core.records import Hauls, Records
 from shoalcast.core.times import day_number, to_date
-from shoalcast.features.table import matrix
+from shoalcast.features.normals import Normals
 from shoalcast.forecast.baselines import Climatology
-from shoalcast.forecast.blend import Blend, log_odds
+from shoalcast.forecast.basis import Basis, HaulIndex
 from shoalcast.forecast.booster import Booster
+from shoalcast.forecast.expected import expected_catch
 from shoalcast.forecast.familiarity import Familiarity
 from shoalcast.forecast.fingerprints import Prints
-from shoalcast.forecast.packing import pack, unpack
-from shoalcast.forecast.recall import Basis, CatchMemory, Checkpoints, Recall, catch_features
-from shoalcast.models.learners import Predictor
+from shoalcast.forecast.inputs import Inputs
+from shoalcast.forecast.packing import Arrays, StoredNames
+from shoalcast.forecast.presence import Fleet
+from shoalcast.forecast.recipes import load_recipe, save_recipe
+from shoalcast.forecast.recipes.protocol import Checkpoints, Forecaster, Question, StoredRecipe
+from shoalcast.forecast.target import Target
 
 _ROWS_AT_ONCE = 2**17
 
 
 @dataclass(frozen=True)
-class Rehearsal:
+class ForwardForecasts:
     """The training records in date order, so that a later version can be compared with this one."""
 
     prints: Prints
@@ -39,32 +43,57 @@ class Rehearsal:
     """From the forward fold that tested the record, or NaN."""
 
 
+_NAMES = StoredNames(
+    {
+        Grid: "west south resolution rows columns",
+        Basis: "sea target inputs normals",
+        Target: "threshold per_effort usual_effort vessels power steps per",
+        Inputs: "changing static feature_set features",
+        Normals: "coefficients low middle high",
+        Climatology: "base_rate keys records highs",
+        Familiarity: "places days expected",
+        ForwardForecasts: "prints amounts forecasts",
+        Booster: "trees",
+        Fleet: "habits weight",
+    }
+)
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
     card: dict[str, Any]
     grid: Grid
     basis: Basis
-    trees: Predictor
-    catches: CatchMemory | None
-    blend: Blend | None
-    """The paper's recipe has no memory and no blend."""
+    recipe: StoredRecipe
     climatology: Climatology
     familiarity: Familiarity
-    rehearsal: Rehearsal
+    forward: ForwardForecasts
+    fleet: Fleet
     booster: Booster | None
     """A baseline, kept here so that the track record need not fit it. Models stored by 0.1.0 have none."""
 
     @classmethod
     def from_arrays(cls, card: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Self:
-        parts = {name: kind for name, kind in get_type_hints(cls).items() if name != "card"}
         try:
-            return cls(card, **{name: unpack(kind, arrays, name) for name, kind in parts.items()})
+            return cls(
+                card,
+                _NAMES.unpack(Grid, arrays, "grid"),
+                _NAMES.unpack(Basis, arrays, "basis"),
+                load_recipe(card["recipe"], arrays),
+                _NAMES.unpack(Climatology, arrays, "climatology"),
+                _NAMES.unpack(Familiarity, arrays, "familiarity"),
+                _NAMES.unpack(ForwardForecasts, arrays, "rehearsal"),
+                _NAMES.unpack(Fleet | None, arrays, "fleet") or Fleet.ignored(),
+                _NAMES.unpack(Booster | None, arrays, "booster"),
+            )
         except KeyError as error:
             raise ShoalcastError(f"The stored model lacks its {error}. Restore a backup, or train again.") from None
 
-    def to_arrays(self) -> dict[str, np.ndarray]:
-        parts = (pack(value, name) for name, value in vars(self).items() if name != "card")
-        return {key: array for part in parts for key, array in part.items()}
+    def to_arrays(self) -> Arrays:
+        parts = {"grid": self.grid, "basis": self.basis, "climatology": self.climatology, "fleet": self.fleet}
+        parts |= {"familiarity": self.familiarity, "rehearsal": self.forward, "booster": self.booster}
+        packed = {key: array for name, part in parts.items() for key, array in _NAMES.pack(part, name).items()}
+        return packed | save_recipe(self.recipe)
 
     @property
     def sea(self) -> Bools:
@@ -75,8 +104,16 @@ class Model:
         """The training cut-off's day number."""
         return day_number(date.fromisoformat(self.card["until"]))
 
+    @property
+    def rows_at_once(self) -> int:
+        """Every batch loads whole fields, so none is smaller than a map."""
+        return max(_ROWS_AT_ONCE, self.grid.size)
+
     def is_high(self, records: Hauls) -> Bools:
         return self.basis.target.is_high(records)
+
+    def index(self, records: Records) -> HaulIndex:
+        return HaulIndex(self.grid, self.sea, self.basis.target, records)
 
     def predict(self, ocean: Ocean, records: Records, rows: Rows, *, checkpoints: Checkpoints | None = None) -> Outlook:
         """`records` is the whole logbook and `ocean` the whole archive. A row reads what its issue date knew."""
@@ -94,46 +131,38 @@ class Model:
         self, ocean: Ocean, records: Records, rows: Rows, *, checkpoints: Checkpoints | None = None
     ) -> Outlook:
         """Like `predict` for any issue date. Before the cut-off, the result is no forecast: it has seen later days."""
-        count, order = len(rows), np.lexsort((rows.valid, rows.issue))
-        outlook: Outlook = {name: np.empty(count) for name in ("probability", "usual", "uncertainty", "unfamiliar")}
-        with self.recalling(ocean, records, rows.issue, checkpoints) as recall:
-            for first in range(0, count, self.rows_at_once):
-                chosen = order[first : first + self.rows_at_once]
-                for band, values in self.outlook(ocean, recall, rows[chosen]).items():
-                    outlook[band][chosen] = values
+        outlook: Outlook = {"probability": np.empty(len(rows))}
+        if not len(rows):
+            return outlook
+        order = np.lexsort((rows.valid, rows.issue))
+        with self.forecasting(ocean, self.index(records), rows.issue, checkpoints) as forecaster:
+            for chosen in np.split(order, range(self.rows_at_once, len(rows), self.rows_at_once)):
+                for name, values in self.outlook(ocean, forecaster, rows[chosen]).items():
+                    outlook.setdefault(name, np.empty(len(rows)))[chosen] = values
         return outlook
 
-    @property
-    def rows_at_once(self) -> int:
-        """Every batch loads whole fields, so none is smaller than a map."""
-        return max(_ROWS_AT_ONCE, self.grid.size)
-
     @contextmanager
-    def recalling(
-        self, ocean: Ocean, records: Records, issues: Ints, checkpoints: Checkpoints | None
-    ) -> Iterator[Recall | None]:
-        """The memory's walk through these issue dates, if there is a memory. It ends by saving checkpoints."""
+    def forecasting(
+        self, ocean: Ocean, hauls: HaulIndex, issues: Ints, checkpoints: Checkpoints | None
+    ) -> Iterator[Forecaster]:
         if ocean.grid != self.grid:
             raise ShoalcastError("The region's grid has changed since the model was trained. Train again.")
-        recall = None
-        if self.catches and len(issues):
-            recall = Recall(self.basis, self.catches, ocean, records, issues, checkpoints)
-        yield recall
-        if recall and checkpoints is not None:
-            recall.save(checkpoints)
+        yield (forecaster := self.recipe.start(Question(self.basis, ocean, hauls, issues, checkpoints)))
+        forecaster.finish()
 
-    def outlook(self, ocean: Ocean, recall: Recall | None, rows: Rows) -> Outlook:
-        """One batch of rows."""
+    def outlook(self, ocean: Ocean, forecaster: Forecaster, rows: Rows) -> Outlook:
+        """One batch of rows. Here `unfamiliar` speaks only of the conditions: maps add the place and the season."""
         raw = self.basis.inputs.read(ocean, rows)
-        table = self.basis.normals.fill(raw, self.grid, rows)
-        if recall:
-            assert self.catches and self.blend
-            belief = recall.believe(self.catches.space.areas(ocean, table, rows), rows)
-            of_trees = log_odds(self.trees.predict(matrix(table | catch_features(belief))))
-            probability = self.blend.predict(of_trees, belief.log_odds, rows.valid - rows.issue)
-            uncertainty = np.sqrt(belief.variance / self.catches.memory.scales.variance.sum()).clip(max=1)
-        else:
-            probability, uncertainty = self.trees.predict(matrix(table)), self.climatology.uncertainty(self.grid, rows)
-        unfamiliar = self.familiarity.unfamiliar(rows, raw, self.basis.normals)
-        usual = self.climatology.predict(self.grid, rows)
-        return {"probability": probability, "usual": usual, "uncertainty": uncertainty, "unfamiliar": unfamiliar * 1.0}
+        outlook = forecaster.predict(rows, self.basis.normals.fill(raw, self.grid, rows))
+        if "uncertainty" not in outlook:
+            outlook["uncertainty"] = self.climatology.uncertainty(self.grid, rows)
+        if "expected" not in outlook:
+            past = np.nan_to_num(self.forward.forecasts, nan=self.climatology.base_rate)
+            outlook |= expected_catch(outlook["probability"], past, self.forward.amounts, self.basis.target)
+        return outlook | {"unfamiliar": self.familiarity.strange_conditions(raw, self.basis.normals) * 1.0}
+
+    def layers_of_first_release(self, ocean: Ocean, rows: Rows) -> Outlook:
+        """What `usual` and `unfamiliar` were in runs that 0.1.0 stored: they followed the training records alone."""
+        strange = self.familiarity.strange_conditions(self.basis.inputs.read(ocean, rows), self.basis.normals)
+        unfamiliar = strange | ~self.familiarity.saw(rows)
+        return {"usual": self.climatology.predict(self.grid, rows), "unfamiliar": unfamiliar * 1.0}

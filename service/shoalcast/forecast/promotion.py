@@ -54,12 +54,12 @@ class _Gate:
     def __init__(self, challenger: Model, champion: Model, ocean: Ocean, records: Records) -> None:
         self._challenger, self._champion, self._ocean, self._records = challenger, champion, ocean, records
         self._all = Examples.of(records, champion.grid, champion.sea)
-        self._is_new = ~np.isin(self._all.prints, champion.rehearsal.prints)
+        self._is_new = ~np.isin(self._all.prints, champion.forward.prints)
         self._is_suspect = self._is_new & (self._all.records.day <= challenger.until)
         self._suspects = self._all[self._is_suspect]
 
     def rewritten(self) -> str | None:
-        gone = 1 - np.isin(self._champion.rehearsal.prints, self._all.prints).mean()
+        gone = 1 - np.isin(self._champion.forward.prints, self._all.prints).mean()
         if gone > _MOST_REWRITTEN:
             return f"{gone:.0%} of the records that the live model learned from have since been changed or removed."
         return None
@@ -67,7 +67,7 @@ class _Gate:
     def strayed(self) -> str | None:
         champion, current = self._champion, self._records.current()
         new = current[
-            (current.day <= self._challenger.until) & ~np.isin(record_prints(current), champion.rehearsal.prints)
+            (current.day <= self._challenger.until) & ~np.isin(record_prints(current), champion.forward.prints)
         ]
         usual = champion.card["records_left_out"]
         strays = len(new) - usual - champion.familiarity.places[self._suspects.cells].sum()
@@ -78,7 +78,7 @@ class _Gate:
 
     def resized(self) -> str | None:
         """Against the range of earlier stretches of as many catches."""
-        old, new = self._champion.rehearsal.amounts, self._champion.basis.target.amounts(self._suspects.records)
+        old, new = self._champion.forward.amounts, self._champion.basis.target.amounts(self._suspects.records)
         old, new = old[old > 0], new[new > 0]
         if len(new) < _FEWEST / 3:
             return None
@@ -112,9 +112,9 @@ class _Gate:
     def compare(self) -> Verdict:
         challenger, champion = self._challenger, self._champion
         later = self._all.records.day > max(challenger.until, champion.until)
-        ours = np.where(later, self._predict(challenger, later), _rehearsed(challenger, self._all.prints))
+        ours = np.where(later, self._predict(challenger, later), _forward_forecasts(challenger, self._all.prints))
         tests = {
-            "forward folds": _rehearsed(champion, self._all.prints),
+            "forward folds": _forward_forecasts(champion, self._all.prints),
             "the newest records": np.where(self._all.records.day > champion.until, self._champion_on_new, np.nan),
         }
         findings = []
@@ -153,8 +153,8 @@ class _Gate:
         return chance
 
 
-def _rehearsed(model: Model, prints: Prints) -> Floats:
+def _forward_forecasts(model: Model, prints: Prints) -> Floats:
     """The model's forward-fold forecast of each record, or NaN."""
-    order = np.argsort(model.rehearsal.prints)
-    place = order[np.searchsorted(model.rehearsal.prints[order], prints).clip(max=len(order) - 1)]
-    return np.where(model.rehearsal.prints[place] == prints, model.rehearsal.forecasts[place], np.nan)
+    order = np.argsort(model.forward.prints)
+    place = order[np.searchsorted(model.forward.prints[order], prints).clip(max=len(order) - 1)]
+    return np.where(model.forward.prints[place] == prints, model.forward.forecasts[place], np.nan)

@@ -25,7 +25,7 @@ def stale_or_dropped(model: Model, ocean: Ocean, records: Records, tested: Backt
     rows = Rows(cells, hauls.day, hauls.day - tested.report["lead"])
 
     def skill(timelines: dict[str, Timeline]) -> float | None:
-        chance = model.predict(replace(ocean, timelines=timelines, stand_in=False), records, rows)["probability"]
+        chance = model.predict(replace(ocean.as_known(), timelines=timelines), records, rows)["probability"]
         return summary(tested.high[scored], chance, rows.valid, model.climatology.base_rate)["brier_skill"]
 
     every = dict(ocean.timelines)

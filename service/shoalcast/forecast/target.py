@@ -14,6 +14,9 @@ _EFFORT_SHARE = 0.5
 _MEETING_DAYS, _MEETING_DEGREES = 3, 1.0
 _FEWEST_MEETINGS = 30
 _GRADES_OF_CATCH = 16
+_BEYOND = np.array([1.5, 2.25])
+"""Further steps, as multiples of the highest, so that the memory can tell catches apart in a better season."""
+_DAY_HOURS = 24
 
 
 @dataclass(frozen=True)
@@ -27,18 +30,25 @@ class Target:
     """Each vessel's catch over an average vessel's in the same waters."""
     steps: Floats
     """The amounts at which a catch goes up a grade. The threshold is one of them."""
+    per: str = "haul"
+    """What catches are shown per: `haul`, `hour` or `day`."""
 
     @classmethod
     def fit(
-        cls, hauls: Hauls, *, quantile: float, threshold: float | None, per_effort: bool | None, by_vessel: bool
+        cls,
+        hauls: Hauls,
+        *,
+        quantile: float,
+        threshold: float | None,
+        per_effort: bool | None,
+        by_vessel: bool,
+        effort_in_hours: bool = True,
     ) -> Self:
         logged = hauls.effort[hauls.effort > 0]
         if per_effort is None:
             per_effort = threshold is None and len(logged) >= _EFFORT_SHARE * len(hauls)
         if per_effort and not len(logged):
-            raise ShoalcastError(
-                "The threshold is per unit of effort, but no record gives effort. Set a new threshold."
-            )
+            raise ShoalcastError("The threshold is a catch rate, but no record gives effort. Set a new threshold.")
         usual = float(np.median(logged)) if per_effort else 1.0
         rates = cls(0.0, per_effort, usual, (), np.ones(0), np.ones(0)).amounts(hauls)
         vessels, power = _vessel_power(hauls, rates) if by_vessel else ((), np.ones(0))
@@ -47,10 +57,17 @@ class Target:
             raise ShoalcastError("Every catch is zero, so none is high. Check that the right column was imported.")
         threshold = float(np.quantile(caught, quantile)) if threshold is None else threshold
         steps = np.quantile(caught, np.arange(1, _GRADES_OF_CATCH) / _GRADES_OF_CATCH)
-        return cls(threshold, per_effort, usual, vessels, power, np.unique([np.finfo(float).tiny, threshold, *steps]))
+        steps = np.unique([np.finfo(float).tiny, threshold, *steps, *(steps[-1] * _BEYOND)])
+        per = "haul" if not (per_effort and effort_in_hours) else "hour" if usual < _DAY_HOURS else "day"
+        return cls(threshold, per_effort, usual, vessels, power, steps, per)
+
+    @property
+    def scale(self) -> float:
+        """From amounts to kg per `per`. A haul is one of the usual effort."""
+        return {"haul": self.usual_effort, "hour": 1, "day": _DAY_HOURS}[self.per]
 
     def amounts(self, hauls: Hauls) -> Floats:
-        """What an average vessel would have caught, per haul or per unit of effort. A new vessel counts as average."""
+        """What an average vessel would have caught, per haul or over its effort. A new vessel counts as average."""
         amounts = hauls.catch.astype(np.float64)
         if self.per_effort:
             amounts /= np.where(hauls.effort > 0, hauls.effort, self.usual_effort)
@@ -62,8 +79,12 @@ class Target:
     def is_high(self, hauls: Hauls) -> Bools:
         return self.amounts(hauls) >= self.threshold
 
-    def grades(self, hauls: Hauls) -> Ints:
-        return np.searchsorted(self.steps, self.amounts(hauls), side="right")
+    def grades(self, amounts: Floats) -> Ints:
+        return np.searchsorted(self.steps, amounts, side="right")
+
+    @property
+    def grade_count(self) -> int:
+        return len(self.steps) + 1
 
     @property
     def high_grade(self) -> int:

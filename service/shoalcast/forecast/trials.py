@@ -1,17 +1,18 @@
 """The questions that training puts to a model: one for each record to learn from, and others to fill in its card."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
-from shoalcast.core.arrays import Floats, Ints
+from shoalcast.core.arrays import Ints
 from shoalcast.core.ocean import Ocean, Rows
-from shoalcast.core.records import Records
 from shoalcast.core.times import LEADS
 from shoalcast.features.currents import subjects_of
 from shoalcast.features.table import Table, subject
+from shoalcast.forecast.basis import Basis
 from shoalcast.forecast.examples import Examples
-from shoalcast.forecast.recall import Basis, CatchMemory, Checkpoint, Recall, catch_features
 
 SILENT_DAYS = 30
 """For how long logbooks have stopped, in the trial of that."""
@@ -26,11 +27,8 @@ SILENCE: Key = ("silence", SILENT_DAYS)
 class Trial:
     examples: Ints
     rows: Rows
-    """Their issue dates are those on which the memory is asked."""
+    """Their issue dates are those on which the logbook is read."""
     table: Table
-    leads: Ints
-    memory: Floats | None = None
-    """The memory's log-odds."""
 
 
 def is_upper_bound(basis: Basis, ocean: Ocean) -> bool:
@@ -42,17 +40,17 @@ def card_trials(basis: Basis, ocean: Ocean, examples: Examples, tested: Ints, se
     """Each lead, each lead under persistence, each variable missing, and silent logbooks, on a sample of whole days."""
     days = examples.records.day[tested]
     dates = np.random.default_rng(seed).permutation(np.unique(days))
-    chosen = tested[np.isin(days, dates[: max(1, len(dates) * _MOST_PROBES // len(tested))])]
+    chosen = tested[np.isin(days, dates[: max(1, len(dates) * _MOST_PROBES // max(1, len(tested)))])]
     sample = examples[chosen]
 
     def trial(lead: int, raw: Table) -> Trial:
         rows = sample.at_lead(lead)
-        return Trial(chosen, rows, basis.normals.fill(raw, ocean.grid, rows), np.full(len(rows), lead))
+        return Trial(chosen, rows, basis.normals.fill(raw, ocean.grid, rows))
 
     leads = _read_leads(basis, ocean, sample)
     trials: dict[Key, Trial] = {("lead", lead): trial(lead, raw) for lead, raw in enumerate(leads)}
     if is_upper_bound(basis, ocean):
-        persisted = _read_leads(basis, replace(ocean, stand_in=False), sample)
+        persisted = _read_leads(basis, ocean.as_known(), sample)
         trials |= {("persistence", lead): trial(lead, raw) for lead, raw in enumerate(persisted)}
     for lost in dict.fromkeys(subjects_of(basis.inputs.changing).values()):
         gaps = {name: np.full(len(sample), np.nan) for name in leads[1] if subject(name) == lost}
@@ -60,28 +58,19 @@ def card_trials(basis: Basis, ocean: Ocean, examples: Examples, tested: Ints, se
     return trials | {SILENCE: replace(trials["lead", 1], rows=sample.at_lead(1 + SILENT_DAYS))}
 
 
-def with_memory(
-    trials: dict[Key, Trial], basis: Basis, catches: CatchMemory, ocean: Ocean, records: Records, until: int
-) -> tuple[dict[Key, Trial], Checkpoint | None]:
-    """Ask the memory about every trial in one walk through the logbook, which ends in the state at the cut-off."""
+def joined(trials: Mapping[Key, Trial]) -> tuple[Rows, Table, dict[Key, slice]]:
+    """All their rows and features, and each trial's part of those."""
     parts = list(trials.values())
-    rows = _joined([trial.rows for trial in parts])
     table = {name: np.concatenate([trial.table[name] for trial in parts]) for name in parts[0].table}
-    recall = Recall(basis, catches, ocean, records, np.append(rows.issue, until))
-    belief = recall.believe(catches.space.areas(ocean, table, rows), rows)
-    features, first, answered = catch_features(belief), 0, {}
-    for key, trial in trials.items():
-        part = slice(first, first := first + len(trial.rows))
-        told = {name: values[part] for name, values in features.items()}
-        answered[key] = replace(trial, table=trial.table | told, memory=belief.log_odds[part])
-    return answered, recall.newest_checkpoint()
+    ends = pairwise(np.cumsum([0, *(len(trial.rows) for trial in parts)]).tolist())
+    return _all_rows([trial.rows for trial in parts]), table, {key: slice(*next(ends)) for key in trials}
 
 
 def _read_leads(basis: Basis, ocean: Ocean, sample: Examples) -> list[Table]:
     """In one pass over the fields."""
-    table = basis.inputs.read(ocean, _joined([sample.at_lead(lead) for lead in LEADS]))
-    return [{name: values.reshape(len(LEADS), -1)[lead] for name, values in table.items()} for lead in LEADS]
+    table = basis.inputs.read(ocean, _all_rows([sample.at_lead(lead) for lead in LEADS]))
+    return [{name: values.reshape(len(LEADS), len(sample))[lead] for name, values in table.items()} for lead in LEADS]
 
 
-def _joined(parts: list[Rows]) -> Rows:
+def _all_rows(parts: list[Rows]) -> Rows:
     return Rows(*(np.concatenate([getattr(rows, name) for rows in parts]) for name in ("cell", "valid", "issue")))

@@ -1,4 +1,4 @@
-"""The catch memory: a Gaussian process over past catches, kept as a Kalman filter on a fixed set of knots.
+"""The catch memory: a Gaussian process over past catches, kept as a Kalman filter on a limited number of knots.
 
 A catch is seen as a grade: which interval a latent value, plus noise, fell in. The latent field is a sum of terms. Each
 has a Matérn 3/2 kernel with its own scales over the coordinates of a point, and fades with age at its own rate.
@@ -15,9 +15,12 @@ import numpy as np
 from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.compiled import compiled
 from shoalcast.core.times import NEVER
-from shoalcast.models.memory_kernel import matern, over_spots, squared_distances
+from shoalcast.models.memory_kernel import over_spots, squared_distances
+from shoalcast.models.memory_knots import Knots
 
 _BATCH = 128
+_SPARE = 1.12
+"""A term may outgrow its room by this factor, so that it is seldom thinned."""
 
 
 @dataclass(frozen=True)
@@ -36,8 +39,23 @@ class Mean:
     """The field that the catches up to `day` point to."""
 
     day: int
+    knots: tuple[Knots, ...]
+    """Of each term."""
     weights: Floats
     """Its value at a point is these times the point's covariance with each knot."""
+
+    @cached_property
+    def starts(self) -> Ints:
+        return np.cumsum([0, *map(len, self.knots)])
+
+    @cached_property
+    def parts(self) -> list[slice]:
+        """Each term's share of the weights."""
+        return [slice(*ends) for ends in pairwise(self.starts.tolist())]
+
+    @property
+    def points(self) -> Floats:
+        return np.vstack([term.points for term in self.knots])
 
 
 @dataclass(frozen=True)
@@ -59,27 +77,38 @@ class Belief(NamedTuple):
 @dataclass(frozen=True)
 class Memory:
     scales: Scales
-    knots: Floats
+    first_knots: Floats
     starts: Ints
-    """Term t's knots are those from `starts[t]` up to `starts[t + 1]`."""
+    """Term t's first knots are those from `starts[t]` up to `starts[t + 1]`."""
     edges: Floats
     """Grade g lies between latent values `edges[g]` and `edges[g + 1]`."""
     high_grade: int
     """The lowest grade that is a high catch."""
 
-    def blank(self) -> State:
-        return State(-NEVER, np.zeros(len(self.knots)), np.zeros((len(self.knots), len(self.knots))))
+    def knots_at(self, points: Floats, starts: Ints) -> tuple[Knots, ...]:
+        terms = zip(np.split(points, starts[1:-1]), self.scales.sharpness, self.scales.variance, strict=True)
+        return tuple(Knots(*term) for term in terms)
 
-    def absorb(self, state: State, day: int, points: Floats, grades: Ints) -> State:
-        """The state after one more day's catches."""
+    def blank(self) -> State:
+        count = len(self.first_knots)
+        return State(-NEVER, self.knots_at(self.first_knots, self.starts), np.zeros(count), np.zeros((count, count)))
+
+    def absorb(self, state: State, days: Ints, points: Floats, grades: Ints, room: Ints | None = None) -> State:
+        """The state after more catches, sorted by day. Given `room` for each term's knots, those follow the catches."""
         for first in range(0, len(points), _BATCH):
-            state = self._absorb(state, day, points[first : first + _BATCH], grades[first : first + _BATCH])
+            part = slice(first, first + _BATCH)
+            if room is None:
+                state = self._absorb(state, days[part], points[part], grades[part])
+            else:
+                state = _thinned(
+                    self._absorb(_grown(state, points[part]), days[part], points[part], grades[part]), room
+                )
         return state
 
     def believe(self, state: State, days: Ints, centres: Floats, spots: Floats, shares: Floats) -> Belief:
         """The forecast for areas. Each has `spots` (rows, spots, some), in place of its centre's first axes."""
         terms, near = self._over_spots(state, days, centres, spots, shares)
-        near *= np.repeat(self.kept(state, days), np.diff(self.starts), axis=1)
+        near *= np.repeat(self._kept(days - state.day), np.diff(state.starts), axis=1)
         return self._belief(terms, (self.scales.variance.sum() - _quadratic(near, state.explained)).clip(0), shares)
 
     def believe_again(
@@ -89,12 +118,11 @@ class Memory:
         return self._belief(self._over_spots(mean, days, centres, spots, shares)[0], variance, shares)
 
     def term_mean(self, mean: Mean, term: int, days: Ints, points: Floats) -> Floats:
-        near = self._covariance(term, points, self.knots[self._parts[term]])
-        return near @ mean.weights[self._parts[term]] * self.kept(mean, days)[:, term]
+        return mean.knots[term].near(points) @ mean.weights[mean.parts[term]] * self._kept(days - mean.day)[:, term]
 
-    def kept(self, mean: Mean, days: Ints) -> Floats:
-        """The share of each term that has not faded by these days."""
-        kept = np.exp(-np.abs(days - mean.day)[:, None] * self.scales.fading)
+    def _kept(self, days: Ints) -> Floats:
+        """The share of each term that has not faded over so many days, along a new last axis."""
+        kept = np.exp(-np.abs(days)[..., None] * self.scales.fading)
         # Numbers near the smallest float slow every sum that they enter.
         return np.where(kept < 1e-9, 0, kept)
 
@@ -102,15 +130,14 @@ class Memory:
         self, mean: Mean, days: Ints, centres: Floats, spots: Floats, shares: Floats
     ) -> tuple[Floats, Floats]:
         """Each term's mean at each spot, and each area's covariance with the knots."""
-        kept, varying = self.kept(mean, days), spots.shape[2]
-        near, terms = np.zeros((len(days), len(self.knots))), np.empty((*shares.shape, len(self._parts)))
-        for term, part in enumerate(self._parts):
-            sharpness, variance = self.scales.sharpness[term], self.scales.variance[term]
-            knots = self.knots[part] * sharpness
-            shared = squared_distances((centres * sharpness)[:, varying:], knots[:, varying:])
-            own, own_knots = spots * sharpness[:varying], knots[:, :varying].T.copy()
-            means = over_spots(shared, own, own_knots, shares * variance, mean.weights[part], near, int(part.start))
-            terms[:, :, term] = means * variance * kept[:, term, None]
+        kept, varying = self._kept(days - mean.day), spots.shape[2]
+        near, terms = np.zeros((len(days), len(mean.weights))), np.empty((*shares.shape, len(mean.knots)))
+        for term, (knots, part) in enumerate(zip(mean.knots, mean.parts, strict=True)):
+            scaled = knots.points * knots.sharpness
+            shared = squared_distances((centres * knots.sharpness)[:, varying:], scaled[:, varying:])
+            own, own_knots = spots * knots.sharpness[:varying], scaled[:, :varying].T.copy()
+            means = over_spots(shared, own, own_knots, shares * knots.variance, mean.weights[part], near, part.start)
+            terms[:, :, term] = means * knots.variance * kept[:, term, None]
         return terms, near
 
     def _belief(self, terms: Floats, variance: Floats, shares: Floats) -> Belief:
@@ -118,36 +145,49 @@ class Memory:
         chance = (shares * _normal_cdf(above.ravel()).reshape(above.shape)).sum(axis=1).clip(1e-4, 1 - 1e-4)
         return Belief(np.einsum("rs,rst->rt", shares, terms), variance, np.log(chance / (1 - chance)))
 
-    def _absorb(self, state: State, day: int, points: Floats, grades: Ints) -> State:
-        kept_by_term = self.kept(state, np.array([day]))[0]
-        kept = np.repeat(kept_by_term, np.diff(self.starts))
-        weights, near = state.weights * kept, self._near_knots(points)
+    def _absorb(self, state: State, days: Ints, points: Floats, grades: Ints) -> State:
+        """A catch from before the state's day tells only of what has not faded since."""
+        day = max(state.day, int(days[-1]))
+        kept = np.repeat(self._kept(np.array(day - state.day)), np.diff(state.starts))
+        fresh, together = self._kept(day - days), self._kept(days[:, None] - days)
+        by_term = [knots.near(points) * fresh[:, term, None] for term, knots in enumerate(state.knots)]
+        weights, near = state.weights * kept, np.hstack(by_term)
         explained = (near * kept) @ state.explained * kept
-        prior = sum(self._covariance(term, points, points) for term in range(len(self._parts)))
+        prior = sum(knots.between(points, points) * together[..., term] for term, knots in enumerate(state.knots))
         lower, upper = self.edges[grades], self.edges[grades + 1]
         factor, surprise = match_moments(prior - explained @ near.T, near @ weights, lower, upper, self.scales.noise)
-        pull = np.hstack([near[:, part] @ inverse for part, inverse in zip(self._parts, self._inverses, strict=True)])
+        pull = np.hstack([part @ knots.inverse for part, knots in zip(by_term, state.knots, strict=True)])
         gain = np.linalg.inv(factor) @ (pull - explained)
         total = gain.T.copy() @ gain
         _add_faded(total, state.explained, kept)
-        return State(day, weights + surprise @ gain, total)
+        return State(day, state.knots, weights + surprise @ gain, total)
 
-    def _near_knots(self, points: Floats) -> Floats:
-        return np.hstack([self._covariance(term, points, self.knots[part]) for term, part in enumerate(self._parts)])
 
-    def _covariance(self, term: int, points: Floats, others: Floats) -> Floats:
-        sharpness = self.scales.sharpness[term]
-        return matern(squared_distances(points * sharpness, others * sharpness), self.scales.variance[term])
+def _grown(state: State, points: Floats) -> State:
+    """A new knot has no weight, so the field stays as it was."""
+    knots = tuple(term.covering(points) for term in state.knots)
+    places = np.repeat(state.starts[1:], [len(new) - len(old) for new, old in zip(knots, state.knots, strict=True)])
+    if not len(places):
+        return state
+    explained = np.insert(np.insert(state.explained, places, 0, axis=1), places, 0, axis=0)
+    return State(state.day, knots, np.insert(state.weights, places, 0), explained)
 
-    @cached_property
-    def _parts(self) -> list[slice]:
-        return [slice(*ends) for ends in pairwise(self.starts)]
 
-    @cached_property
-    def _inverses(self) -> list[Floats]:
-        knots = [self.knots[part] for part in self._parts]
-        grams = [self._covariance(term, points, points) for term, points in enumerate(knots)]
-        return [np.linalg.inv(gram + 1e-4 * gram[0, 0] * np.eye(len(gram))) for gram in grams]
+def _thinned(state: State, room: Ints) -> State:
+    """What a dropped knot held is handed to those that stay."""
+    for term, old in enumerate(state.knots):
+        if len(old) > _SPARE * room[term]:
+            part = state.parts[term]
+            new = old.thinned(state.explained[part, part], room[term])
+            handover = new.inverse @ new.near(old.points).T
+            explained = _handed(_handed(state.explained, part, handover).T, part, handover)
+            knots = (*state.knots[:term], new, *state.knots[term + 1 :])
+            state = State(state.day, knots, _handed(state.weights, part, handover), np.ascontiguousarray(explained))
+    return state
+
+
+def _handed(values: Floats, part: slice, handover: Floats) -> Floats:
+    return np.concatenate([values[: part.start], handover @ values[part], values[part.stop :]])
 
 
 def _quadratic(rows: Floats, symmetric: Floats) -> Floats:

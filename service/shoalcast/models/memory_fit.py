@@ -20,11 +20,18 @@ _KNOT_SAMPLE = 8000
 
 
 def fit_memory(
-    guess: Scales, knots: Sequence[int], points: Floats, days: Ints, grades: Ints, high_grade: int, seed: int
+    guess: Scales,
+    knots: Sequence[int],
+    points: Floats,
+    days: Ints,
+    grades: Ints,
+    grade_count: int,
+    high_grade: int,
+    seed: int,
 ) -> Memory:
     """`knots` is the most that each term may have. A coordinate that `guess` ignores stays ignored."""
     random = np.random.default_rng(seed)
-    shares = np.cumsum(np.bincount(grades, minlength=high_grade + 1) + 0.5)
+    shares = np.cumsum(np.bincount(grades, minlength=grade_count) + 0.5)
     edges = np.array([-_OPEN_END, *map(NormalDist().inv_cdf, shares[:-1] / shares[-1]), _OPEN_END])
     scales = _fit_scales(guess, points, days, edges[grades], edges[grades + 1], random)
     sample = points[random.permutation(len(points))[:_KNOT_SAMPLE]]

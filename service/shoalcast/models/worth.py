@@ -5,12 +5,11 @@ from typing import TypedDict
 import numpy as np
 
 from shoalcast.core.arrays import Bools, Floats, Ints
-from shoalcast.core.grid import KM_PER_MILE, distance_km
+from shoalcast.core.grid import distance_km
+from shoalcast.core.ranking import LEADING, REACH_KM
 from shoalcast.models.resampling import BLOCK_DAYS, middle, resample_blocks
 
 WORTH = ("gain", "hit_rate")
-GROUNDS, REACH_NM = 5, 15
-REACH_KM = REACH_NM * KM_PER_MILE
 _PARTS = 3
 """Gain is of the best-ranked third, and a day with fewer hauls than this has none."""
 _A_MONDAY = 4
@@ -23,8 +22,8 @@ class Scored(TypedDict):
 
 def best_points(lat: Floats | list[float], lon: Floats | list[float]) -> Floats:
     """One day's grounds, given best first, as five rows of latitude and longitude. NaN where there are fewer."""
-    points = np.full((GROUNDS, 2), np.nan)
-    points[: len(lat)] = np.column_stack([lat, lon])[:GROUNDS]
+    points = np.full((LEADING, 2), np.nan)
+    points[: min(len(lat), LEADING)] = np.column_stack([lat, lon])[:LEADING]
     return points
 
 

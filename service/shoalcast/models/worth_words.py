@@ -4,7 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from shoalcast.models.worth import REACH_NM, WORTH
+from shoalcast.core.ranking import REACH_NM
+from shoalcast.models.worth import WORTH
 
 _SUBJECT = "hauls on our advice"
 

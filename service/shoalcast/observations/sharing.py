@@ -12,7 +12,7 @@ import numpy as np
 from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.compiled import compiled
 from shoalcast.core.grid import KM_PER_MILE, positions_km
-from shoalcast.core.records import Records
+from shoalcast.core.records import Records, SharedLogbook
 from shoalcast.core.times import NEVER
 from shoalcast.observations.cells import comparable
 
@@ -20,6 +20,11 @@ POOL_MILES, POOL_DAYS = 30, 14
 LONE_DAYS = 30
 _YEAR = 365
 _UNNAMED = -1
+
+
+def shared(records: Records, sharing: str) -> SharedLogbook:
+    logbook = SharedLogbook.open(records)
+    return logbook if sharing == "open" else replace(logbook, records=pooled(records))
 
 
 def pooled(records: Records) -> Records:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, select
 
-from shoalcast.core.arrays import Bools, Floats
+from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.core.grid import Grid
 from shoalcast.core.outlook import Outlook, in_order
 from shoalcast.core.times import LEADS
@@ -37,9 +37,9 @@ class Forecast:
     water: Bools | None = None
     """The coast on a grid `DETAIL_FACTOR` times finer, where the region has one."""
     memory: Floats = field(default_factory=lambda: np.empty(0))
-    """What the model needs of its catch memory to give any cell's reasons."""
-    pooled: Bools | None = None
-    """Where recent catches may be cited, because enough vessels share them."""
+    """What the model needs to give any cell's reasons."""
+    recent_hauls: Ints = field(default_factory=lambda: np.empty((0, 3), int))
+    """For reasons: a row for each cell with shared hauls in the last two weeks, their count and the high ones'."""
 
     def fine_sea(self) -> Bools:
         """Water in the model's sea cells, on the finer grid. Without a detailed depth, they are all water."""
@@ -59,7 +59,8 @@ class Forecast:
 def store_forecast(connection: Connection, forecast: Forecast) -> int:
     row = {key: getattr(forecast, key) for key in ("model_id", "inputs", "flags", "about", "digest")}
     row |= {"grid": vars(forecast.grid), "memory": forecast.memory.astype("<f8").tobytes()}
-    row |= {"water": _packed(forecast.water), "pooled": _packed(forecast.pooled), "layers": in_order(forecast.outlook)}
+    row |= {"water": _packed(forecast.water), "layers": in_order(forecast.outlook)}
+    row["recent_hauls"] = forecast.recent_hauls.astype("<i4").tobytes()
     forecast_id: int = connection.execute(_NEW_FORECAST, row).scalar_one()
     bands = np.stack([forecast.outlook[name] for name in row["layers"]], axis=1, dtype=np.float32)
     keys: dict[str, Sequence[int]] = {"forecast_id": [forecast_id] * len(LEADS), "lead": LEADS}
@@ -71,9 +72,10 @@ def read_forecast(connection: Connection, forecast_id: int, leads: Sequence[int]
     """Before any rule, so never to be shown as it is."""
     row = connection.execute(select(forecasts).where(forecasts.c.id == forecast_id)).one()
     grid, outlook = Grid(**row.grid), read_outlook(connection, forecast_id, leads)
-    water, pooled = _unpacked(row.water, grid.refined(DETAIL_FACTOR)), _unpacked(row.pooled, grid)
+    water = _unpacked(row.water, grid.refined(DETAIL_FACTOR))
+    recent_hauls = np.frombuffer(row.recent_hauls or b"", "<i4").reshape(-1, 3)
     memory = np.frombuffer(row.memory, "<f8").copy()
-    return Forecast(row.model_id, grid, outlook, row.inputs, row.flags, row.about, water, memory, pooled)
+    return Forecast(row.model_id, grid, outlook, row.inputs, row.flags, row.about, water, memory, recent_hauls)
 
 
 def read_outlook(connection: Connection, forecast_id: int, leads: Sequence[int] = LEADS) -> Outlook:

@@ -9,7 +9,7 @@ import numpy as np
 from shoalcast.core.arrays import Floats
 from shoalcast.core.tasks import Arrays, Executor
 from shoalcast.features.paper import FEATURE_SETS
-from shoalcast.forecast.fitting import paper_params
+from shoalcast.forecast.recipes.paper import paper_params
 from shoalcast.models.rows import Params
 from shoalcast.models.search import draw_candidates, tune
 from shoalcast.study.dataset import Dataset

@@ -28,7 +28,7 @@ forecasts = Table(
     column("about", JSON),
     column("digest", Text),
     Column("water", LargeBinary),
-    Column("pooled", LargeBinary),
+    Column("recent_hauls", LargeBinary),
     column("memory", LargeBinary),
     # The names of its tiles' bands, in order.
     column("layers", JSON),

@@ -12,23 +12,21 @@ from sqlalchemy import Connection
 from shoalcast import registry
 from shoalcast.core.arrays import Ints
 from shoalcast.core.ocean import Ocean, Rows
-from shoalcast.core.records import Records
+from shoalcast.core.records import SharedLogbook
 from shoalcast.core.times import LEADS, day_number, to_date
 from shoalcast.core.variables import DEPTH_DETAIL
 from shoalcast.features.currents import with_speed
-from shoalcast.features.table import Table
 from shoalcast.forecast.maps import Maps, daily_maps
 from shoalcast.forecast.model import Model
-from shoalcast.forecast.reasons import pushes
 from shoalcast.jobs.fields.drift_inputs import fault_flags
 from shoalcast.jobs.fields.ocean import StoredOcean, open_ocean, refuse_replaced
 from shoalcast.jobs.forecasts.freshness import Input, assess, input_flags
 from shoalcast.jobs.project import Project
-from shoalcast.observations.cells import comparable
+from shoalcast.observations.sharing import shared
 from shoalcast.observations.store import newest_import, read_records
 from shoalcast.products.forecasts import Forecast
 from shoalcast.products.publishing import Publisher
-from shoalcast.products.reasons import Explain, pooled_cells
+from shoalcast.products.reasons import Explain, Explanation
 
 SIMULATED = "SIMULATED data. Not for fishing or navigation."
 _LOOK_BACK = timedelta(64)
@@ -39,10 +37,17 @@ def load_model(connection: Connection, version: registry.Version) -> Model:
     return Model.from_arrays(version.card, registry.arrays_of(connection, version))
 
 
-def explain(model: Model, ocean: Ocean, issue_date: date, forecast: Forecast, leads: Ints, cells: Ints) -> Table:
-    issue = np.full(len(cells), day_number(issue_date))
-    uncertainty = forecast.outlook["uncertainty"][leads, *np.divmod(cells, model.grid.columns)]
-    return pushes(model, ocean, Rows(cells, issue + leads, issue), forecast.memory, uncertainty)
+def explain(model: Model, ocean: Ocean, issue_date: date, forecast: Forecast, leads: Ints, cells: Ints) -> Explanation:
+    issue, at = np.full(len(cells), day_number(issue_date)), (leads, *np.divmod(cells, model.grid.columns))
+    rows, said = Rows(cells, issue + leads, issue), {name: values[at] for name, values in forecast.outlook.items()}
+    raw = model.basis.inputs.read(ocean, rows)
+    features = model.basis.normals.fill(raw, model.grid, rows)
+    pushes = model.recipe.explain(model.basis, ocean, rows, features, said, forecast.memory)
+    return Explanation(pushes, raw, model.climatology.base_rate)
+
+
+def shared_logbook(connection: Connection, project: Project, fishery: str) -> SharedLogbook:
+    return shared(read_records(connection, fishery), project.settings.fishery_named(fishery).sharing)
 
 
 @dataclass(frozen=True)
@@ -86,23 +91,23 @@ class Forecaster:
         flags = {day: faults[day] | input_flags(inputs) | standing for day, inputs in days.items()}
         model, static = self.model, self.ocean.static
         newest = newest_import(self.connection, self.version.fishery)
-        records = read_records(self.connection, self.version.fishery)
+        logbook = shared_logbook(self.connection, self.project, self.version.fishery)
         water = np.isfinite(static[DEPTH_DETAIL]) if DEPTH_DETAIL in static else None
-        maps = self._maps(records, [day_number(day) for day in days])
-        for (day, inputs), (outlook, memory) in zip(days.items(), maps, strict=True):
-            known = records.day[records.known_from <= day_number(day)]
+        maps = self._maps(logbook, [day_number(day) for day in days])
+        for (day, inputs), (outlook, notes, recent_hauls) in zip(days.items(), maps, strict=True):
+            known = logbook.records.day[logbook.records.known_from <= day_number(day)]
             used = {
                 "variables": {name: entry.as_json() for name, entry in inputs.items()},
                 "newest_catch": str(to_date(known.max())) if len(known) else None,
                 "imports_through": newest.id if newest else 0,
                 "series": self.stored.used,
+                "sharing": self.project.settings.fishery_named(self.version.fishery).sharing,
             }
             if count := np.count_nonzero(outlook["unfamiliar"] > 0):
                 share = count / (len(LEADS) * np.count_nonzero(model.sea))
                 flags[day]["unfamiliar"] = f"{max(share, 0.01):.0%} of the sea is unlike the waters in the logbook."
-            pooled = pooled_cells(model.grid, records, day_number(day), comparable) if model.catches else None
             about = self._about(inputs)
-            yield Forecast(self.version.id, model.grid, outlook, used, flags[day], about, water, memory, pooled)
+            yield Forecast(self.version.id, model.grid, outlook, used, flags[day], about, water, notes, recent_hauls)
 
     def publisher(self, now: datetime) -> Publisher:
         settings = self.project.settings.fishery_named(fishery := self.version.fishery)
@@ -111,12 +116,14 @@ class Forecaster:
     def explainer(self, issue_date: date) -> Explain:
         return partial(explain, self.model, self.ocean, issue_date)
 
-    def _maps(self, records: Records, issues: Sequence[int]) -> Iterator[Maps]:
-        return daily_maps(self.model, self.ocean, records, issues, registry.Checkpoints(self.connection, self.version))
+    def _maps(self, logbook: SharedLogbook, issues: Sequence[int]) -> Iterator[Maps]:
+        return daily_maps(self.model, self.ocean, logbook, issues, registry.Checkpoints(self.connection, self.version))
 
     def _standing_flags(self) -> dict[str, str]:
         flags = {"simulated": SIMULATED} if self.project.settings.is_simulated(self.version.fishery) else {}
-        if not self.version.card["beats_baselines"]:
+        if self.version.card.get("learning"):
+            flags["learning"] = f"Still learning: the model was trained on only {self.version.card['records']} hauls."
+        elif not self.version.card["beats_baselines"]:
             flags["unproven"] = "The model did not beat its baselines in forward tests."
         return flags
 
@@ -128,6 +135,7 @@ class Forecaster:
             "model_version": self.version.version,
             "threshold": card["threshold"],
             "threshold_unit": card["threshold_unit"],
+            "expected_per": self.model.basis.target.per,
             "credit": " ".join(dict.fromkeys(filter(None, (*credits, *self._dois(inputs))))),
         }
 

@@ -4,23 +4,23 @@ import logging
 
 from sqlalchemy import Connection
 
-from shoalcast.core.arrays import Floats, Ints
+from shoalcast.core.arrays import Ints
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.products.forecasts import Forecast
-from shoalcast.products.reasons import Explain
+from shoalcast.products.reasons import Explain, Explanation
 from shoalcast.products.runs import Run
 
 log = logging.getLogger(__name__)
 
 
 def explainer_of(connection: Connection, run: Run) -> Explain:
-    def explain(forecast: Forecast, leads: Ints, cells: Ints) -> dict[str, Floats]:
+    def explain(forecast: Forecast, leads: Ints, cells: Ints) -> Explanation | None:
         from shoalcast.jobs.forecasts.replay import explain_again
 
         try:
             return explain_again(connection, run, forecast, leads, cells)
         except ShoalcastError as error:  # A damaged model must not hold up a closure.
             log.warning("No reasons for the run of %s: %s", run.issue_date, error)
-            return {}
+            return None
 
     return explain

@@ -2,19 +2,19 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import product
+from itertools import groupby, product
 
 import numpy as np
 
 from shoalcast import registry
 from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.ocean import Ocean, Rows
-from shoalcast.core.records import Records
+from shoalcast.core.records import Records, SharedLogbook
 from shoalcast.core.tasks import Arrays, Executor
 from shoalcast.core.times import LEADS
 from shoalcast.forecast.maps import Maps, daily_maps
 from shoalcast.forecast.model import Model
-from shoalcast.forecast.recall import Checkpoints
+from shoalcast.forecast.recipes.protocol import Checkpoints
 from shoalcast.jobs.forecasts.forecaster import Forecaster
 
 TASKS = 16
@@ -60,15 +60,17 @@ _Task = tuple[Sequence[int], Ocean, _States]
 class RemoteForecaster(Forecaster):
     executor: Executor
 
-    def _maps(self, records: Records, issues: Sequence[int]) -> Iterator[Maps]:
+    def _maps(self, logbook: SharedLogbook, issues: Sequence[int]) -> Iterator[Maps]:
+        records = logbook.records
         size, checkpoints = max(1, -(-len(issues) // TASKS)), registry.Checkpoints(self.connection, self.version)
         parts = [issues[first : first + size] for first in range(0, len(issues), size)]
         # Workers cannot go back for the older fields that the memory may need.
         ocean = replace(self.stored.ocean.reaching(int(records.day.min(initial=issues[0])) - 1), reopen=None)
         tasks = [_pack(self.model, ocean, records, part, checkpoints) for part in parts]
-        for arrays in self.executor.map("Hindcasting", _compute, (self.model, records), tasks):
-            for place, memory in enumerate(arrays["memory"]):
-                yield Maps({name: days[place] for name, days in arrays.items() if name != "memory"}, memory)
+        for arrays in self.executor.map("Hindcasting", _compute, (self.model, logbook), tasks):
+            for _, keys in groupby(arrays, lambda key: key.partition(" ")[0]):
+                day = {key.partition(" ")[2]: arrays[key] for key in keys}
+                yield Maps(notes=day.pop("notes"), recent_hauls=day.pop("recent_hauls"), outlook=day)
 
 
 def _pack(model: Model, ocean: Ocean, records: Records, issues: Sequence[int], checkpoints: Checkpoints) -> _Task:
@@ -85,7 +87,11 @@ def _pack(model: Model, ocean: Ocean, records: Records, issues: Sequence[int], c
     return issues, ocean, states
 
 
-def _compute(shared: tuple[Model, Records], task: _Task) -> Arrays:
-    (model, records), (issues, ocean, states) = shared, task
-    days = [outlook | {"memory": memory} for outlook, memory in daily_maps(model, ocean, records, issues, states)]
-    return {name: np.stack([day[name] for day in days]) for name in days[0]}
+def _compute(shared: tuple[Model, SharedLogbook], task: _Task) -> Arrays:
+    """Each day's arrays, under its place and their names."""
+    (model, logbook), (issues, ocean, states) = shared, task
+    return {
+        f"{place} {name}": array
+        for place, maps in enumerate(daily_maps(model, ocean, logbook, issues, states))
+        for name, array in (maps.outlook | {"notes": maps.notes, "recent_hauls": maps.recent_hauls}).items()
+    }

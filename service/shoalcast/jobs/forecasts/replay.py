@@ -8,17 +8,18 @@ from sqlalchemy import Connection
 
 from shoalcast import registry
 from shoalcast.core.arrays import Floats, Ints
-from shoalcast.core.ocean import Ocean
+from shoalcast.core.ocean import Ocean, Rows
 from shoalcast.core.outlook import Outlook, or_blank
-from shoalcast.core.times import day_number
-from shoalcast.features.table import Table
+from shoalcast.core.times import LEADS, day_number
 from shoalcast.forecast.maps import daily_maps
 from shoalcast.forecast.model import Model
 from shoalcast.jobs.fields.ocean import ocean_as_used
 from shoalcast.jobs.forecasts.forecaster import explain, load_model
 from shoalcast.jobs.project import Project
+from shoalcast.observations.sharing import shared
 from shoalcast.observations.store import read_records
 from shoalcast.products.forecasts import Forecast, read_outlook
+from shoalcast.products.reasons import Explanation
 from shoalcast.products.rules import read_rulebook
 from shoalcast.products.runs import Run, find_run, read_inputs, read_probability
 
@@ -42,15 +43,21 @@ def replay_run(
     return run.summary() | {"matches": max(differences.values()) <= TOLERANCE, "largest_differences": differences}
 
 
-def explain_again(connection: Connection, run: Run, forecast: Forecast, leads: Ints, cells: Ints) -> Table:
+def explain_again(connection: Connection, run: Run, forecast: Forecast, leads: Ints, cells: Ints) -> Explanation:
     """Reasons are kept only for grounds. Those of any other cell are worked out when they are wanted."""
     return explain(_model_of(connection, run), _ocean_of(connection, run), run.issue_date, forecast, leads, cells)
 
 
 def _recompute(connection: Connection, run: Run) -> Outlook:
-    records = read_records(connection, run.fishery, through=read_inputs(connection, run)["imports_through"])
+    inputs, issue = read_inputs(connection, run), day_number(run.issue_date)
+    records = read_records(connection, run.fishery, through=inputs["imports_through"])
     model, ocean = _model_of(connection, run), _ocean_of(connection, run)
-    return next(daily_maps(model, ocean, records, [day_number(run.issue_date)])).outlook
+    outlook = next(daily_maps(model, ocean, shared(records, inputs.get("sharing", "open")), [issue])).outlook
+    if "sharing" not in inputs:  # Stored by 0.1.0.
+        lead, cell = np.nonzero(np.broadcast_to(model.sea.ravel(), (len(LEADS), model.grid.size)))
+        for name, values in model.layers_of_first_release(ocean, Rows(cell, issue + lead, issue + 0 * lead)).items():
+            outlook[name][:, model.sea] = values.reshape(len(LEADS), -1)
+    return outlook
 
 
 def _model_of(connection: Connection, run: Run) -> Model:

@@ -10,6 +10,7 @@ from shoalcast.forecast.sensitivity import stale_or_dropped
 from shoalcast.jobs.fields.ocean import open_ocean, refuse_replaced
 from shoalcast.jobs.forecasts.forecaster import load_model
 from shoalcast.jobs.project import Project
+from shoalcast.observations.sharing import shared
 from shoalcast.observations.store import read_records
 
 
@@ -24,8 +25,9 @@ def backtest_version(
         stored = open_ocean(connection, project, region, stand_in=True)
         refuse_replaced(version, stored.series)
         model, records = load_model(connection, version), read_records(connection, fishery)
+        logbook = shared(records, project.settings.fishery_named(fishery).sharing)
         period, simulated = (day_number(start), day_number(end)), project.settings.is_simulated(fishery)
-        result = backtest(model, stored.ocean, records, *period, lead, simulated=simulated)
+        result = backtest(model, stored.ocean, records, logbook, *period, lead, simulated=simulated)
         if sensitivity:
-            result.report["sensitivity"] = stale_or_dropped(model, stored.ocean, records, result)
+            result.report["sensitivity"] = stale_or_dropped(model, stored.ocean, logbook.records, result)
         return version, result

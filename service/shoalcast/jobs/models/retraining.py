@@ -17,18 +17,20 @@ from shoalcast.forecast.card import gain
 from shoalcast.forecast.examples import Examples
 from shoalcast.forecast.model import Model
 from shoalcast.forecast.promotion import Verdict, judge
+from shoalcast.forecast.training import FIRST_HAULS
 from shoalcast.jobs.fields.ocean import open_ocean, replaced_variables
-from shoalcast.jobs.forecasts.forecaster import load_model
-from shoalcast.jobs.models.training import fit_candidate, register_candidate
+from shoalcast.jobs.forecasts.forecaster import load_model, shared_logbook
+from shoalcast.jobs.models.training import fit_candidate, register_candidate, train_version
 from shoalcast.jobs.project import Project, fishery_lock
 from shoalcast.monitoring.challenges import Stage, newest_challenge, start_challenge, update_challenge
 from shoalcast.monitoring.findings import Trouble, concerns
-from shoalcast.observations.store import read_records
 
 log = logging.getLogger(__name__)
-_AUTHOR = "retraining"
+_AUTHOR, _NEW_FISHERY = "retraining", "new fishery"
 _RETRY = timedelta(1)
 _STANDARD_ERRORS = 2.0
+_GROWTH = 1.5
+"""A model that is still learning is replaced when the logbook has grown by this factor."""
 
 
 def retrain_if_due(project: Project, fishery: str, now: datetime) -> Stage | None:
@@ -40,20 +42,33 @@ def retrain_if_due(project: Project, fishery: str, now: datetime) -> Stage | Non
         champion, last = registry.champion(connection, fishery), newest_challenge(connection, fishery)
         troubles = {concern.kind for concern in concerns(connection, fishery, now.date())}
         # A model must neither learn from a broken feed nor be judged on one.
-        if champion is None or Trouble.FEED_FAULT in troubles:
+        if Trouble.FEED_FAULT in troubles or _is_resting(last, now):
             return None
-        in_shadow = last is not None and last.state == Stage.SHADOW
-        cause = None if in_shadow else _cause(connection, settings, fishery, last, Trouble.LOST_SKILL in troubles, now)
-    if last and in_shadow:
+        if last and champion and last.state == Stage.SHADOW:
+            cause = None
+        elif champion and not champion.card.get("learning"):
+            cause = _cause(connection, settings, fishery, Trouble.LOST_SKILL in troubles, now)
+        else:
+            cause = _NEW_FISHERY if _has_grown(connection, fishery, champion) else None
+    if last and champion and last.state == Stage.SHADOW:
         return _decide(project, champion, last, now)
-    return _challenge(project, champion, last, cause, now) if cause else None
+    return _challenge(project, fishery, champion, last, cause, now) if cause else None
 
 
-def _cause(
-    connection: Connection, settings: RetrainingSettings, fishery: str, last: Row[Any] | None, lost: bool, now: datetime
-) -> str | None:
-    if last and last.state in (Stage.TRAINING, Stage.FAILED) and now - last.started_at < _RETRY:
-        return None
+def _is_resting(last: Row[Any] | None, now: datetime) -> bool:
+    return last is not None and last.state in (Stage.TRAINING, Stage.FAILED) and now - last.started_at < _RETRY
+
+
+def _has_grown(connection: Connection, fishery: str, champion: registry.Version | None) -> bool:
+    """Enough for a first model, or for a better one than the newest."""
+    hauls = _records_after(connection, fishery, date.min)
+    if champion is None:
+        return hauls >= FIRST_HAULS
+    card = registry.find(connection, fishery).card
+    return bool(hauls >= _GROWTH * (card["records"] + card["records_left_out"] + card.get("records_waiting", 0)))
+
+
+def _cause(connection: Connection, settings: RetrainingSettings, fishery: str, lost: bool, now: datetime) -> str | None:
     newest = registry.find(connection, fishery)
     if now - newest.created_at < timedelta(
         min(settings.every_days, settings.rest_days) if lost else settings.every_days
@@ -77,18 +92,22 @@ def _undone(fishery: str, after: int) -> Select[Any]:
 
 
 def _challenge(
-    project: Project, champion: registry.Version, last: Row[Any] | None, cause: str, now: datetime
+    project: Project, fishery: str, champion: registry.Version | None, last: Row[Any] | None, cause: str, now: datetime
 ) -> Stage | None:
-    fishery, card = champion.fishery, champion.card
+    """A new fishery's model has nothing to be tested against, so it does not wait in shadow."""
     with project.db.write(fishery_lock(fishery)) as connection:
         if newest_challenge(connection, fishery) != last:
             return None
         if last and last.state == Stage.TRAINING:
             update_challenge(connection, last.id, Stage.FAILED, "Training was cut short.", ended_at=now)
         challenge = start_challenge(connection, fishery, cause, now)
-    learner = card["learner"] if len(card["learners_tried"]) <= 1 else None
-    choices = {"recipe": card["recipe"], "feature_set": card["feature_set"], "learner": learner}
+    choices = _choices_of(champion.card) if champion else {}
     try:
+        if cause == _NEW_FISHERY:
+            trained = train_version(project, fishery, now, _AUTHOR, **choices)
+            with project.db.write(fishery_lock(fishery)) as connection:
+                stage = Stage.PROMOTED if trained["live"] else Stage.REJECTED
+                return _end(connection, fishery, challenge, stage, trained["reason"], now)
         with project.db.read() as connection:
             candidate = fit_candidate(connection, project, fishery, now, None, choices)
     except ShoalcastError as error:
@@ -100,6 +119,11 @@ def _challenge(
         update_challenge(connection, challenge, Stage.SHADOW, detail, model_id=version.id)
     log.info("%s", detail, extra={"action": "retrain", "fishery": fishery, "state": Stage.SHADOW})
     return Stage.SHADOW
+
+
+def _choices_of(card: dict[str, Any]) -> dict[str, Any]:
+    learner = card["learner"] if len(card["learners_tried"]) <= 1 else None
+    return {"recipe": card["recipe"], "feature_set": card["feature_set"], "learner": learner}
 
 
 def _decide(project: Project, champion: registry.Version, challenge: Row[Any], now: datetime) -> Stage | None:
@@ -134,7 +158,10 @@ def _verdict(
     connection: Connection, project: Project, version: registry.Version, champion: registry.Version
 ) -> Verdict:
     region = project.settings.fishery_named(version.fishery).region
-    stored, records = open_ocean(connection, project, region, stand_in=True), read_records(connection, version.fishery)
+    stored, records = (
+        open_ocean(connection, project, region, stand_in=True),
+        shared_logbook(connection, project, version.fishery).records,
+    )
     if replaced := replaced_variables(champion, stored.series) or replaced_variables(version, stored.series):
         return Verdict(False, f"{', '.join(replaced)} was loaded afresh. Run `shoalcast train {version.fishery}`.")
     models = load_model(connection, version), load_model(connection, champion)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import Any
 
+import numpy as np
 from sqlalchemy import Connection
 
 from shoalcast import registry
@@ -20,7 +21,8 @@ from shoalcast.jobs.fields.ocean import StoredOcean, open_ocean, replaced_variab
 from shoalcast.jobs.forecasts.forecaster import load_model
 from shoalcast.jobs.project import Project, fishery_lock
 from shoalcast.monitoring.reference import Reference, store_references
-from shoalcast.observations.store import newest_import, read_records
+from shoalcast.observations.sharing import shared
+from shoalcast.observations.store import effort_is_timed, newest_import, read_records
 from shoalcast.registry import Action
 
 
@@ -32,6 +34,7 @@ class Candidate:
     """What its inputs were like, for the drift check."""
     stored: StoredOcean
     records: Records
+    """As they may be shared."""
 
 
 def train_version(
@@ -64,15 +67,26 @@ def fit_candidate(
     last_reported = now.date() - timedelta(settings.reporting_delay_days)
     cut_off = min(until or to_date(records.day.max()), last_reported)
     chosen = _threshold(connection, settings, registry.champion(connection, fishery), choices)
-    options = Options(day_number(cut_off), **chosen, reporting_delay=settings.reporting_delay_days)
-    model = train(stored.ocean, records, options)
+    # Knots and trees would give a haul away as a map does, so one that is still waiting at the cut-off is left out.
+    pooled, last_day = shared(records, settings.sharing).records, day_number(cut_off)
+    is_waiting = pooled.known_from > np.maximum(records.known_from, last_day + settings.reporting_delay_days)
+    options = Options(
+        last_day,
+        **chosen,
+        effort_in_hours=effort_is_timed(connection, fishery),
+        reporting_delay=settings.reporting_delay_days,
+        waiting=len(records[is_waiting & (records.day <= last_day)].current()),
+    )
+    model = train(stored.ocean, pooled[~is_waiting], options)
     card = model.card | {
         "sources": _sources(connection, stored),
         "imports_through": newest.id,
         "configured_threshold": _configured_threshold(settings),
+        "chosen_threshold": {key: chosen[key] for key in chosen.keys() & {"quantile", "threshold"}},
+        "sharing": settings.sharing,
         "simulated": project.settings.is_simulated(fishery),
     }
-    return Candidate(model, card, input_references(connection, card, stored.series), stored, records)
+    return Candidate(model, card, input_references(connection, card, stored.series), stored, pooled)
 
 
 def register_candidate(connection: Connection, fishery: str, candidate: Candidate, now: datetime) -> registry.Version:
@@ -99,6 +113,8 @@ def _threshold(
         return chosen
     if champion is None or configured != champion.card["configured_threshold"]:
         return chosen | configured
+    if champion.card.get("learning"):  # A quantile of its few hauls is not worth keeping.
+        return chosen | champion.card["chosen_threshold"]
     # Not the card's, which may state a rate as the catch of a usual haul.
     target = load_model(connection, champion).basis.target
     return chosen | {"threshold": target.threshold, "per_effort": target.per_effort}
@@ -115,8 +131,10 @@ def _verdict(
     connection: Connection, model: Model, champion: registry.Version | None, stored: StoredOcean, records: Records
 ) -> tuple[Action | None, str]:
     if champion is None:
-        unproven = "" if model.card["beats_baselines"] else " It beats NO baseline in forward tests."
-        return Action.FIRST, f"The first version goes live.{unproven}"
+        untested = "It is still learning." if model.card["learning"] else "It beats NO baseline in forward tests."
+        return Action.FIRST, "The first version goes live." + f" {untested}" * (not model.card["beats_baselines"])
+    if champion.card.get("learning") and model.card["records"] >= champion.card["records"]:
+        return Action.FIRST, "The live model was still learning, and this one has seen no fewer hauls."
     if replaced := replaced_variables(champion, stored.series):
         return Action.FIRST, f"The first version since {', '.join(replaced)} was loaded afresh."
     verdict = judge(model, load_model(connection, champion), stored.ocean, records)

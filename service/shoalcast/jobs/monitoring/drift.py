@@ -23,7 +23,7 @@ from shoalcast.grids.reading import field_on
 from shoalcast.grids.series import Series
 from shoalcast.jobs.fields.drift_inputs import readings_of, state_before, training_span
 from shoalcast.jobs.fields.ocean import configured_series, open_ocean
-from shoalcast.jobs.forecasts.forecaster import load_model
+from shoalcast.jobs.forecasts.forecaster import load_model, shared_logbook
 from shoalcast.jobs.forecasts.hindcast import MAX_DAYS
 from shoalcast.jobs.project import Project
 from shoalcast.monitoring import drift_report
@@ -31,7 +31,6 @@ from shoalcast.monitoring.days import Day, read_days, store_days, walk
 from shoalcast.monitoring.findings import Subject, monitoring_lock, read_mark, store_finding
 from shoalcast.monitoring.readings import Reading
 from shoalcast.monitoring.reference import FEWEST_READINGS, PREDICTIONS, Reference, read_references, store_references
-from shoalcast.observations.store import read_records
 from shoalcast.products.forecasts import read_outlook
 from shoalcast.products.runs import standing_runs
 
@@ -182,7 +181,7 @@ class _Check:
         region = self.project.settings.fishery_named(self.version.fishery).region
         ocean = open_ocean(self.connection, self.project, region, stand_in=True).ocean
         issue, cell = (axis.ravel() for axis in np.meshgrid(days, self._cells, indexing="ij"))
-        records = read_records(self.connection, self.version.fishery)
+        records = shared_logbook(self.connection, self.project, self.version.fishery).records
         chance = self.model.reconstruct(ocean, records, Rows(cell, issue + _MAP_LEAD, issue))["probability"]
         means = chance.reshape(len(days), len(self._cells)).mean(axis=1)
         return [Reading(day, mean) for day, mean in zip(days.tolist(), means.tolist(), strict=True)]

@@ -50,6 +50,7 @@ from shoalcast.monitoring.pairs import (
 from shoalcast.monitoring.pooling import release_if_pooled
 from shoalcast.monitoring.track_record import MAIN_LEAD, in_a_sentence, recent_skill, track_record
 from shoalcast.observations.cells import comparable
+from shoalcast.observations.sharing import shared
 from shoalcast.observations.store import newest_import, read_records
 from shoalcast.products.runs import Kind, Run, find_runs, read_inputs
 
@@ -132,7 +133,7 @@ class _Scorer:
     @cached_property
     def logbook(self) -> Records:
         """What the baselines may read, as opposed to what they are scored on. In date order."""
-        return self.records
+        return shared(self.records, self.project.settings.fishery_named(self.fishery).sharing).records
 
     @cached_property
     def _versions(self) -> dict[int, registry.Version]:

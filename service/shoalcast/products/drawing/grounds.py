@@ -27,7 +27,8 @@ def draw_grounds(forecast: Forecast, advised: Floats, explain: Explain) -> list[
     blocks = water.reshape(grid.rows, DETAIL_FACTOR, grid.columns, DETAIL_FACTOR).swapaxes(1, 2)
     wet = blocks.reshape(grid.size, len(_SPOTS))
     usable = wet.any(axis=1).reshape(grid.shape) & ~(or_blank(outlook, "unfamiliar") > 0) & ~np.isnan(advised)
-    leads, cells, starts = find_patches(np.where(usable, outlook.get("priority", advised), np.float32(np.nan)), grid)
+    priorities = np.where(usable, outlook.get("priority", advised), np.float32(np.nan))
+    leads, cells, starts = find_patches(priorities, or_blank(outlook, "proven") != 0, grid)
     by_lead: list[list[Ground]] = [[] for _ in LEADS]
     if not len(leads):
         return by_lead

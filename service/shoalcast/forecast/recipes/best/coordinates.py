@@ -9,7 +9,7 @@ import numpy as np
 from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.grid import KM_PER_DEGREE, Grid
 from shoalcast.core.ocean import Ocean, Rows
-from shoalcast.features.normals import YEAR
+from shoalcast.core.times import YEAR
 from shoalcast.features.seabed import SPOT_OFFSETS, spot_depths
 from shoalcast.features.table import Table, measure, subject
 from shoalcast.models.memory import Scales
@@ -35,8 +35,12 @@ TERMS = (
     Term("stock", 20, 0.03, 200, 1500, 4, 400, np.inf),
     Term("year", 130, 0.05, 300, 110, 0.5, 100, 1.2),
     Term("days", 250, 0.08, 5, 50, 0.7, np.inf, np.inf),
+    Term("area", 30, 0.08, 40, 200, 3, np.inf, np.inf),
+    Term("fleet", 2, 0.03, 3, 3000, np.inf, np.inf, np.inf),
+    Term("spot", 200, 0.06, 30, 10, 1, np.inf, np.inf),
 )
-WATER, PASSING = 0, range(2, len(TERMS))
+"""Stored models count on this order."""
+WATER, FIRST_PASSING = 0, 2
 _NOISE = 0.25
 _MEASURES = ("value", "mean_30d", "front", "range")
 _SHARES = np.linspace(0.005, 0.995, 34)
@@ -55,9 +59,12 @@ class Areas(NamedTuple):
     """The coordinates that differ inside a cell, shaped (rows, spots, 3)."""
     shares: Floats
 
+    def at(self, chosen: Ints | slice) -> "Areas":
+        return Areas(self.centres[chosen], self.spots[chosen], self.shares[chosen])
+
 
 @dataclass(frozen=True)
-class Space:
+class KernelCoordinates:
     """East and north in km, log depth, the season on a circle in days, and then the conditions as normal scores."""
 
     conditions: tuple[str, ...]

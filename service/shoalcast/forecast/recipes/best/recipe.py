@@ -1,0 +1,206 @@
+"""Fitting the default recipe, and forecasting with it as the logbook grows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from shoalcast.core.arrays import Floats, Ints
+from shoalcast.core.ocean import Ocean, Rows
+from shoalcast.core.outlook import Outlook
+from shoalcast.features.table import Table, matrix, rows_of
+from shoalcast.forecast.basis import Basis
+from shoalcast.forecast.expected import expected_catch
+from shoalcast.forecast.packing import Arrays, StoredNames
+from shoalcast.forecast.recipes.best.catches import MEMORY_NAMES, CatchMemory, catch_features, uncertainty_of
+from shoalcast.forecast.recipes.best.coordinates import TERMS, Areas
+from shoalcast.forecast.recipes.best.experts import EXPERTS, MEMORY, TREES, WINDOW_DAYS, Opinions, Standings, opinions
+from shoalcast.forecast.recipes.best.reasons import pushes
+from shoalcast.forecast.recipes.best.walk import MemoryWalk
+from shoalcast.forecast.recipes.protocol import Fit, Question, TrainingSet
+from shoalcast.forecast.recipes.trees import TreeTrainer
+from shoalcast.forecast.trials import Key, joined
+from shoalcast.models.learners import Predictor
+from shoalcast.models.memory import Belief, Mean, State
+from shoalcast.models.stacking import chance_of, log_odds
+
+BOOSTERS = ("lightgbm", "xgboost")
+
+
+@dataclass(frozen=True)
+class Settled:
+    """What is fixed before the trees are grown."""
+
+    catches: CatchMemory
+    centre: float
+    """The base rate's log-odds."""
+    until: int
+    """Knots were placed, and trees grown, on the catches up to this day. So only later ones move or test them."""
+    room: Ints
+    """For each term's knots."""
+
+
+@dataclass(frozen=True)
+class Best:
+    FORMAT: ClassVar[int] = 2
+    AS_PUBLISHED: ClassVar[bool] = False
+    settled: Settled
+    trees: Predictor
+    carried_key: str
+    carried: Arrays
+    """A checkpoint from the training cut-off, if the logbook was long enough for one."""
+
+    @classmethod
+    def fit(cls, training: TrainingSet) -> Fit:
+        centre, room = float(log_odds(training.high.mean())), np.array([term.knots for term in TERMS])
+        settled = Settled(CatchMemory.fit(training), centre, training.until, room)
+        # One walk through the logbook answers every trial, and ends at the cut-off.
+        rows, table, parts = joined(training.trials)
+        question = Question(training.basis, training.ocean, training.hauls, np.append(rows.issue, training.until))
+        walk = LiveWalk(settled, None, question, {})
+        belief, said, weights = walk.consult(rows, table)
+        features = {key: rows_of(table | catch_features(belief), part) for key, part in parts.items()}
+
+        def forecast(key: Key, of_trees: Floats) -> Floats:
+            terms = Opinions(*(each[parts[key]] for each in said)).with_trees(of_trees)
+            return chance_of(centre + (terms * weights[parts[key]]).sum(axis=1))
+
+        trainer = TreeTrainer(training, features, _tree_settings, forecast)
+        trees, forecasts, card = trainer.best_of([training.learner] if training.learner else BOOSTERS)
+        final = walk.on(training.until).standings.weights.round(3).tolist()
+        card |= {
+            "memory": settled.catches.card(),
+            "experts": {one.name: w for one, w in zip(EXPERTS, final, strict=True)},
+        }
+        return Fit(cls(settled, trees, *next(iter(walk.checkpoints(1).items()), ("", {}))), forecasts, card)
+
+    @classmethod
+    def load(cls, arrays: Mapping[str, np.ndarray]) -> Self:
+        return _NAMES.unpack(cls, arrays, "")
+
+    def save(self) -> Arrays:
+        return _NAMES.pack(self, "")
+
+    def start(self, question: Question) -> "LiveWalk":
+        return LiveWalk(self.settled, self.trees, question, {self.carried_key: self.carried} if self.carried else {})
+
+    def explain(self, basis: Basis, ocean: Ocean, rows: Rows, features: Table, said: Outlook, notes: Floats) -> Table:
+        catches, terms = self.settled.catches, len(self.settled.room)
+        (day, of_memory, of_trees), starts, rest = notes[:3], notes[3 : 4 + terms].astype(int), notes[4 + terms :]
+        knots = catches.memory.knots_at(rest[starts[-1] :].reshape(starts[-1], -1), starts)
+        mean, shares = Mean(int(day), knots, rest[: starts[-1]]), (of_trees, of_memory - of_trees)
+        return pushes(catches, mean, self.trees, shares, self.settled.centre, basis, ocean, rows, features, said)
+
+
+_NAMES = StoredNames(
+    MEMORY_NAMES
+    | {Best: "settled trees carried_key carried", Settled: "catches centre until room"}
+    | {Standings: "terms high amounts weights"}
+)
+
+
+class Learned(NamedTuple):
+    memory: State
+    standings: Standings
+
+
+class LiveWalk(MemoryWalk[Learned]):
+    """Hauls are learned in the order of their arrival, so a late one never winds the walk back."""
+
+    def __init__(
+        self, settled: Settled, trees: Predictor | None, question: Question, carried: Mapping[str, Arrays]
+    ) -> None:
+        self._own, self._trees = settled, trees
+        super().__init__(settled.catches, question, question.hauls.records.known_from, carried)
+
+    def blank(self) -> Learned:
+        return Learned(self.catches.memory.blank(), Standings.blank())
+
+    def learn(self, state: Learned, chosen: Ints, issue: int) -> Learned:
+        """First the experts are tested on the hauls."""
+        hauls, new, rows = self.question.hauls, self.new[chosen], self._new_rows[chosen]
+        eve, is_later = int(hauls.records.known_from[new[0]]) - 1, rows.valid > self._own.until
+        known = hauls.known(issue, eve - WINDOW_DAYS)
+        known = known[hauls.records.known_from[known] <= eve]
+        belief = self.catches.believe(state.memory, rows.valid, self._new_areas.at(chosen))
+        said = opinions(hauls, known, eve, rows, belief.log_odds, self._own.centre)
+        terms = said.terms
+        if self._trees and is_later.any():
+            of_trees = self._trees.predict(matrix(rows_of(self.features, chosen) | catch_features(belief)))
+            terms = np.where(is_later[:, None], said.with_trees(of_trees), terms)
+        room = self._own.room if is_later.any() else None
+        return Learned(
+            self.catches.memory.absorb(state.memory, rows.valid, self.points[chosen], hauls.grades[new], room),
+            state.standings.after(terms, hauls.high[new], hauls.amounts[new], self._own.centre),
+        )
+
+    def consult(self, rows: Rows, features: Table) -> tuple[Belief, Opinions, Floats]:
+        """What the memory and the experts say of each row, and the experts' weights on its issue date."""
+        areas, count = self.catches.coordinates.areas(self.question.ocean, features, rows), len(rows)
+        belief = Belief(np.empty((count, len(self._own.room))), np.empty(count), np.empty(count))
+        said = Opinions(np.empty((count, len(EXPERTS))), np.empty(count), np.empty(count))
+        weights, hauls = np.empty((count, len(EXPERTS))), self.question.hauls
+        for issue, state, chosen in self.by_issue(rows):
+            believed = self.catches.believe(state.memory, rows.valid[chosen], areas.at(chosen))
+            known = hauls.known(issue, issue - WINDOW_DAYS)
+            heard = opinions(hauls, known, issue, rows[chosen], believed.log_odds, self._own.centre)
+            for whole, values in zip(
+                (*belief, *said, weights), (*believed, *heard, state.standings.weights), strict=True
+            ):
+                whole[chosen] = values
+        return belief, said, weights
+
+    def predict(self, rows: Rows, features: Table) -> Outlook:
+        assert self._trees
+        outlook: Outlook = {}
+        for _, state, chosen in self.by_issue(rows):
+            own, standings = rows_of(features, chosen), state.standings
+            belief, said, _ = self.consult(rows[chosen], own)
+            terms = said.with_trees(self._trees.predict(matrix(own | catch_features(belief))))
+            chance, past = (chance_of(self._own.centre + each @ standings.weights) for each in (terms, standings.terms))
+            layers = {"probability": chance, "uncertainty": uncertainty_of(self.catches.memory, belief)}
+            layers |= expected_catch(chance, past, standings.amounts, self.question.basis.target)
+            for name, values in layers.items():
+                outlook.setdefault(name, np.empty(len(rows)))[chosen] = values
+        return outlook
+
+    def notes(self, issue: int) -> Floats:
+        memory, standings = self.on(issue)
+        heading = [memory.day, *standings.weights[[MEMORY, TREES]], *memory.starts]
+        return np.concatenate([heading, memory.weights, memory.points.ravel()])
+
+    def pack(self, state: Learned) -> Arrays:
+        memory = state.memory
+        arrays = {"knots": memory.points, "starts": memory.starts, "weights": memory.weights}
+        return (
+            arrays
+            | {"day": np.asarray(memory.day), "explained": memory.explained}
+            | _NAMES.pack(state.standings, "standings")
+        )
+
+    def unpack(self, arrays: Mapping[str, np.ndarray]) -> Learned:
+        knots = self.catches.memory.knots_at(arrays["knots"], arrays["starts"])
+        memory = State(int(arrays["day"]), knots, arrays["weights"], arrays["explained"])
+        return Learned(memory, _NAMES.unpack(Standings, arrays, "standings"))
+
+    @cached_property
+    def _new_rows(self) -> Rows:
+        hauls = self.question.hauls
+        return Rows(hauls.cells[self.new], *[hauls.records.day[self.new]] * 2)
+
+    @cached_property
+    def _new_areas(self) -> Areas:
+        return self.catches.coordinates.areas(self.question.ocean, self.features, self._new_rows)
+
+
+def _tree_settings(learner: str, records: int) -> dict[str, Any]:
+    """Larger logbooks bear larger trees."""
+    min_leaf = int(np.clip(records // 20, 5, 40))
+    if learner == "catboost":  # Its symmetric trees have no leaf size.
+        return {"depth": 4}
+    if learner not in BOOSTERS:
+        return {"min_leaf": min_leaf}
+    leaves = int(np.clip(records**0.5 / 14, 3, 16))
+    return {"trees": 150, "rate": 0.03, "leaves": leaves, "min_leaf": min_leaf, "row_share": 0.7, "bins": 63}
