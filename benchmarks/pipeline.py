@@ -122,7 +122,7 @@ def attributions(resolution: float = 0.25, repeats: int = 3) -> dict[str, Any]:
             rows = Rows(cell, issue + lead, np.full(len(cell), issue))
             table = model.basis.inputs.read(open_ocean(connection, project, REGION).ocean, rows)
         np.save(folder / "rows.npy", matrix(table))
-        np.savez(folder / "trees.npz", **model.trees.to_arrays())
+        np.savez(folder / "trees.npz", **model.recipe.trees.to_arrays())
         with Side("ours.pipeline:attributions", folder) as ours, Side("peers.pipeline:attributions", folder) as peer:
             found = compare(ours, peer, lambda *both: np.testing.assert_allclose(*both, atol=1e-6), repeats)
     return found | {"sizes": f"{len(rows):,} rows, a run at {resolution:g} degrees; {TREES}"}

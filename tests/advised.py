@@ -12,6 +12,7 @@ from shoalcast.jobs.products.rules import Signature, import_areas
 from shoalcast.jobs.project import fishery_lock
 from shoalcast.products.forecasts import Forecast
 from shoalcast.products.publishing import Publisher
+from shoalcast.products.reasons import Explanation
 from shoalcast.products.runs import Kind
 
 NOW = at(TODAY)
@@ -65,7 +66,8 @@ def issue(
 
 def publish(connection, project, day, forecast, kind, now):
     def explain(forecast, leads, cells):
-        return {"sst": forecast.outlook["probability"].reshape(10, -1)[leads, cells], "place": np.full(len(cells), 5)}
+        chance = forecast.outlook["probability"].reshape(10, -1)[leads, cells]
+        return Explanation({"sst": chance, "place": np.full(len(cells), 5)}, {"sst:value": chance * 20}, 0.3)
 
     settings = project.settings.fishery["fish"]
     publisher = Publisher(connection, "fish", settings.season, bool(settings.day_starts), now)

@@ -6,11 +6,11 @@ import pytest
 
 from shoalcast.core.grid import Grid
 from shoalcast.core.ocean import Ocean, Rows
-from shoalcast.core.records import Records
+from shoalcast.core.records import Records, SharedLogbook
 from shoalcast.core.timeline import Timeline
 from shoalcast.core.times import day_number
+from shoalcast.forecast.backtest import backtest
 from shoalcast.forecast.maps import daily_maps
-from shoalcast.forecast.reasons import pushes
 from shoalcast.forecast.training import Options, train
 from shoalcast.sources.simulated.fleet import Fleet, simulate_fleet
 from shoalcast.sources.simulated.ocean import SimulatedOcean
@@ -30,11 +30,21 @@ class Fishery:
         lead, cell = (axis.ravel() for axis in np.meshgrid(leads, np.arange(self.ocean.grid.size), indexing="ij"))
         return Rows(cell, issue + lead, np.full(len(cell), issue))
 
+    def maps(self, model, issue, records=None, ocean=None):
+        logbook = SharedLogbook.open(self.records if records is None else records)
+        return next(daily_maps(model, ocean or self.ocean, logbook, [issue]))
+
     def explained(self, model, records, issue):
         """The map for lead 1, and the pushes on each cell."""
-        outlook, memory = next(daily_maps(model, self.ocean, records, [issue]))
-        reasons = pushes(model, self.ocean, self.map_on(issue), memory, outlook["uncertainty"][1].ravel())
-        return outlook["probability"][1].ravel(), reasons
+        (outlook, notes, _), rows = self.maps(model, issue, records), self.map_on(issue)
+        said, features = (
+            {name: maps[1].ravel() for name, maps in outlook.items()},
+            model.basis.features(self.ocean, rows),
+        )
+        return said["probability"], model.recipe.explain(model.basis, self.ocean, rows, features, said, notes)
+
+    def backtest(self, model, records, start, lead):
+        return backtest(model, self.ocean, records, SharedLogbook.open(records), start, self.end, lead)
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ from shoalcast.core.records import Hauls, Records
 from shoalcast.forecast.baseline_grounds import best_of_maps, recent_circles, seasonal_circles
 from shoalcast.forecast.booster import Booster
 from shoalcast.forecast.examples import Examples
-from shoalcast.forecast.packing import pack, unpack
+from shoalcast.forecast.packing import StoredNames
 from shoalcast.forecast.rivals import Asked
 from shoalcast.models.worth import best_points
 
@@ -77,5 +77,6 @@ def test_the_booster_learns_a_place_without_fields_and_survives_storage(count):
     booster = Booster.fit(ocean, examples, north, 0)
     chance = booster.predict(ocean, rows)
     assert chance[north].mean() > chance[~north].mean() + 0.1
-    assert (unpack(Booster | None, pack(booster, "it"), "it").predict(ocean, rows) == chance).all()
+    names = StoredNames({Booster: "trees"})
+    assert (names.unpack(Booster | None, names.pack(booster, "it"), "it").predict(ocean, rows) == chance).all()
     assert Booster.fit(ocean, examples, north & False, 0).predict(ocean, rows).max() < 0.01

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.records import Records
 from shoalcast.forecast import inputs
-from shoalcast.forecast.blend import log_odds
 from shoalcast.forecast.model import Model
 from shoalcast.models.memory import Memory
+from shoalcast.models.stacking import log_odds
 
 JULY = 200
 """Days after the cut-off."""
@@ -26,7 +26,7 @@ class Saved(dict):
 @pytest.fixture
 def absorbed(monkeypatch):
     days, absorb = [], Memory.absorb
-    monkeypatch.setattr(Memory, "absorb", lambda *args: days.append(args[2]) or absorb(*args))
+    monkeypatch.setattr(Memory, "absorb", lambda *args: days.extend(set(args[2].tolist())) or absorb(*args))
     return days
 
 
@@ -52,7 +52,7 @@ def test_what_was_not_yet_known_changes_no_forecast(fishery, model, after, lead)
     records = corrected(late, (issue - 30 < late.day) & (late.known_from <= issue), issue + 1)
     whole = model.predict(ocean, records, fishery.map_on(issue, [lead]))
     then = model.predict(known_fields(ocean, issue), late.known_on(issue), fishery.map_on(issue, [lead]))
-    for band in ("probability", "uncertainty", "unfamiliar"):
+    for band in whole:
         np.testing.assert_array_equal(whole[band], then[band])
 
 
@@ -86,7 +86,7 @@ def test_checkpoints_save_work_and_change_nothing(fishery, model, absorbed):
     absorbed.clear()
     resumed = model.predict(fishery.ocean, fishery.records, fishery.map_on(issue), checkpoints=saved)
     assert 0 < len(absorbed) < 30
-    afresh = replace(model, catches=replace(model.catches, carried=None))
+    afresh = replace(model, recipe=replace(model.recipe, carried={}))
     rebuilt = afresh.predict(fishery.ocean, fishery.records, fishery.map_on(issue))
     np.testing.assert_array_equal(resumed["probability"], rebuilt["probability"])
 
@@ -98,9 +98,8 @@ def test_late_and_corrected_records_give_what_a_rebuild_gives(fishery, model, da
     records = corrected(records, records.day == issue - days_back, issue)
     model.predict(fishery.ocean, records, fishery.map_on(issue - 1), checkpoints=saved)
     updated = model.predict(fishery.ocean, records, fishery.map_on(issue), checkpoints=saved)["probability"]
-    final = records.current()[::-1]
-    afresh = replace(model, catches=replace(model.catches, carried=None))
-    rebuilt = afresh.predict(fishery.ocean, replace(final, known_from=final.day + 1), fishery.map_on(issue))
+    afresh = replace(model, recipe=replace(model.recipe, carried={}))
+    rebuilt = afresh.predict(fishery.ocean, records[::-1], fishery.map_on(issue))
     np.testing.assert_array_equal(updated, rebuilt["probability"])
     assert (updated != model.predict(fishery.ocean, fishery.records, fishery.map_on(issue))["probability"]).any()
 
@@ -152,18 +151,28 @@ def test_reasons_add_up_to_the_log_odds(fishery, model):
     assert reasons["sst"].std() > 3 * reasons["currents"].std()
 
 
+def test_a_late_record_is_learned_without_going_back(fishery, model, absorbed):
+    issue, saved, records = fishery.until + 240, Saved(), fishery.records
+    records = replace(records, known_from=np.where(records.day == issue - 400, issue, records.known_from))
+    before = model.predict(fishery.ocean, records, fishery.map_on(issue - 1), checkpoints=saved)
+    absorbed.clear()
+    after = model.predict(fishery.ocean, records, fishery.map_on(issue), checkpoints=saved)
+    assert issue - 400 in absorbed and len(absorbed) < 30 and (before["probability"] != after["probability"]).any()
+
+
 def test_unfamiliar_cells_keep_their_probability_and_carry_a_flag(fishery, model):
-    records, ocean, summer = fishery.records, fishery.ocean, fishery.map_on(fishery.until + JULY)
-    lately = records[np.abs(records.day - summer.issue[0] + 2) <= 1]
+    records, ocean, issue = fishery.records, fishery.ocean, fishery.until + JULY
+    lately = records[np.abs(records.day - issue + 2) <= 1]
     fished = model.grid.locate(lately.lat, lately.lon)
-    usual = model.predict(ocean, records, summer)
-    assert usual["unfamiliar"][fished].mean() < 0.1
+    usual = {name: maps[1].ravel() for name, maps in fishery.maps(model, issue).outlook.items()}
+    assert not usual["unfamiliar"][fished].any()
     assert usual["uncertainty"][fished].mean() < 0.95 * usual["uncertainty"].mean()
-    assert model.predict(ocean, records, fishery.map_on(fishery.until + 40))["unfamiliar"].all()
-    sst = ocean.timelines["sst"]
+    assert fishery.maps(model, fishery.until + 40).outlook["unfamiliar"].all()
+    sst, silent = ocean.timelines["sst"], records[records.day <= fishery.until]
+    assert not fishery.maps(model, issue, silent).outlook["unfamiliar"].all()
     hot, blind = {"sst": replace(sst, load=lambda ids: sst.load(ids) + 25)}, {"chl": ocean.timelines["chl"]}
     for timelines in (ocean.timelines | hot, blind):
-        strange = model.predict(replace(ocean, timelines=timelines), records[records.day < 0], summer)
+        strange = fishery.maps(model, issue, silent, replace(ocean, timelines=timelines)).outlook
         assert strange["unfamiliar"].all()
         assert ((strange["probability"] > 0) & (strange["probability"] < 1)).all()
 

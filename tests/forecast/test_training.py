@@ -9,7 +9,6 @@ from shoalcast.core.grid import Grid, wrap_longitude
 from shoalcast.core.ocean import Ocean, Rows
 from shoalcast.core.records import Hauls, Records
 from shoalcast.core.timeline import Timeline
-from shoalcast.forecast.backtest import backtest
 from shoalcast.forecast.target import Target
 from shoalcast.forecast.training import Options, train
 from shoalcast.models.scores import auc
@@ -23,9 +22,7 @@ def small(fishery):
 
 @pytest.fixture(scope="module")
 def tested(fishery, model):
-    return {
-        lead: backtest(model, fishery.ocean, fishery.records, fishery.until + 1, fishery.end, lead) for lead in (1, 5)
-    }
+    return {lead: fishery.backtest(model, fishery.records, fishery.until + 1, lead) for lead in (1, 5)}
 
 
 def test_the_model_comes_close_to_the_ocean_driven_truth(fishery, tested):
@@ -50,7 +47,7 @@ def test_the_model_beats_every_baseline_and_is_calibrated(tested, lead):
 def test_shuffled_labels_give_no_skill(fishery):
     records = replace(fishery.records, catch=np.random.default_rng(0).permutation(fishery.records.catch))[::2]
     model = train(fishery.ocean, records, Options(fishery.until, learner="lightgbm"))
-    scores = backtest(model, fishery.ocean, records, fishery.until + 1, fishery.end, 1).report["scores"]
+    scores = fishery.backtest(model, records, fishery.until + 1, 1).report["scores"]
     assert not model.card["beats_baselines"]
     assert abs(scores["auc"] - 0.5) < 0.05
     assert abs(scores["brier_skill"]) < 0.02
@@ -115,10 +112,16 @@ def test_a_users_own_variable_is_learned_across_the_date_line(kind):
 @pytest.mark.parametrize(
     ("spoil", "options", "message"),
     [
-        (lambda records: records[:60], {}, "Too few records to train on: 60"),
+        (lambda records: records[:19], {}, "Too few records to train on: 19"),
+        (lambda records: records[:60], {"recipe": "paper"}, "Too few records to train on: 60"),
+        (lambda records: records[:3], {"waiting": 30}, "30 wait to be pooled"),
         (lambda records: records[:0], {}, "Too few records to train on: 0"),
         (lambda records: replace(records, lat=records.lat - 30), {}, "300 lie on land or outside"),
-        (lambda records: replace(records, day=records.day[:1].repeat(300)), {}, "Too few fishing days"),
+        (
+            lambda records: replace(records, day=records.day[:1].repeat(300)),
+            {"recipe": "paper"},
+            "Too few fishing days",
+        ),
         (lambda records: replace(records, catch=records.catch * 0), {}, "Every catch is zero"),
         (lambda records: replace(records, catch=records.catch * 0 + 1), {}, "Too few low catches"),
         (lambda records: Records.in_bulk(Hauls(records.day - 2000, *list(vars(records).values())[1:6])), {}, "Ingest"),
@@ -138,11 +141,11 @@ def test_a_backtest_passes_off_nothing_from_training_as_a_test(fishery, small):
     until = int(small.day[200])
     model = train(fishery.ocean, small, Options(until, recipe="paper"))
     with pytest.raises(ShoalcastError, match="is no test"):
-        backtest(model, fishery.ocean, small, until, fishery.end, 1)
+        fishery.backtest(model, small, until, 1)
     with pytest.raises(ShoalcastError, match="No record"):
-        backtest(model, fishery.ocean, small, fishery.end, fishery.end, 1)
+        fishery.backtest(model, small, fishery.end, 1)
     outside = replace(small, lat=np.append(small.lat[:-1], 0))
-    result = backtest(model, fishery.ocean, outside, until + 1, fishery.end, 5)
+    result = fishery.backtest(model, outside, until + 1, 5)
     unscored = (result.records.day < until + 5) | (result.records.lat == 0)
     np.testing.assert_array_equal(np.isnan(result.probability), unscored)
 

@@ -27,7 +27,7 @@ from shoalcast.alerts.subscriptions import Interest
 from shoalcast.core.times import LEADS
 from shoalcast.db.schema import stored_version
 from shoalcast.db.tables import whole_schema
-from shoalcast.forecast import training
+from shoalcast.forecast.recipes.best import catches as memory
 from shoalcast.jobs.alerts.subscriptions import list_subscriptions, subscribe
 from shoalcast.jobs.fields.ingest import ingest
 from shoalcast.jobs.forecasts.cycle import run_cycle
@@ -73,7 +73,7 @@ def fill(project):
     add_hauls(project, replace(hauls[:2], lat=hauls.lat[:2] + 0.01), at(start), file="mistake")
     catches.undo_import(project, "fish", 3, at(start))
     # Fewer knots and trees than usual keep the dumps small.
-    with patch.object(training, "TERMS", [term._replace(knots=8) for term in training.TERMS]):
+    with patch.object(memory, "TERMS", [term._replace(knots=8) for term in memory.TERMS]):
         train_version(project, "fish", at(start), "ana", until=after(-12), learner="lightgbm")
     train_version(project, "fish", at(start), "ana", until=after(-12), recipe="paper", learner="lightgbm")
     tokens.grant(project, "ana", access.Role.MANAGER, ["fish"], "ana", at(start))

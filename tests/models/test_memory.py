@@ -9,7 +9,7 @@ from shoalcast.core.times import NEVER
 from shoalcast.models.memory import Memory, Scales, match_moments
 from shoalcast.models.memory_fit import fit_memory
 from shoalcast.models.memory_kernel import matern
-from shoalcast.models.memory_replay import Evidence, Replay
+from shoalcast.models.memory_replay import Replay, Schedule
 
 SCALES = Scales(np.array([0.4, 0.3]), np.array([[0.3, 0.3], [1.0, 1.0]]), np.array([1e-3, 0.1]), 0.3)
 KNOTS = np.random.default_rng(0).uniform(0, 4, (12, 2))
@@ -40,7 +40,7 @@ def test_on_its_knots_and_with_fine_grades_the_filter_is_the_exact_gaussian_proc
     days, points, grades = np.arange(40) // 4 * 3, KNOTS[random.integers(12, size=40)], random.integers(400, 600, 40)
     state = memory.blank()
     for day in np.unique(days):
-        state = memory.absorb(state, day, points[days == day], grades[days == day])
+        state = memory.absorb(state, days[days == day], points[days == day], grades[days == day])
 
     def covariance(ours, our_days):
         apart = np.linalg.norm((ours[:, None] - points)[..., None, :] * SCALES.sharpness, axis=-1)
@@ -52,6 +52,28 @@ def test_on_its_knots_and_with_fine_grades_the_filter_is_the_exact_gaussian_proc
     belief = belief_at(memory, state, 32, KNOTS)
     assert belief.terms.sum(axis=1) == pytest.approx(weights @ (edges[grades] + 0.005), abs=0.01)
     assert belief.variance == pytest.approx(SCALES.variance.sum() - (weights * cross).sum(axis=1), abs=0.01)
+
+
+def test_knots_follow_the_catches_to_new_water_within_their_room():
+    random, memory, room = np.random.default_rng(3), memory_with([-50, 0.0, 50]), np.array([12, 12])
+    fixed = following = memory.blank()
+    for day in range(30):
+        points = random.uniform(0, 2, (8, 2)) + np.array([40 + day, 0])
+        catches = np.full(8, day), points, np.ones(8, int)
+        fixed, following = memory.absorb(fixed, *catches), memory.absorb(following, *catches, room)
+        assert max(map(len, following.knots)) <= 13
+    assert belief_at(memory, fixed, 30, points).log_odds == pytest.approx(0, abs=0.01)
+    assert belief_at(memory, following, 30, points).log_odds.min() > 1.5
+
+
+def test_a_late_catch_counts_as_it_would_have_on_time():
+    memory, here, elsewhere = memory_with([-50, 0.0, 50]), KNOTS[:1], np.array([[90.0, 90.0]])
+    old, new = (np.array([0]), here, np.array([1])), (np.array([10]), elsewhere, np.array([0]))
+    on_time, late = (memory.absorb(memory.absorb(memory.blank(), *a), *b) for a, b in ((old, new), (new, old)))
+    assert belief_at(memory, late, 11, here).terms == pytest.approx(
+        belief_at(memory, on_time, 11, here).terms, abs=1e-6
+    )
+    assert belief_at(memory, late, 11, here).terms.min() > 0.05
 
 
 def test_with_no_catches_the_chance_is_the_priors():
@@ -67,16 +89,18 @@ def test_with_no_catches_the_chance_is_the_priors():
 def test_late_and_withdrawn_catches_leave_the_state_of_a_fresh_start(catches, issues):
     day, delay, life = np.array(sorted(catches), int).reshape(-1, 3).T
     memory, issues, place = memory_with([-50, 0.0, 50]), np.array(sorted(issues)), np.arange(len(day))
-    evidence = Evidence(day, day + delay, day + delay + life, KNOTS[place % 12] + 0.1, place % 2)
-    replay = Replay(memory, evidence, issues, memory.blank(), np.array([30]))
+    schedule = Schedule(day, day + delay, day + delay + life)
+
+    def learn(state, chosen, issue=None):
+        return memory.absorb(state, day[chosen], KNOTS[place[chosen] % 12] + 0.1, place[chosen] % 2)
 
     def afresh(issue, before):
-        state, known = memory.blank(), (evidence.known_from <= issue) & (issue < evidence.known_until) & (day < before)
+        state, known = memory.blank(), (schedule.known_from <= issue) & (issue < schedule.known_until) & (day < before)
         for each in np.unique(day[known]):
-            chosen = known & (day == each)
-            state = memory.absorb(state, each, evidence.points[chosen], evidence.grades[chosen])
+            state = learn(state, known & (day == each))
         return state
 
+    replay = Replay(learn, schedule, issues, memory.blank(), np.array([30]))
     for issue in [*issues[::10], issues[-1]]:
         np.testing.assert_array_equal(replay.on(issue).weights, afresh(issue, NEVER).weights)
     np.testing.assert_array_equal(replay.before(30).explained, afresh(issues[-1], 30).explained)
@@ -86,7 +110,7 @@ def test_fitting_finds_the_coordinate_that_matters():
     random = np.random.default_rng(2)
     points = random.uniform(0, 6, (800, 2))
     grades = np.digitize(np.sin(2 * points[:, 0]) + random.normal(0, 0.4, 800), [-0.5, 0, 0.5])
-    memory = fit_memory(SCALES, [40, 10], points, np.arange(800), grades, 2, seed=0)
+    memory = fit_memory(SCALES, [40, 10], points, np.arange(800), grades, 4, 2, seed=0)
     assert memory.scales.sharpness[0, 0] > 5 * memory.scales.sharpness[0, 1]
     assert memory.scales.variance[0] > 5 * memory.scales.variance[1]
 

@@ -1,4 +1,3 @@
-import re
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
@@ -7,13 +6,10 @@ import pytest
 import shapely
 
 from advised import NOW, SIGNED, TOMORROW, add_area, bare_project, issue
-from cases import TODAY, add_hauls, at, fleet_of, hauls_of, shoalcast
+from cases import TODAY, add_hauls, at, fleet_of, shoalcast
 from shoalcast.core.arrivals import Arrivals
 from shoalcast.core.errors import NotFoundError
 from shoalcast.core.field import Field, Period
-from shoalcast.core.grid import Grid
-from shoalcast.core.records import Records
-from shoalcast.core.times import day_number
 from shoalcast.grids.series import series_in_use
 from shoalcast.grids.store import store_fields
 from shoalcast.jobs.forecasts.cycle import run_cycle
@@ -22,10 +18,7 @@ from shoalcast.jobs.products import archive, maps
 from shoalcast.jobs.products.advice import Asked, grounds, point_outlook
 from shoalcast.jobs.products.folder import keep_current
 from shoalcast.jobs.products.rules import list_rules, set_suspended
-from shoalcast.observations.cells import comparable
-from shoalcast.products.forecasts import Forecast
 from shoalcast.products.reach import Boat
-from shoalcast.products.reasons import pooled_cells, reasons_at
 from shoalcast.products.runs import Kind
 
 FAMILIAR = TODAY - timedelta(15)
@@ -111,21 +104,6 @@ def test_a_boat_is_given_the_day_that_it_arrives(tmp_path):
     assert found(project, Boat(39.25, 149.25, range_nm=50))["message"] == "Nothing within reach."
 
 
-def test_catches_are_cited_only_where_three_vessels_pool():
-    rows = [
-        (TODAY - timedelta(2), lat, 0.2, 9, name)
-        for lat, names in ((0.2, "abc"), (0.7, ["a", "A", "07", "7", "", "n/a"]))
-        for name in names
-    ]
-    records = Records.in_bulk(hauls_of(*rows))
-    grid = Grid(0, 0, 0.5, 2, 1)
-    pooled = pooled_cells(grid, records, day_number(TODAY), comparable)
-    forecast = Forecast(1, grid, {"probability": np.ones((10, 2, 1))}, {}, {}, {}, pooled=pooled)
-    leads, cells = np.array([[0, 0], [0, 1]])
-    told = reasons_at(forecast, lambda _, leads, cells: {"catches": np.ones(len(cells))}, leads, cells, against=True)
-    assert told == [["good recent catches nearby"], []]
-
-
 def test_any_cells_reasons_are_worked_out_on_demand_from_what_the_run_saw(project):
     run_cycle(project, "fish", FAMILIAR, THEN)
     best = grounds(project, "fish", THEN, Asked())["grounds"][0]
@@ -134,7 +112,7 @@ def test_any_cells_reasons_are_worked_out_on_demand_from_what_the_run_saw(projec
         return point_outlook(project, "fish", best["lat"], best["lon"], THEN, Asked(), **asked)["days"][1]["reasons"]
 
     before = reasons(reasons=True)
-    in_favour = [words for words in before if not re.search("unfavourable|poor", words)]
+    in_favour = [words for words in before if not words.startswith("against: ")]
     assert in_favour and in_favour == best["reasons"][: len(in_favour)] and reasons() is None
     with project.db.write("region") as connection:
         series = series_in_use(connection, project.settings.fishery["fish"].region)["sst"]

@@ -1,14 +1,13 @@
-import math
-
 import numpy as np
 import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from shoalcast.core.grid import Grid
+from shoalcast.core.grid import Grid, distance_km
+from shoalcast.core.ranking import LEADING, MOST_GROUNDS, REACH_KM, SCOUTING, rank_cells
 from shoalcast.products.drawing.outlines import outlines_of
-from shoalcast.products.drawing.patches import MOST_GROUNDS, find_patches
+from shoalcast.products.drawing.patches import find_patches
 
 SEEDS = st.integers(0, 2**32)
 
@@ -29,25 +28,37 @@ def test_an_outline_is_valid_and_is_exactly_the_water_of_its_cells(seed, wetness
 
 
 @settings(max_examples=60, deadline=None, derandomize=True)
-@given(SEEDS, st.floats(0, 4), st.sampled_from([0.1, 0.5]))
-def test_patches_are_connected_ranked_and_share_out_the_best_tenth(seed, smoothing, resolution):
+@given(SEEDS, st.floats(0, 4), st.sampled_from([0.02, 0.1, 0.5]), st.floats(0, 1))
+def test_patches_are_connected_and_apart_and_the_proven_come_first(seed, smoothing, resolution, share_proven):
     random, grid = np.random.default_rng(seed), Grid(0, 50, resolution, 20, 30)
-    chances = ndimage.gaussian_filter(random.random((3, *grid.shape)), (0, smoothing, smoothing)).astype("f4")
-    chances[random.random(chances.shape) < 0.1] = chances[1] = np.nan
-    maps, cells, starts = find_patches(chances, grid)
+    priorities = ndimage.gaussian_filter(random.random((3, *grid.shape)), (0, smoothing, smoothing)).astype("f4")
+    priorities[random.random(priorities.shape) < 0.1] = priorities[1] = np.nan
+    proven = random.random(priorities.shape) < share_proven
+    maps, cells, starts = find_patches(priorities, proven, grid)
     assert set(maps) == {0, 2}
     for number in (0, 2):
         patches = [one for one, of in zip(np.split(cells, starts[1:-1]), maps, strict=True) if of == number]
-        chance = chances[number].ravel()
-        best = np.argsort(-chance, kind="stable")[: math.ceil(np.isfinite(chance).sum() / 10)]
-        assert len(patches) < MOST_GROUNDS and sorted(np.concatenate(patches)) == sorted(best)
-        tops = [chance[patch[0]] for patch in patches]
-        assert tops == sorted(tops, reverse=True) == [chance[patch].max() for patch in patches]
+        held, kinds = np.concatenate(patches), [bool(proven[number].ravel()[patch[0]]) for patch in patches]
+        assert len(set(held)) == len(held) and np.isfinite(priorities[number].ravel()[held]).all()
+        assert len(patches) <= MOST_GROUNDS and kinds == sorted(kinds, reverse=True)
+        assert kinds.count(False) <= max(SCOUTING, LEADING - kinds.count(True))
         assert {ndimage.label(np.isin(np.arange(grid.size), one).reshape(grid.shape))[1] for one in patches} == {1}
+        lat, lon = grid.centres(np.array([patch[0] for patch in patches]))
+        assert (distance_km(lat[:, None], lon[:, None], lat, lon) + 99 * np.eye(len(lat))).min() > 0.98 * REACH_KM
+
+
+def test_a_broad_bank_outranks_a_lone_spike_and_scouting_water_comes_last():
+    grid, priority = Grid(0, 0, 0.1, 30, 60), np.full((30, 60), 0.01)
+    priority[13:18, 8:13], priority[15, 30], priority[13:18, 48:53] = 1, 3, 9
+    peaks = rank_cells(grid, priority, np.indices(grid.shape)[1] < 40).peaks.tolist()
+    assert peaks[0] == 15 * 60 + 10
+    scouting = [peak for peak in peaks if peak % 60 >= 40]
+    assert peaks[-len(scouting) :] == scouting and priority.ravel()[scouting[0]] == 9
 
 
 def test_a_long_ridge_is_cut_into_places_within_thirty_miles_of_a_peak():
-    grid, chances = Grid(0, 0, 0.1, 10, 50), np.zeros((1, 10, 50), "f4")
-    chances[0, 5] = np.linspace(1, 0.5, 50)
-    _, cells, starts = find_patches(chances, grid)
-    assert len(starts) - 1 == 10 and np.diff(starts).max() <= 9 and sorted(cells) == list(range(250, 300))
+    grid, priorities = Grid(0, 0, 0.1, 10, 50), np.zeros((1, 10, 50), "f4")
+    priorities[0, 5] = np.linspace(1, 0.5, 50)
+    _, cells, starts = find_patches(priorities, priorities > 0, grid)
+    on_ridge = [patch for patch in np.split(cells, starts[1:-1]) if patch[0] // 50 == 5]
+    assert max(map(len, on_ridge)) <= 9 and sorted(np.concatenate(on_ridge)) == list(range(250, 300))

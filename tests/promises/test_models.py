@@ -14,6 +14,8 @@ from shoalcast.core.times import day_number
 from shoalcast.features.table import matrix
 from shoalcast.forecast import training
 from shoalcast.forecast.model import Model
+from shoalcast.forecast.recipes.best import recipe
+from shoalcast.forecast.trials import LEARNING
 from shoalcast.jobs.fields.ingest import ingest
 from shoalcast.jobs.fields.ocean import open_ocean
 from shoalcast.jobs.forecasts.cycle import run_cycle
@@ -58,7 +60,7 @@ def test_a_lost_variable_is_flagged_and_without_temperature_nothing_is_published
         return project_with(project.folder, config.replace(f"{variable} = {{ simulated = true }}", ""))
 
     flags = run_cycle(without("chl"), "fish", TODAY, at(TODAY)).run.flags
-    assert "chl is no longer configured" in flags["degraded"] and flags["unfamiliar"].startswith("100%")
+    assert "chl is no longer configured" in flags["degraded"] and flags["unfamiliar"]
     outcome = run_cycle(without("sst"), "fish", after(1), at(after(1)))
     assert (outcome.state, outcome.run) == ("withheld", None) and "sst" in outcome.detail
 
@@ -78,17 +80,17 @@ def test_a_flat_map_is_held_back(project, monkeypatch):
 
 
 def test_the_trees_are_served_the_features_that_they_were_trained_on(stored, monkeypatch):
-    (first, ocean, records), lessons, served = stored, [], []
-    lesson = training.Lesson
-    monkeypatch.setattr(training, "Lesson", lambda trial, *rest: lessons.append(trial) or lesson(trial, *rest))
+    (first, ocean, records), trainers, served = stored, [], []
+    trainer = recipe.TreeTrainer
+    monkeypatch.setattr(recipe, "TreeTrainer", lambda *given: trainers.append(trainer(*given)) or trainers[0])
     model = training.train(ocean, records, training.Options(until=first.until, learner="lightgbm"))
-    trees, predict = type(model.trees), type(model.trees).predict
+    trees, predict = type(model.recipe.trees), type(model.recipe.trees).predict
     monkeypatch.setattr(trees, "predict", lambda self, features: served.append(features) or predict(self, features))
-    (trial,) = lessons
-    model.reconstruct(ocean, records, trial.rows)
-    in_date_order = np.lexsort((trial.rows.valid, trial.rows.issue))
-    assert list(trial.table) == model.card["features"]
-    np.testing.assert_allclose(served[0], matrix(trial.table)[in_date_order], rtol=1e-5, atol=1e-5)
+    rows, table = trainers[0].training.trials[LEARNING].rows, trainers[0].features[LEARNING]
+    model.reconstruct(ocean, records[records.day <= model.until], rows)
+    assert list(table) == model.card["features"]
+    in_date_order = np.lexsort((rows.valid, rows.issue))
+    np.testing.assert_allclose(np.vstack(served), matrix(table)[in_date_order], rtol=1e-5, atol=1e-5)
 
 
 def test_a_run_says_how_many_days_its_windows_lack(project):

@@ -14,7 +14,7 @@ REACH_NM = 15
 """How far a boat works from a best point."""
 REACH_KM = REACH_NM * KM_PER_MILE
 _BEST_SHARE, _FAIR_SHARE = 0.1, 0.5
-_MOST_CANDIDATES = 20_000
+_MOST_CANDIDATES = 2000
 _SAMPLES = 4
 """Along a circle's radius, on a fine grid."""
 
@@ -43,12 +43,10 @@ def rank_cells(grid: Grid, priority: Floats, proven: Bools) -> Ranking:
     good, fair = (order[: math.ceil(share * len(order))] for share in (_BEST_SHARE, _FAIR_SHARE))
     cell_km = grid.resolution * KM_PER_DEGREE
     widths, apart = cell_km * np.cos(np.radians(grid.lats)), spacing_km(grid)
-    peaks = _covering(weight, fair[proven[fair]][:_MOST_CANDIDATES], LEADING, widths, cell_km)
+    peaks = _covering(np.empty(0, np.int64), fair[proven[fair]][:_MOST_CANDIDATES], weight, widths, cell_km)
     peaks = _spaced(peaks, good[proven[good]], MOST_GROUNDS - SCOUTING, grid.columns, widths, cell_km, apart)
-    # Where little is proven, the leading places are filled first.
-    peaks = np.append(
-        peaks, _covering(weight, fair[~proven[fair]][:_MOST_CANDIDATES], LEADING - len(peaks), widths, cell_km)
-    )
+    # Where little is proven, scouting grounds fill the leading places.
+    peaks = _covering(peaks, fair[~proven[fair]][:_MOST_CANDIDATES], weight, widths, cell_km)
     most = proven[peaks].sum() + SCOUTING
     return Ranking(_spaced(peaks, fair[~proven[fair]], most, grid.columns, widths, cell_km, apart), good)
 
@@ -61,21 +59,22 @@ def km_between(cell: int, other: int, columns: int, widths: Floats, height: floa
 
 
 @compiled
-def _covering(weight: Floats, candidates: Ints, count: int, widths: Floats, height: float) -> Ints:
-    """Up to `count` candidates, each the centre of the circle with most weight left in it. Uses that weight up."""
-    columns, peaks = len(weight) // len(widths), np.empty(max(count, 0), np.int64)
-    scores = np.zeros(len(candidates))
-    for rank in range(count):
-        for place, cell in enumerate(candidates):
-            km = km_between(cell, peaks[rank - 1], columns, widths, height) if rank else np.inf
-            if km < REACH_KM or scores[place] < 0:
-                scores[place] = -1
-            elif not rank or km < 2 * (REACH_KM + height):
-                scores[place] = _circle(weight, cell, widths, height, False)
-        if not len(scores) or scores.max() < 0:
-            return peaks[:rank]
-        peaks[rank] = candidates[scores.argmax()]
-        _circle(weight, peaks[rank], widths, height, True)
+def _covering(peaks: Ints, candidates: Ints, weight: Floats, widths: Floats, height: float) -> Ints:
+    """The peaks, made up to `LEADING` by the centres of the circles with most weight left in them. Uses that up."""
+    columns = len(weight) // len(widths)
+    while len(peaks) < LEADING:
+        best, most = -1, -1.0
+        for cell in candidates:
+            for peak in peaks:
+                if km_between(cell, peak, columns, widths, height) < REACH_KM:
+                    break
+            else:
+                if (covered := _circle(weight, cell, widths, height, False)) > most:
+                    best, most = cell, covered
+        if best < 0:
+            break
+        _circle(weight, best, widths, height, True)
+        peaks = np.append(peaks, best)
     return peaks
 
 

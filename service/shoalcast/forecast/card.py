@@ -14,9 +14,8 @@ from shoalcast.forecast.inputs import Inputs
 from shoalcast.forecast.presence import HABITS, Fleet
 from shoalcast.forecast.recipes.protocol import TrainingSet
 from shoalcast.forecast.target import Target
-from shoalcast.forecast.trials import LEARNING, SILENCE, SILENT_DAYS, Key
+from shoalcast.forecast.trials import LEARNING, NO_OCEAN, SILENCE, SILENT_DAYS, Key
 from shoalcast.models.scores import SUMMARY, Scores, summary
-from shoalcast.models.worth import Worth
 
 _STANDARD_ERRORS = 1.645
 _WEEK = 7
@@ -70,20 +69,14 @@ class ForwardScores:
             "skill_lost": {
                 "silent_days": SILENT_DAYS,
                 "without_logbooks": self._loss(SILENCE),
+                "without_ocean": self.ocean_skill(),
                 "without": {key[1]: self._loss(key) for key in trials if key[0] == "without"},
             },
         }
 
-    def sure_gain(self) -> float:
-        """What tomorrow's forecast added to the catch rate, as a share: the lower end of its interval, or nothing."""
-        training, key = self._training, ("lead", 1)
-        if not len(chosen := training.trials[key].examples):
-            return 0.0
-        amounts = training.basis.target.amounts(training.examples.records[chosen])
-        span = Worth(self._days[chosen], amounts, self._high[chosen]).of(self._forecasts[key], None)["intervals"][
-            "gain"
-        ]
-        return max(span[0] - 1, 0.0) if span else 0.0
+    def ocean_skill(self) -> float:
+        """The Brier skill that tomorrow's forecast owes to the changing variables."""
+        return self._loss(NO_OCEAN)
 
     def _beaten(self) -> list[str]:
         """None counts unless the model is clearly better than the base rate: noise can beat a noisier baseline."""

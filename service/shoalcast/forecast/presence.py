@@ -38,9 +38,12 @@ _LIVES = np.array([habit.days for habit in HABITS])
 _SEASON_DAYS, _EARLIER_DAYS = 45, 180
 _SCHOOL_KM, _COURSE_DAYS = 80, 4
 """A school is the hauls within about this distance, and it holds its course for about this long."""
-_MOST_DAYS_FITTED = 80
-_EVEN_GAIN = 0.17
-"""The forecast's gain at which the fleet's choice and the forecast count alike."""
+_MOST_DAYS_FITTED, _IMAGINED = 80, 3
+_MOST_WEIGHT = 0.6
+_RETURNING_SHARES = (0.2, 0.4)
+"""Of hauls that go back to recent ones: a survey's is below the first, and a fleet's above the second."""
+_OCEAN_SKILLS = (0.005, 0.02)
+"""Owed to the ocean: below the first it says nothing of where the fish are, and above the second enough."""
 
 
 @dataclass(frozen=True)
@@ -55,12 +58,8 @@ class Fleet:
         return cls(np.eye(len(HABITS))[-1], 0.0)
 
     @classmethod
-    def fit(cls, hauls: HaulIndex, sea_cells: int, gain: float) -> Self:
-        """`gain` is what the forecast is known to add to a day's catch rate, as a share.
-
-        The fleet's choice counts if it is a choice: a survey never comes back. And it counts as far as the fleet leaves
-        nothing to gain: one that finds the fish catches much the same wherever it sets.
-        """
+    def fit(cls, hauls: HaulIndex, sea_cells: int, ocean_skill: float) -> Self:
+        """The fleet's choice counts if it is a choice, and as far as the ocean cannot tell us the same."""
         current = np.flatnonzero(hauls.records.known_until > hauls.records.known_from.max())
         days = np.unique(hauls.records.day[current])
         densities, freshness, counts = [], [], []
@@ -72,8 +71,9 @@ class Fleet:
             # A day's hauls go together, so many count for less than their number.
             counts.append(np.full(len(places), len(places) ** -0.5))
         habits = _likeliest_shares(*map(np.concatenate, (densities, freshness, counts)))
-        returning = _share_returning(hauls, current)
-        return cls(habits, round(float(np.interp(returning, [0.2, 0.4], [0, 1]) / (1 + (gain / _EVEN_GAIN) ** 4)), 2))
+        chooses = np.interp(_share_returning(hauls, current), _RETURNING_SHARES, [0, 1])
+        knows_better = np.interp(ocean_skill, _OCEAN_SKILLS, [1, 0])
+        return cls(habits, round(float(_MOST_WEIGHT * chooses * knows_better), 2))
 
     def presence(self, hauls: HaulIndex, issue: int, days: Ints, places: Floats, sea_cells: int) -> Floats:
         """The density of hauls to come, over that of hauls spread evenly. Shaped (days, places)."""
@@ -123,13 +123,13 @@ def _velocities(places: Floats, days: Ints, weights: Floats) -> Floats:
 
 
 def _likeliest_shares(densities: Floats, freshness: Floats, counts: Floats) -> Floats:
-    """By expectation and maximisation, with one imagined haul of each habit."""
+    """By expectation and maximisation, with a few imagined hauls of each habit."""
     shares = np.full(len(HABITS), 1 / len(HABITS))
     for _ in range(40):
         offered = shares * freshness
         taken = offered * densities
-        expected, found = (counts @ (each / each.sum(axis=1, keepdims=True)) + 1 for each in (offered, taken))
-        shares = shares * found / expected
+        expected, found = (counts @ (each / each.sum(axis=1, keepdims=True)) for each in (offered, taken))
+        shares = (found + _IMAGINED) / (expected / shares + _IMAGINED * len(HABITS))
         shares /= shares.sum()
     return shares
 

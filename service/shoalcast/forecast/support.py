@@ -15,7 +15,7 @@ RECENT_DAYS = 14
 _USUAL_KM, _USUAL_REACH_KM, _USUAL_DAYS = 30, 60, 30
 _LEAST_SUPPORT = 0.25
 """In hauls made in the cell itself, on the same day of the year."""
-_PROVEN_KM, _PROVEN_DAYS, _PROVEN_SEASON_DAYS, _EARLIER_DAYS = 20 * KM_PER_MILE, 30, 21, 180
+_PROVEN_KM, _PROVEN_DAYS, _PROVEN_SEASON_DAYS, _EARLIER_DAYS = 20 * KM_PER_MILE, 30, 30, 180
 _FAMILIAR_KM, _FAMILIAR_DAYS = 40, 15
 
 
@@ -68,7 +68,9 @@ class Support:
         return chosen, days_apart_in_year(self._hauls.records.day[chosen, None], self._days)
 
     def _borne_out(self, chosen: Ints, weights: Floats | Bools) -> Bools:
-        hauls, highs = self._counts(chosen, weights * 1.0, math.inf, _PROVEN_KM)
+        # Hauls are counted at their cells' centres, which on a coarse grid are far apart.
+        reach = _PROVEN_KM + 2.5 * self._hauls.grid.blur_km
+        hauls, highs = self._counts(chosen, weights * 1.0, math.inf, reach)
         overall = (self._hauls.high[chosen] * 1.0) @ weights / weights.sum(axis=0).clip(1)
         return (highs > 0.5) & (highs >= hauls * overall[:, None] / 2)
 

@@ -89,7 +89,7 @@ def train(ocean: Ocean, records: Records, options: Options) -> Model:
     )
     fit = recipe.fit(training)
     scores = ForwardScores(training, history, fit.forecasts)
-    fleet = Fleet.fit(hauls, int(sea.sum()), scores.sure_gain())
+    fleet = Fleet.fit(hauls, int(sea.sum()), scores.ocean_skill())
     card = {
         "recipe": options.recipe,
         **fit.card,

@@ -20,6 +20,7 @@ _MOST_PROBES = 3000
 
 Key = tuple[str, int | str]
 LEARNING: Key = ("learning", "")
+NO_OCEAN: Key = ("no ocean", "")
 SILENCE: Key = ("silence", SILENT_DAYS)
 
 
@@ -37,7 +38,7 @@ def is_upper_bound(basis: Basis, ocean: Ocean) -> bool:
 
 
 def card_trials(basis: Basis, ocean: Ocean, examples: Examples, tested: Ints, seed: int) -> dict[Key, Trial]:
-    """Each lead, each lead under persistence, each variable missing, and silent logbooks, on a sample of whole days."""
+    """Each lead, each lead under persistence, variables missing, and silent logbooks, on a sample of whole days."""
     days = examples.records.day[tested]
     dates = np.random.default_rng(seed).permutation(np.unique(days))
     chosen = tested[np.isin(days, dates[: max(1, len(dates) * _MOST_PROBES // max(1, len(tested)))])]
@@ -52,9 +53,12 @@ def card_trials(basis: Basis, ocean: Ocean, examples: Examples, tested: Ints, se
     if is_upper_bound(basis, ocean):
         persisted = _read_leads(basis, ocean.as_known(), sample)
         trials |= {("persistence", lead): trial(lead, raw) for lead, raw in enumerate(persisted)}
-    for lost in dict.fromkeys(subjects_of(basis.inputs.changing).values()):
-        gaps = {name: np.full(len(sample), np.nan) for name in leads[1] if subject(name) == lost}
-        trials["without", lost] = trial(1, leads[1] | gaps)
+    changing = list(dict.fromkeys(subjects_of(basis.inputs.changing).values()))
+    losses: dict[Key, list[str]] = {("without", name): [name] for name in changing}
+    for key, lost in (losses | {NO_OCEAN: changing}).items():
+        trials[key] = trial(
+            1, leads[1] | {name: np.full(len(sample), np.nan) for name in leads[1] if subject(name) in lost}
+        )
     return trials | {SILENCE: replace(trials["lead", 1], rows=sample.at_lead(1 + SILENT_DAYS))}
 
 

@@ -9,7 +9,9 @@ from pathlib import Path
 from shoalcast import registry
 from shoalcast.access import Role
 from shoalcast.config.presets import preset_text
+from shoalcast.core.arrivals import Arrivals
 from shoalcast.core.errors import NotFoundError, ShoalcastError
+from shoalcast.core.times import to_date
 from shoalcast.jobs.fields.ingest import ingest
 from shoalcast.jobs.forecasts.cycle import run_cycle
 from shoalcast.jobs.forecasts.hindcast import hindcast
@@ -19,14 +21,14 @@ from shoalcast.jobs.operations import tokens
 from shoalcast.jobs.products.archive import list_runs
 from shoalcast.jobs.products.rules import Signature, import_areas, list_rules
 from shoalcast.jobs.project import Project, fishery_lock
-from shoalcast.observations.store import Delivery, newest_import, store_hauls
-from shoalcast.products import ledger
+from shoalcast.observations.store import Delivery, read_records, store_hauls
 from shoalcast.sources.simulated.fleet import simulate_fleet
 from shoalcast.sources.simulated.ocean import SimulatedOcean
 
 REGION, FISHERY = "pacific", "mackerel"
-ARCHIVE_DAYS = 14
-_FLEET_DAYS, _RECORDS = 730, 8000
+_FLEET_DAYS, _HAULS_A_DAY = 730, 11
+_RECORD_DAYS, _DAILY_DAYS, _EVERY_DAYS = 140, 7, 5
+"""The track record spans months, so that it means something. To be quick, only its last week has a run every day."""
 _NAME = "demo"
 _CLOSURE = [(147.6, 41.6), (149.4, 41.6), (149.4, 42.9), (148.2, 42.9), (147.6, 42.3), (147.6, 41.6)]
 
@@ -53,15 +55,18 @@ def build_demo(project: Project, now: datetime) -> Iterator[str]:
             raise ShoalcastError(outcome.problems[0])
     yield "Simulating the fleet"
     with project.db.write(fishery_lock(FISHERY)) as connection:
-        if newest_import(connection, FISHERY) is None:
+        logged = read_records(connection, FISHERY).day
+        start = to_date(logged.max() + 1) if len(logged) else first
+        if start < today:
             grid, season = project.settings.region_of(FISHERY).grid, project.settings.fishery[FISHERY].season
-            fleet = simulate_fleet(SimulatedOcean(), grid, first, today - timedelta(1), records=_RECORDS, season=season)
-            arrivals = ledger.arrivals(connection, [FISHERY], today)
-            store_hauls(connection, FISHERY, fleet.hauls, Delivery("simulated fleet", "", {}), 1, arrivals, now)
+            hauls = _HAULS_A_DAY * (today - start).days
+            fleet = simulate_fleet(SimulatedOcean(), grid, start, today - timedelta(1), records=hauls, season=season)
+            delivery, arrivals = Delivery("simulated fleet", str(today), {}), Arrivals(today)
+            store_hauls(connection, FISHERY, fleet.hauls, delivery, 1, arrivals, now)
         trained = registry.champion(connection, FISHERY)
     if not trained:
         yield "Training"
-        train_version(project, FISHERY, now, _NAME, until=today - timedelta(ARCHIVE_DAYS))
+        train_version(project, FISHERY, now, _NAME, until=today - timedelta(_RECORD_DAYS))
     yield "Forecasting"
     _close_a_box(project, now)
     _fill_archive(project, now)
@@ -79,10 +84,11 @@ def _close_a_box(project: Project, now: datetime) -> None:
 
 
 def _fill_archive(project: Project, now: datetime) -> None:
-    """Hindcasts, for those of the last days that have no run."""
-    held = {run["issue_date"] for run in list_runs(project, FISHERY, limit=ARCHIVE_DAYS + 1)["runs"]}
-    days = (now.date() - timedelta(back) for back in range(ARCHIVE_DAYS, 0, -1))
-    list(hindcast(project, FISHERY, [day for day in days if day not in held], now))
+    """Hindcasts, where there is no run yet."""
+    held = {run["issue_date"] for run in list_runs(project, FISHERY, limit=_RECORD_DAYS + 1)["runs"]}
+    days = [now.date() - timedelta(back) for back in range(_RECORD_DAYS, 0, -1)]
+    wanted = {*days[-_DAILY_DAYS:], *(day for day in days if day.toordinal() % _EVERY_DAYS == 0)}
+    list(hindcast(project, FISHERY, sorted(wanted - held), now))
 
 
 def demo_token(project: Project, now: datetime) -> str:
