@@ -13,7 +13,6 @@ from shoalcast.core.records import Records
 from shoalcast.forecast import inputs
 from shoalcast.forecast.model import Model
 from shoalcast.models.memory import Memory
-from shoalcast.models.stacking import log_odds
 
 JULY = 200
 """Days after the cut-off."""
@@ -144,11 +143,18 @@ def test_a_stored_model_forecasts_the_same(fishery, model, tmp_path, absorbed):
         Model.from_arrays(model.card, {})
 
 
-def test_reasons_add_up_to_the_log_odds(fishery, model):
-    probability, reasons = fishery.explained(model, fishery.records, fishery.until + JULY)
-    assert reasons.keys() == {"sst", "chl", "sla", "currents", "place", "season", "catches"}
-    assert np.ptp(log_odds(probability) - sum(reasons.values())) < 1e-4
-    assert reasons["sst"].std() > 3 * reasons["currents"].std()
+def test_reasons_name_the_variable_that_matters_and_put_recent_catches_down_to_them(fishery, model):
+    issue, records = fishery.until + JULY, fishery.records
+    yesterday = records.day == issue - 1
+    fished = model.grid.locate(records.lat[yesterday], records.lon[yesterday])
+    poor, rich = (
+        fishery.explained(model, replace(records, catch=np.where(yesterday, kg, records.catch)), issue)[1]
+        for kg in (0, 1e6)
+    )
+    assert rich.keys() == {"sst", "chl", "sla", "currents", "place", "season", "catches"}
+    assert rich["sst"].std() > 3 * rich["currents"].std()
+    moved = {name: (rich[name] - poor[name])[fished].mean() for name in rich}
+    assert moved["catches"] > 0.7 * sum(moved.values()) > 0.7
 
 
 def test_a_late_record_is_learned_without_going_back(fishery, model, absorbed):

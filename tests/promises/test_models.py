@@ -82,15 +82,15 @@ def test_a_flat_map_is_held_back(project, monkeypatch):
 def test_the_trees_are_served_the_features_that_they_were_trained_on(stored, monkeypatch):
     (first, ocean, records), trainers, served = stored, [], []
     trainer = recipe.TreeTrainer
-    monkeypatch.setattr(recipe, "TreeTrainer", lambda *given: trainers.append(trainer(*given)) or trainers[0])
+    monkeypatch.setattr(recipe, "TreeTrainer", lambda *given: trainers.append(trainer(*given)) or trainers[-1])
     model = training.train(ocean, records, training.Options(until=first.until, learner="lightgbm"))
-    trees, predict = type(model.recipe.trees), type(model.recipe.trees).predict
+    trees, predict = type(model.recipe.woods.trees), type(model.recipe.woods.trees).predict
     monkeypatch.setattr(trees, "predict", lambda self, features: served.append(features) or predict(self, features))
     rows, table = trainers[0].training.trials[LEARNING].rows, trainers[0].features[LEARNING]
     model.reconstruct(ocean, records[records.day <= model.until], rows)
     assert list(table) == model.card["features"]
     in_date_order = np.lexsort((rows.valid, rows.issue))
-    np.testing.assert_allclose(np.vstack(served), matrix(table)[in_date_order], rtol=1e-5, atol=1e-5)
+    np.testing.assert_allclose(np.vstack(served[::2]), matrix(table)[in_date_order], rtol=1e-5, atol=1e-5)
 
 
 def test_a_run_says_how_many_days_its_windows_lack(project):

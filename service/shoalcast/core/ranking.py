@@ -65,16 +65,14 @@ def _covering(peaks: Ints, candidates: Ints, weight: Floats, widths: Floats, hei
     while len(peaks) < LEADING:
         best, most = -1, -1.0
         for cell in candidates:
-            for peak in peaks:
-                if km_between(cell, peak, columns, widths, height) < REACH_KM:
-                    break
-            else:
-                if (covered := _circle(weight, cell, widths, height, False)) > most:
+            if _is_clear(cell, peaks, REACH_KM, columns, widths, height):
+                covered = _circle(weight, cell, widths, height, False)
+                if covered > most:
                     best, most = cell, covered
         if best < 0:
             break
         _circle(weight, best, widths, height, True)
-        peaks = np.append(peaks, best)
+        peaks = np.append(peaks, np.full(1, best))
     return peaks
 
 
@@ -103,14 +101,15 @@ def _spaced(
     peaks: Ints, candidates: Ints, most: int, columns: int, widths: Floats, height: float, apart: float
 ) -> Ints:
     """The peaks, and then each candidate in turn that is clear of all before it, up to `most` in all."""
-    found, count = np.empty(max(most, len(peaks)), np.int64), len(peaks)
-    found[:count] = peaks
     for cell in candidates:
-        if count >= most:
-            break
-        for peak in found[:count]:
-            if km_between(cell, peak, columns, widths, height) <= apart:
-                break
-        else:
-            found[count], count = cell, count + 1
-    return found[:count]
+        if len(peaks) < most and _is_clear(cell, peaks, apart, columns, widths, height):
+            peaks = np.append(peaks, np.full(1, cell))
+    return peaks
+
+
+@compiled
+def _is_clear(cell: int, peaks: Ints, km: float, columns: int, widths: Floats, height: float) -> bool:
+    for peak in peaks:  # noqa: SIM110  Numba compiles no generator.
+        if km_between(cell, peak, columns, widths, height) <= km:
+            return False
+    return True

@@ -89,6 +89,12 @@ class Memory:
         terms = zip(np.split(points, starts[1:-1]), self.scales.sharpness, self.scales.variance, strict=True)
         return tuple(Knots(*term) for term in terms)
 
+    @cached_property
+    def grade_scores(self) -> Floats:
+        """The mean latent value of each grade."""
+        density, below = np.exp(-(self.edges**2) / 2) / math.sqrt(2 * math.pi), _normal_cdf(self.edges)
+        return -np.diff(density) / np.diff(below)
+
     def blank(self) -> State:
         count = len(self.first_knots)
         return State(-NEVER, self.knots_at(self.first_knots, self.starts), np.zeros(count), np.zeros((count, count)))

@@ -23,7 +23,7 @@ class WeightPrior:
     """The inverse of the weights' covariance, before any record."""
     never_negative: Bools
 
-    def improve(self, weights: Floats, terms: Floats, centre: float, high: Bools, counts: Floats) -> Floats:
+    def improve(self, weights: Floats, terms: Floats, centre: Floats | float, high: Bools, counts: Floats) -> Floats:
         """One Newton step towards the likeliest weights of `terms`, whose sum is the log-odds less `centre`."""
         chance = chance_of(centre + terms @ weights)
         curvature = (terms.T * (counts * chance * (1 - chance))) @ terms + self.stiffness

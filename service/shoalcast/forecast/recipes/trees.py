@@ -30,8 +30,6 @@ class TreeTrainer:
     """Of each trial."""
     settings: Callable[[str, int], dict[str, Any]]
     """For a learner and a number of records."""
-    forecast: Callable[[Key, Floats], Floats] = lambda trial, chance: chance
-    """What the recipe makes of the trees' chances in a trial."""
 
     def best_of(self, learners: Sequence[str]) -> Grown:
         """The learner with the lowest Brier score on the folds, or the first if there are none."""
@@ -59,7 +57,7 @@ class TreeTrainer:
         for (_, test), trees in zip(self.training.folds, grown, strict=True):
             chosen = np.isin(examples, test)
             chance[chosen] = trees.predict(features[chosen])
-        return self.forecast(key, chance)
+        return chance
 
 
 def pushes_of_trees(trees: Predictor, table: Table, normals: Normals) -> Table:

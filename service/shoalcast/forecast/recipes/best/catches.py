@@ -20,6 +20,7 @@ from shoalcast.models.memory import Belief, Memory, Scales, State
 from shoalcast.models.memory_fit import fit_memory
 
 CATCHES = "catches"
+LOG_ODDS_PER_PROBIT = 1.7
 _SETTLING_DAYS = 7
 _ROWS_AT_ONCE = 256
 
@@ -63,6 +64,11 @@ class CatchMemory:
         firsts = range(0, count, _ROWS_AT_ONCE)
         in_parallel(partial(fill, firsts), len(firsts), least=2)
         return belief
+
+    @property
+    def sizes(self) -> Floats:
+        """For each grade of catch, about how far it raises the log-odds of a high one."""
+        return LOG_ODDS_PER_PROBIT * self.memory.grade_scores
 
     def card(self) -> dict[str, Any]:
         """Each term's fitted variance and scales. Conditions' scales are in standard deviations."""

@@ -37,6 +37,7 @@ TERMS = (
     Term("days", 250, 0.08, 5, 50, 0.7, np.inf, np.inf),
     Term("area", 30, 0.08, 40, 200, 3, np.inf, np.inf),
     Term("fleet", 2, 0.03, 3, 3000, np.inf, np.inf, np.inf),
+    Term("spot", 120, 0.06, 30, 10, 1, np.inf, np.inf),
 )
 """Stored models count on this order."""
 WATER, FIRST_PASSING = 0, 2

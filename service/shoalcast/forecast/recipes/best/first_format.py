@@ -14,9 +14,10 @@ from shoalcast.features.table import Table, matrix, rows_of
 from shoalcast.forecast.basis import Basis
 from shoalcast.forecast.packing import Arrays, StoredNames
 from shoalcast.forecast.recipes.best.catches import MEMORY_NAMES, CatchMemory, catch_features, uncertainty_of
-from shoalcast.forecast.recipes.best.reasons import pushes
+from shoalcast.forecast.recipes.best.reasons import pushes_of_memory, summed_pushes
 from shoalcast.forecast.recipes.best.walk import MemoryWalk
 from shoalcast.forecast.recipes.protocol import Question
+from shoalcast.forecast.recipes.trees import pushes_of_trees
 from shoalcast.models.learners import Predictor
 from shoalcast.models.memory import Mean, State
 from shoalcast.models.stacking import chance_of, log_odds
@@ -51,8 +52,12 @@ class FirstBest:
         return FirstWalk(self, question)
 
     def explain(self, basis: Basis, ocean: Ocean, rows: Rows, features: Table, said: Outlook, notes: Floats) -> Table:
-        mean, shares = Mean(int(notes[0]), self.catches.memory.blank().knots, notes[1:]), self.blend.shares(rows)
-        return pushes(self.catches, mean, self.trees, shares, self.blend.centre, basis, ocean, rows, features, said)
+        mean = Mean(int(notes[0]), self.catches.memory.blank().knots, notes[1:])
+        belief, by_memory = pushes_of_memory(self.catches, mean, self.blend.centre, ocean, rows, features, said)
+        by_trees = pushes_of_trees(self.trees, features | catch_features(belief), basis.normals)
+        return summed_pushes(
+            list(zip(self.blend.shares(rows), (by_trees, by_memory), strict=True)), self.blend.centre, said
+        )
 
 
 _NAMES = StoredNames(MEMORY_NAMES | {FirstBest: "catches trees blend", Blend: "centre weights"})

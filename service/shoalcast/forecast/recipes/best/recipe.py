@@ -16,12 +16,21 @@ from shoalcast.forecast.expected import expected_catch
 from shoalcast.forecast.packing import Arrays, StoredNames
 from shoalcast.forecast.recipes.best.catches import MEMORY_NAMES, CatchMemory, catch_features, uncertainty_of
 from shoalcast.forecast.recipes.best.coordinates import TERMS, Areas
-from shoalcast.forecast.recipes.best.experts import EXPERTS, MEMORY, TREES, WINDOW_DAYS, Opinions, Standings, opinions
-from shoalcast.forecast.recipes.best.reasons import pushes
+from shoalcast.forecast.recipes.best.experts import (
+    EXPERTS,
+    MEMORY,
+    WINDOW_DAYS,
+    WOODS,
+    Opinions,
+    Standings,
+    first_shares,
+    opinions,
+)
+from shoalcast.forecast.recipes.best.reasons import pushes_of_memory, summed_pushes
 from shoalcast.forecast.recipes.best.walk import MemoryWalk
 from shoalcast.forecast.recipes.protocol import Fit, Question, TrainingSet
-from shoalcast.forecast.recipes.trees import TreeTrainer
-from shoalcast.forecast.trials import Key, joined
+from shoalcast.forecast.recipes.trees import TreeTrainer, pushes_of_trees
+from shoalcast.forecast.trials import LEARNING, joined
 from shoalcast.models.learners import Predictor
 from shoalcast.models.memory import Belief, Mean, State
 from shoalcast.models.stacking import chance_of, log_odds
@@ -43,11 +52,31 @@ class Settled:
 
 
 @dataclass(frozen=True)
+class Woods:
+    trees: Predictor
+    """Boosted, and told what the memory thinks."""
+    forest: Predictor
+    """Of extra-trees, which see only the water and so make other mistakes."""
+    shares: Floats
+    """Of each, as the forward folds found. Their weights in the standings multiply these."""
+
+    def terms(self, said: Opinions, features: Table, belief: Belief) -> Floats:
+        terms, of_trees = said.terms.copy(), self.trees.predict(matrix(features | catch_features(belief)))
+        terms[:, WOODS] = self.shares * said.departures(of_trees, self.forest.predict(matrix(features)))
+        return terms
+
+    def weights(self, standings: Standings) -> Floats:
+        weights = standings.weights.copy()
+        weights[WOODS] *= self.shares
+        return weights
+
+
+@dataclass(frozen=True)
 class Best:
     FORMAT: ClassVar[int] = 2
     AS_PUBLISHED: ClassVar[bool] = False
     settled: Settled
-    trees: Predictor
+    woods: Woods
     carried_key: str
     carried: Arrays
     """A checkpoint from the training cut-off, if the logbook was long enough for one."""
@@ -61,20 +90,23 @@ class Best:
         question = Question(training.basis, training.ocean, training.hauls, np.append(rows.issue, training.until))
         walk = LiveWalk(settled, None, question, {})
         belief, said, weights = walk.consult(rows, table)
-        features = {key: rows_of(table | catch_features(belief), part) for key, part in parts.items()}
-
-        def forecast(key: Key, of_trees: Floats) -> Floats:
-            terms = Opinions(*(each[parts[key]] for each in said)).with_trees(of_trees)
-            return chance_of(centre + (terms * weights[parts[key]]).sum(axis=1))
-
-        trainer = TreeTrainer(training, features, _tree_settings, forecast)
-        trees, forecasts, card = trainer.best_of([training.learner] if training.learner else BOOSTERS)
-        final = walk.on(training.until).standings.weights.round(3).tolist()
-        card |= {
-            "memory": settled.catches.card(),
-            "experts": {one.name: w for one, w in zip(EXPERTS, final, strict=True)},
-        }
-        return Fit(cls(settled, trees, *next(iter(walk.checkpoints(1).items()), ("", {}))), forecasts, card)
+        told = {key: rows_of(table | catch_features(belief), part) for key, part in parts.items()}
+        trees = TreeTrainer(training, told, _tree_settings).best_of(
+            [training.learner] if training.learner else BOOSTERS
+        )
+        plain = {key: trial.table for key, trial in training.trials.items()}
+        forest = TreeTrainer(training, plain, _forest_settings).best_of(["extra_trees"])
+        chances = (np.concatenate(list(grown.forecasts.values())) for grown in (trees, forest))
+        of_woods, of_others = said.departures(*chances), centre + (said.terms * weights).sum(axis=1)
+        shares = first_shares(of_woods[parts[LEARNING]], of_others[parts[LEARNING]], training.high)
+        woods, forecasts = Woods(trees.trees, forest.trees, shares), chance_of(of_others + of_woods @ shares)
+        final = woods.weights(walk.on(training.until).standings).round(3).tolist()
+        experts = {expert.name: weight for expert, weight in zip(EXPERTS, final, strict=True)}
+        return Fit(
+            cls(settled, woods, *next(iter(walk.checkpoints(1).items()), ("", {}))),
+            {key: forecasts[part] for key, part in parts.items()},
+            trees.card | {"memory": settled.catches.card(), "experts": experts},
+        )
 
     @classmethod
     def load(cls, arrays: Mapping[str, np.ndarray]) -> Self:
@@ -84,20 +116,24 @@ class Best:
         return _NAMES.pack(self, "")
 
     def start(self, question: Question) -> "LiveWalk":
-        return LiveWalk(self.settled, self.trees, question, {self.carried_key: self.carried} if self.carried else {})
+        return LiveWalk(self.settled, self.woods, question, {self.carried_key: self.carried} if self.carried else {})
 
     def explain(self, basis: Basis, ocean: Ocean, rows: Rows, features: Table, said: Outlook, notes: Floats) -> Table:
-        catches, terms = self.settled.catches, len(self.settled.room)
-        (day, of_memory, of_trees), starts, rest = notes[:3], notes[3 : 4 + terms].astype(int), notes[4 + terms :]
-        knots = catches.memory.knots_at(rest[starts[-1] :].reshape(starts[-1], -1), starts)
-        mean, shares = Mean(int(day), knots, rest[: starts[-1]]), (of_trees, of_memory - of_trees)
-        return pushes(catches, mean, self.trees, shares, self.settled.centre, basis, ocean, rows, features, said)
+        catches, (day, of_memory, of_trees, of_forest) = self.settled.catches, notes[:4]
+        starts, rest = np.split(notes[4:], [len(self.settled.room) + 1])
+        weights, points = np.split(rest, [int(starts[-1])])
+        mean = Mean(int(day), catches.memory.knots_at(points.reshape(len(weights), -1), starts.astype(int)), weights)
+        belief, by_memory = pushes_of_memory(catches, mean, self.settled.centre, ocean, rows, features, said)
+        by_trees = pushes_of_trees(self.woods.trees, features | catch_features(belief), basis.normals)
+        by_forest = pushes_of_trees(self.woods.forest, features, basis.normals)
+        parts = [(of_memory - of_trees - of_forest, by_memory), (of_trees, by_trees), (of_forest, by_forest)]
+        return summed_pushes(parts, self.settled.centre, said)
 
 
 _NAMES = StoredNames(
     MEMORY_NAMES
-    | {Best: "settled trees carried_key carried", Settled: "catches centre until room"}
-    | {Standings: "terms high amounts weights"}
+    | {Best: "settled woods carried_key carried", Settled: "catches centre until room"}
+    | {Woods: "trees forest shares", Standings: "terms high amounts weights"}
 )
 
 
@@ -110,9 +146,9 @@ class LiveWalk(MemoryWalk[Learned]):
     """Hauls are learned in the order of their arrival, so a late one never winds the walk back."""
 
     def __init__(
-        self, settled: Settled, trees: Predictor | None, question: Question, carried: Mapping[str, Arrays]
+        self, settled: Settled, woods: Woods | None, question: Question, carried: Mapping[str, Arrays]
     ) -> None:
-        self._own, self._trees = settled, trees
+        self._own, self._woods = settled, woods
         super().__init__(settled.catches, question, question.hauls.records.known_from, carried)
 
     def blank(self) -> Learned:
@@ -125,11 +161,10 @@ class LiveWalk(MemoryWalk[Learned]):
         known = hauls.known(issue, eve - WINDOW_DAYS)
         known = known[hauls.records.known_from[known] <= eve]
         belief = self.catches.believe(state.memory, rows.valid, self._new_areas.at(chosen))
-        said = opinions(hauls, known, eve, rows, belief.log_odds, self._own.centre)
+        said = opinions(hauls, known, eve, rows, belief.log_odds, self._own.centre, self.catches.sizes)
         terms = said.terms
-        if self._trees and is_later.any():
-            of_trees = self._trees.predict(matrix(rows_of(self.features, chosen) | catch_features(belief)))
-            terms = np.where(is_later[:, None], said.with_trees(of_trees), terms)
+        if self._woods and is_later.any():
+            terms = np.where(is_later[:, None], self._woods.terms(said, rows_of(self.features, chosen), belief), terms)
         room = self._own.room if is_later.any() else None
         return Learned(
             self.catches.memory.absorb(state.memory, rows.valid, self.points[chosen], hauls.grades[new], room),
@@ -145,7 +180,7 @@ class LiveWalk(MemoryWalk[Learned]):
         for issue, state, chosen in self.by_issue(rows):
             believed = self.catches.believe(state.memory, rows.valid[chosen], areas.at(chosen))
             known = hauls.known(issue, issue - WINDOW_DAYS)
-            heard = opinions(hauls, known, issue, rows[chosen], believed.log_odds, self._own.centre)
+            heard = opinions(hauls, known, issue, rows[chosen], believed.log_odds, self._own.centre, self.catches.sizes)
             for whole, values in zip(
                 (*belief, *said, weights), (*believed, *heard, state.standings.weights), strict=True
             ):
@@ -153,12 +188,12 @@ class LiveWalk(MemoryWalk[Learned]):
         return belief, said, weights
 
     def predict(self, rows: Rows, features: Table) -> Outlook:
-        assert self._trees
+        assert self._woods
         outlook: Outlook = {}
         for _, state, chosen in self.by_issue(rows):
             own, standings = rows_of(features, chosen), state.standings
             belief, said, _ = self.consult(rows[chosen], own)
-            terms = said.with_trees(self._trees.predict(matrix(own | catch_features(belief))))
+            terms = self._woods.terms(said, own, belief)
             chance, past = (chance_of(self._own.centre + each @ standings.weights) for each in (terms, standings.terms))
             layers = {"probability": chance, "uncertainty": uncertainty_of(self.catches.memory, belief)}
             layers |= expected_catch(chance, past, standings.amounts, self.question.basis.target)
@@ -167,8 +202,9 @@ class LiveWalk(MemoryWalk[Learned]):
         return outlook
 
     def notes(self, issue: int) -> Floats:
+        assert self._woods
         memory, standings = self.on(issue)
-        heading = [memory.day, *standings.weights[[MEMORY, TREES]], *memory.starts]
+        heading = [memory.day, standings.weights[MEMORY], *self._woods.weights(standings)[WOODS], *memory.starts]
         return np.concatenate([heading, memory.weights, memory.points.ravel()])
 
     def pack(self, state: Learned) -> Arrays:
@@ -204,3 +240,8 @@ def _tree_settings(learner: str, records: int) -> dict[str, Any]:
         return {"min_leaf": min_leaf}
     leaves = int(np.clip(records**0.5 / 14, 3, 16))
     return {"trees": 150, "rate": 0.03, "leaves": leaves, "min_leaf": min_leaf, "row_share": 0.7, "bins": 63}
+
+
+def _forest_settings(learner: str, records: int) -> dict[str, Any]:
+    """Leaves grow with the logbook, so that the forest does not."""
+    return {"trees": 60, "min_leaf": max(5, records // 2000), "column_share": 0.5}
