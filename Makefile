@@ -41,7 +41,7 @@ bench-full: $(VENV)/.installed-bench
 	$(BIN)/python benchmarks/habitat.py paper
 ifdef SHOALCAST_TEST_DATA
 	SHOALCAST_DATABASE_URL= $(BIN)/python benchmarks/commands.py shelf
-	$(BIN)/python benchmarks/skill.py shelf ablation
+	$(BIN)/python benchmarks/skill.py fleets shelf
 	$(BIN)/python benchmarks/habitat.py real
 	$(BIN)/python benchmarks/study.py
 endif

@@ -1,128 +1,82 @@
-"""Prints the tables of docs/skill.md. SHOALCAST_TEST_DATA names the folder that holds `shelf/`.
+"""Prints the tables of docs/skill.md. SHOALCAST_TEST_DATA names the folder that holds `fleets/` and `shelf/`.
 
-Name any of shelf, ablation and simulated to run only those.
+Name any of fleets, shelf and simulated to run only those.
 """
 
 import os
+import shutil
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from datetime import date
-from functools import cache
+from datetime import UTC, date, datetime
 from pathlib import Path
-from unittest.mock import patch
+from tempfile import TemporaryDirectory
 
 import numpy as np
-import pandas as pd
 
-from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.grid import Grid
 from shoalcast.core.ocean import Ocean
-from shoalcast.core.records import Hauls, Records
+from shoalcast.core.ranking import LEADING, rank_cells
+from shoalcast.core.records import Records
 from shoalcast.core.timeline import Timeline
 from shoalcast.core.times import day_number
-from shoalcast.core.variables import BUILT_IN, DEPTH_DETAIL, DETAIL_FACTOR
-from shoalcast.features.catalogue import all_features
-from shoalcast.features.table import measure
 from shoalcast.forecast.backtest import backtest
-from shoalcast.forecast.examples import Examples
-from shoalcast.forecast.model import Model
+from shoalcast.forecast.maps import daily_maps
 from shoalcast.forecast.training import Options, train
-from shoalcast.models.scores import auc, brier_skill
-from shoalcast.sources.base import Request
-from shoalcast.sources.files import FileSource
-from shoalcast.sources.simulated.fleet import Fleet, simulate_fleet
+from shoalcast.jobs.fields.ingest import ingest
+from shoalcast.jobs.logbooks.catches import import_logbook
+from shoalcast.jobs.models.backtesting import backtest_version
+from shoalcast.jobs.models.training import train_version
+from shoalcast.jobs.project import Project
+from shoalcast.observations.options import ImportOptions
+from shoalcast.observations.sharing import shared
+from shoalcast.sources.simulated.fish import fish_by_day
+from shoalcast.sources.simulated.fleet import simulate_fleet
 from shoalcast.sources.simulated.ocean import SimulatedOcean
 
-SPECIES = ("atlantic_mackerel", "atlantic_herring", "butterfish", "longfin_squid")
-SHOWN_LEADS = (0, 1, 5, 9)
-FRONTS = {"fronts or anomalies": ("front", "anomaly")}
+NOW = datetime.now(UTC)
+FLEETS = {
+    "mackerel": ("hauls.csv", "2024-09-10", "2024-09-13", "2024-12-31"),
+    "redfish": ("hauls.csv", "2018-05-31", "2018-06-03", "2018-12-31"),
+    "scallop": ("trips.csv", "2012-12-31", "2013-01-03", "2015-12-31"),
+}
+SURVEY = ("tows.csv", "2015-12-31", "2016-01-01", "2019-12-31")
+SPECIES = {
+    "mackerel": "atlantic_mackerel",
+    "herring": "atlantic_herring",
+    "butterfish": "butterfish",
+    "squid": "longfin_squid",
+}
+SCORES = ("brier_skill", "auc_within_day", "hit_rate", "gain")
+BASELINES = ("recent_catches", "climatology", "booster", "paper")
 PACIFIC_VARIABLES = ("sst", "sss", "chl", "sla", "u", "v", "o2", "mld")
 
 
-def end_of(year: int) -> int:
-    return day_number(date(year, 12, 31))
+@contextmanager
+def real_project(name: str, sharing: str = "pooled") -> Iterator[Project]:
+    """A copy of one of the data's folders, with its ocean loaded."""
+    with TemporaryDirectory() as scratch:
+        for each in ("fleets", "shelf"):
+            shutil.copytree(
+                Path(os.environ["SHOALCAST_TEST_DATA"], each), Path(scratch, each), copy_function=shutil.copyfile
+            )
+        (folder := Path(scratch, name)).chmod(0o700)
+        config = folder / "shoalcast.toml"
+        config.write_text(config.read_text().replace("\nregion =", f'\nsharing = "{sharing}"\nregion ='))
+        project = Project.open(config)
+        ingest(project, next(iter(project.settings.region)), NOW)
+        yield project
 
 
-def shelf_folder() -> Path:
-    return Path(os.environ["SHOALCAST_TEST_DATA"]) / "shelf"
-
-
-def read_fields(pattern: str, variable: str, grid: Grid, *, whole_cells: bool = False) -> tuple[Ints, Floats]:
-    request = Request(BUILT_IN[variable], grid, date(2020, 1, 31), whole_cells=whole_cells)
-    batches = FileSource(shelf_folder(), pattern).fetch(request)
-    fields = [field for batch in batches for field in batch.fields]
-    return np.array([day_number(field.day) for field in fields]), np.array([field.values for field in fields])
-
-
-@cache
-def shelf_ocean(resolution: float) -> Ocean:
-    grid = Grid.covering((-77, 35, -65, 45), resolution)
-    grids = {"depth": grid, DEPTH_DETAIL: grid.refined(DETAIL_FACTOR)}
-    static = {
-        name: read_fields("bathymetry.nc", "depth", each, whole_cells=name == DEPTH_DETAIL)[1][0]
-        for name, each in grids.items()
-    }
-    return Ocean(grid, {"sst": Timeline.of_days(*read_fields("oisst/*.nc", "sst", grid))}, static)
-
-
-def shelf_records(species: str) -> Records:
-    tows = pd.read_csv(shelf_folder() / "tows.csv")
-    days = tows["date"].to_numpy("datetime64[D]").astype(np.int64)
-    lat, lon, catch = (tows[name].to_numpy() for name in ("lat", "lon", f"{species}_kg"))
-    return Records.in_bulk(Hauls(days, lat, lon, catch, tows["vessel"].to_numpy(object), np.full(len(days), np.nan)))
-
-
-@cache
-def pacific() -> tuple[Ocean, Fleet]:
-    grid, simulated = Grid.covering((145, 35, 163, 45), 0.5), SimulatedOcean()
-    days = np.arange(end_of(2013), end_of(2022) + 10)
-    timelines = {
-        name: Timeline.of_days(days, simulated.values(name, grid.lats, grid.lons, days), has_forecast=True)
-        for name in PACIFIC_VARIABLES
-    }
-    fleet = simulate_fleet(simulated, grid, date(2014, 1, 1), date(2022, 12, 31), records=70_147)
-    return Ocean(grid, timelines, stand_in=True), fleet
-
-
-@dataclass(frozen=True)
-class Case:
-    """A trained model and the later years that test it."""
-
-    model: Model
-    ocean: Ocean
-    records: Records
-    end: int
-    seconds: float
-
-    @classmethod
-    def trained(cls, ocean: Ocean, records: Records, until: int, end: int, recipe: str = "best") -> "Case":
-        started = time.perf_counter()
-        model = train(ocean, records, Options(end_of(until), recipe))
-        return cls(model, ocean, records, end_of(end), time.perf_counter() - started)
-
-    def report(self, lead: int) -> dict:
-        return backtest(self.model, self.ocean, self.records, self.model.until + 1, self.end, lead).report
-
-    def skill(self, lead: int = 1, *, frozen: bool = False) -> float:
-        """The report's Brier skill, without the cost of its baselines."""
-        model, records = self.model, self.records
-        tested = Examples.of(
-            records[(model.until + lead <= records.day) & (records.day <= self.end)], model.grid, model.sea
-        )
-        known = records[records.day <= model.until] if frozen else records
-        chance = model.predict(self.ocean, known, tested.at_lead(lead))["probability"]
-        return brier_skill(model.is_high(tested.records), chance, model.climatology.base_rate)
-
-    def only(self, part: int) -> "Case":
-        """The trees (0) or the memory (1) alone."""
-        return replace(self, model=replace(self.model, blend=replace(self.model.blend, weights=np.eye(4)[part])))
-
-
-def shelf_cases(ocean: Ocean, until: int, recipe: str = "best") -> list[Case]:
-    return [Case.trained(ocean, shelf_records(species), until, until + 4, recipe) for species in SPECIES]
+def reports(
+    project: Project, fishery: str, split: tuple[str, ...], leads: tuple[int, ...], column: str | None = None
+) -> list[dict]:
+    logbook, (until, start, end) = split[0], map(date.fromisoformat, split[1:])
+    import_logbook(
+        project, fishery, logbook, (project.folder / logbook).read_bytes(), ImportOptions(catch_column=column), NOW
+    )
+    train_version(project, fishery, NOW, "benchmark", until=until)
+    return [backtest_version(project, fishery, start, end, lead, None)[1].report for lead in leads]
 
 
 def row(*cells: object) -> None:
@@ -135,83 +89,61 @@ def heading(*cells: object) -> None:
     print("|" + "---|" * len(cells))
 
 
+def fleets() -> None:
+    heading("Fleet", "Forecast", *SCORES, "range_holds")
+    for name, split in FLEETS.items():
+        for sharing in ("pooled", "open"):
+            with real_project(f"fleets/{name}", sharing) as project:
+                (report,) = reports(project, name, split, (1,))
+            row(name, sharing, *(report["scores"][score] for score in SCORES), report["range_holds"])
+            if sharing == "pooled":
+                row(name, "its intervals", *(np.round(report["intervals"][score] or [], 2) for score in SCORES), "")
+                for baseline in BASELINES:
+                    row(name, baseline, *(report["baselines"][baseline]["scores"][score] for score in SCORES), "")
+
+
 def shelf() -> None:
-    cases = shelf_cases(shelf_ocean(0.25), 2015)
-    reports = {lead: [case.report(lead) for case in cases] for lead in SHOWN_LEADS}
-    heading("Recipe", *(f"Lead {lead}" for lead in SHOWN_LEADS))
-    for name in ("recent_catches", "paper", "climatology"):
-        skills = ([report["baselines"][name]["scores"]["brier_skill"] for report in each] for each in reports.values())
-        row(name, *map(np.mean, skills))
-    row("best", *(np.mean([report["scores"]["brier_skill"] for report in each]) for each in reports.values()))
-    fine = shelf_cases(shelf_ocean(1 / 12), 2015)
-    row("best, 1/12°", *(np.mean([case.skill(lead) for case in fine]) for lead in SHOWN_LEADS))
-    heading("Species", "Scored", "Brier skill", "95% interval", "AUC", "AUC within a day", "Lift", "ECE", "Training")
-    for species, case, report in zip(SPECIES, cases, reports[1], strict=True):
-        scores, (low, high) = report["scores"], report["intervals"]["brier_skill"]
-        others = (scores[name] for name in ("auc", "auc_within_day", "lift", "ece"))
-        scored = f"{report['scored']} of {report['records']}"
-        row(species, scored, scores["brier_skill"], f"{low:.2f}-{high:.2f}", *others, f"{case.seconds:.0f} s")
-
-
-@contextmanager
-def without_features(*measures: str) -> Iterator[None]:
-    def fewer(*arguments: object) -> dict:
-        return {name: values for name, values in all_features(*arguments).items() if measure(name) not in measures}
-
-    with patch("shoalcast.forecast.inputs.all_features", fewer):
-        yield
-
-
-def ablate(ocean: Ocean, fit: Callable[[Ocean], list[Case]], removals: dict[str, tuple[str, ...]]) -> None:
-    """`removals` names the variables or measures to retrain without."""
-    whole = fit(ocean)
-    row("The whole recipe", np.mean([case.skill() for case in whole]))
-    row("Memory alone", np.mean([case.only(1).skill() for case in whole]))
-    row("Trees alone, told of the memory", np.mean([case.only(0).skill() for case in whole]))
-    row("Memory frozen at the cut-off", np.mean([case.skill(frozen=True) for case in whole]))
-    with patch("shoalcast.models.memory_fit._RATE", 0):
-        row("Scales left at their first guess", np.mean([case.skill() for case in fit(ocean)]))
-    for label, names in removals.items():
-        timelines, static = (
-            {k: v for k, v in part.items() if k not in names} for part in (ocean.timelines, ocean.static)
-        )
-        with without_features(*names):
-            row(
-                f"No {label}",
-                np.mean([case.skill() for case in fit(replace(ocean, timelines=timelines, static=static))]),
-            )
-
-
-def ablation() -> None:
-    heading("Shelf, trained to 2011", "Brier skill")
-    removals = {"SST": ("sst",), "depth": ("depth",), "relief inside cells": (DEPTH_DETAIL,), **FRONTS}
-    ablate(shelf_ocean(0.25), lambda ocean: shelf_cases(ocean, 2011), removals)
+    heading("Forecast", "Lead", *SPECIES, "Mean")
+    for sharing, leads in (("pooled", (1, 5)), ("open", (1,))):
+        with real_project("shelf", sharing) as project:
+            found = [reports(project, name, SURVEY, leads, f"{column}_kg") for name, column in SPECIES.items()]
+        for lead, by_species in zip(leads, zip(*found, strict=True), strict=True):
+            forecasts = {sharing: by_species}
+            if (sharing, lead) == ("pooled", 1):
+                forecasts |= {name: [each["baselines"][name] for each in by_species] for name in BASELINES}
+            for name, scored in forecasts.items():
+                row(name, lead, *(skills := [each["scores"]["brier_skill"] for each in scored]), np.mean(skills))
 
 
 def simulated() -> None:
-    ocean, fleet = pacific()
-    records = Records.in_bulk(fleet.hauls)
-    case = Case.trained(ocean, records, 2019, 2022)
-    heading("SIMULATED fleet", "AUC", "Brier skill", "AUC within a day", "ECE")
-    for lead in (1, 5):
-        report = case.report(lead)
-        baselines = {name: report["baselines"][name]["scores"] for name in ("recent_catches", "paper")}
-        for name, scores in {
-            "best, upper bound": report["scores"],
-            "best, persistence": report["persistence"],
-            **baselines,
-        }.items():
-            row(f"Lead {lead}: {name}", *(scores[key] for key in ("auc", "brier_skill", "auc_within_day", "ece")))
-    later = records.day > case.model.until
-    row("The ocean-driven part of the truth", auc(case.model.is_high(records[later]), fleet.ocean_signal[later]))
-    shuffled = replace(records, catch=np.random.default_rng(0).permutation(records.catch))
-    row("Shuffled catches", "", Case.trained(ocean, shuffled, 2019, 2022).skill())
-    heading("SIMULATED fleet, trained to 2015", "Brier skill")
-    removals = {"SST": ("sst",), **FRONTS, "spin or shear": ("spin", "shear")}
-    ablate(ocean, lambda fields: [Case.trained(fields, records, 2015, 2017)], removals)
+    """Here the truth is known everywhere, so grounds can be scored where nobody fished."""
+    grid, sea = Grid.covering((145, 35, 163, 45), 0.5), SimulatedOcean()
+    first, until, last = (day_number(date(year, 12, 31)) for year in (2013, 2019, 2022))
+    days = np.arange(first, last + 10)
+    fields = {name: sea.values(name, grid.lats, grid.lons, days) for name in PACIFIC_VARIABLES}
+    ocean = Ocean(
+        grid, {name: Timeline.of_days(days, each, has_forecast=True) for name, each in fields.items()}, stand_in=True
+    )
+    records = Records.in_bulk(simulate_fleet(sea, grid, date(2014, 1, 1), date(2022, 12, 31), records=70_147).hauls)
+    logbook = shared(records, "pooled")
+    model = train(ocean, logbook.records[logbook.records.known_from <= until + 1], Options(until))
+    report = backtest(model, ocean.as_known(), records, logbook, until + 1, last, 1).report
+    heading("SIMULATED fleet", *SCORES)
+    for name, scored in {"model": report, **{name: report["baselines"][name] for name in BASELINES}}.items():
+        row(name, *(scored["scores"][score] for score in SCORES))
+    fished, factors = np.unique(records.day[records.day > until + 1])[::3], []
+    maps = daily_maps(model, ocean.as_known(), logbook, (fished - 1).tolist(), leads=[1])
+    for (outlook, *_), fish, day in zip(maps, fish_by_day(sea, grid, fished, 0), fished, strict=True):
+        best = rank_cells(
+            grid, np.where(outlook["unfamiliar"] == 0, outlook["priority"], np.nan)[0], outlook["proven"][0] > 0
+        )
+        hauls, truth = records[records.day == day], np.exp(fish.ocean_signal + fish.schools)
+        factors.append([truth[best.peaks[:LEADING]].mean(), truth[grid.locate(hauls.lat, hauls.lon)].mean()])
+    heading("SIMULATED true catch, as a factor", "At the five best grounds", "Where the fleet fished")
+    row("", *np.mean(factors, axis=0))
 
 
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (shelf, ablation, simulated)}
+    sections = {section.__name__: section for section in (fleets, shelf, simulated)}
     for name in sys.argv[1:] or sections:
         sections[name]()

@@ -16,9 +16,13 @@ from shoalcast.core.records import Records
 from shoalcast.core.timeline import Timeline
 from shoalcast.core.times import day_number
 from shoalcast.forecast.recipes.paper import paper_params
+from shoalcast.jobs.fields.ocean import open_ocean
+from shoalcast.jobs.logbooks.catches import import_logbook
 from shoalcast.models.cascade import FOLDS, LEAST_GAIN
 from shoalcast.models.folds import grouped_folds, spatial_groups
 from shoalcast.models.rows import distinct_rows
+from shoalcast.observations.options import ImportOptions
+from shoalcast.observations.store import read_records
 from shoalcast.sources.simulated.fleet import simulate_fleet
 from shoalcast.sources.simulated.ocean import SimulatedOcean
 from shoalcast.study.dataset import Dataset
@@ -26,7 +30,7 @@ from shoalcast.study.design import GRIDS, Design
 from shoalcast.study.fits import candidates_of
 from shoalcast.study.splits import GROUPS
 from sides import Side, compare
-from skill import shelf_ocean, shelf_records
+from skill import NOW, real_project
 
 RECORDS_A_YEAR = 70_147 // 9
 NOISE = 0.015
@@ -99,6 +103,10 @@ def _about(case: Case, method: str) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    squid = _case(shelf_ocean(0.25), shelf_records("longfin_squid"))
+    with real_project("shelf") as project:
+        tows, options = (project.folder / "tows.csv").read_bytes(), ImportOptions(catch_column="longfin_squid_kg")
+        import_logbook(project, "squid", "tows.csv", tows, options, NOW)
+        with project.db.read() as connection:
+            squid = _case(open_ocean(connection, project, "shelf").ocean, read_records(connection, "squid"))
     for benchmark in (cascade, nested_cv):
         print(json.dumps({"name": benchmark.__name__, "data": "real", **benchmark(squid)}, indent=2), flush=True)

@@ -81,7 +81,7 @@ def test_a_backtest_scores_later_years_and_refuses_training_ones(shelf):
     ]
     assert rows.probability.notna().sum() == report["scored"] >= 0.99 * len(rows) > 500
     assert report["brier"] == pytest.approx(((rows.probability - rows.high) ** 2).mean())
-    assert report["brier_skill"] > report["baselines"]["paper"]["scores"]["brier_skill"]
+    assert all(report["brier_skill"] > each["scores"]["brier_skill"] for each in report["baselines"].values())
     for name in ("recent_catches", "climatology"):
         assert report["baselines"][name]["scores"]["brier"] == pytest.approx(((rows[name] - rows.high) ** 2).mean())
     assert report["baselines"]["booster"]["scores"]["brier_skill"] > 0.25

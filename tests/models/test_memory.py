@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from shoalcast.core.times import NEVER
 from shoalcast.models.memory import Memory, Scales, match_moments
-from shoalcast.models.memory_fit import fit_memory
+from shoalcast.models.memory_fit import Guess, fit_memory
 from shoalcast.models.memory_kernel import matern
 from shoalcast.models.memory_replay import Replay, Schedule
 
@@ -110,7 +110,7 @@ def test_fitting_finds_the_coordinate_that_matters():
     random = np.random.default_rng(2)
     points = random.uniform(0, 6, (800, 2))
     grades = np.digitize(np.sin(2 * points[:, 0]) + random.normal(0, 0.4, 800), [-0.5, 0, 0.5])
-    memory = fit_memory(SCALES, [40, 10], points, np.arange(800), grades, 4, 2, seed=0)
+    memory = fit_memory(Guess(SCALES, 0.7, [40, 10]), points, np.arange(800), grades, 4, 2, seed=0)
     assert memory.scales.sharpness[0, 0] > 5 * memory.scales.sharpness[0, 1]
     assert memory.scales.variance[0] > 5 * memory.scales.variance[1]
 

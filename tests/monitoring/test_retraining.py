@@ -6,11 +6,13 @@ import pytest
 
 from cases import SIMULATED, TODAY, add_hauls, after, at, copy_of, fleet_of, project_with
 from shoalcast import registry
-from shoalcast.core.times import day_number
+from shoalcast.core.times import day_number, to_date
 from shoalcast.jobs.fields.ingest import ingest
+from shoalcast.jobs.forecasts.cycle import run_cycle
 from shoalcast.jobs.models.retraining import retrain_if_due
 from shoalcast.jobs.models.training import train_version
 from shoalcast.jobs.models.versions import promote_version, roll_back
+from shoalcast.jobs.products.advice import Asked, grounds
 from shoalcast.monitoring.challenges import read_challenges
 from shoalcast.monitoring.findings import Subject, store_finding
 from shoalcast.observations.history import undo
@@ -117,3 +119,23 @@ def test_a_failure_is_logged_and_not_tried_again_that_day(project):
     stages = [retrain_if_due(project, "fish", moment) for moment in (at(after(1)), at(after(1), 20), at(after(2)))]
     assert stages == ["failed", None, "failed"]
     assert "Too few high" in last_word(project)["detail"]
+
+
+def test_a_new_fishery_is_advised_from_its_twentieth_haul_and_stops_learning_by_itself(started, tmp_path):
+    config = (started.folder / "shoalcast.toml").read_text() + '[fishery.new]\nregion = "sea"\nsharing = "open"'
+    project = project_with(copy_of(started, tmp_path).folder, config)
+    hauls = fleet_of(project, after(-40), after(-1), records=200)
+
+    def tended(first, end):
+        day = to_date(hauls.day[end - 1] + 1)
+        add_hauls(project, hauls[first:end], at(day), "new")
+        return retrain_if_due(project, "new", at(day)), day
+
+    assert tended(0, 19)[0] is None
+    stage, day = tended(19, 20)
+    assert stage == "promoted" and run_cycle(project, "new", day, at(day)).is_new
+    advice = grounds(project, "new", at(day), Asked())
+    assert "only 20 hauls" in advice["flags"]["learning"] and advice["grounds"][0]["expected"] > 0
+    assert tended(20, 29)[0] is None
+    stage, day = tended(29, 200)
+    assert stage == "promoted" and "learning" not in run_cycle(project, "new", day, at(day)).run.flags

@@ -20,6 +20,7 @@ from shoalcast.core.times import to_date
 from shoalcast.jobs.demo import build_demo, demo_project, demo_token
 from shoalcast.jobs.habitat.maps import publish
 from shoalcast.jobs.logbooks.catches import current_records
+from shoalcast.jobs.monitoring.watching import current_track_record
 from shoalcast.jobs.operations import tokens
 from shoalcast.jobs.products.advice import Asked, grounds
 
@@ -140,8 +141,13 @@ def test_a_manager_compares_past_runs_with_what_was_caught(demo, page):
     assert fits(page)
 
 
+def test_the_demo_has_a_track_record_that_shows_skill(demo):
+    record = current_track_record(demo[0], "mackerel")["hindcasts"]["overall"]
+    assert record["records"] > 200 and record["scores"]["gain"] > 1.1 and record["intervals"]["auc"][0] > 0.55
+
+
 def test_the_demo_runs_again_on_a_later_day(demo, tmp_path):
-    project, later = copy_of(demo[0], tmp_path), datetime.now(UTC) + timedelta(45)
+    project, later = copy_of(demo[0], tmp_path), datetime.now(UTC) + timedelta(12)
     list(build_demo(project, later))
     found = grounds(project, "mackerel", later, Asked())
     assert (found["issue_date"], bool(found["grounds"])) == (later.date(), True)

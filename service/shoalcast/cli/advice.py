@@ -17,7 +17,6 @@ app = new_app()
 Issued = Annotated[date | None, date_option("--issued", "The run's issue date, a UTC day.")]
 Lead = Annotated[int | None, typer.Option(min=0, max=9, help="Days after the issue date.")]
 Revision = Annotated[int | None, typer.Option(min=1, help="The standing one if left out.")]
-_MOST_SHOWN = 10
 
 
 @app.command()
@@ -47,8 +46,11 @@ def grounds(
 
 
 def brief_grounds(found: dict[str, Any]) -> dict[str, Any]:
-    age, left_out = found["age_days"], len(found["grounds"]) - _MOST_SHOWN
-    scouting = any(ground["kind"] == "scouting" for ground in found["grounds"][:_MOST_SHOWN])
+    from shoalcast.core.ranking import shortlist
+
+    shown = [found["grounds"][place] for place in shortlist([one["kind"] == "scouting" for one in found["grounds"]])]
+    age, left_out = found["age_days"], len(found["grounds"]) - len(shown)
+    scouting = any(ground["kind"] == "scouting" for ground in shown)
     when = f"{age} day{'s' * (age > 1)} old" if age else "current"
     return {
         found["species"]: f"grounds for {found['valid_date']}",
@@ -57,7 +59,7 @@ def brief_grounds(found: dict[str, Any]) -> dict[str, Any]:
         "catch": "the mean, with the range that holds 8 in 10" if found["expected_per"] else "",
         "scouting": "only the model speaks for it; catches bear out a proven ground" if scouting else "",
         "flags": found["flags"],
-        "grounds": [_row(ground) for ground in found["grounds"][:_MOST_SHOWN]] or found["message"],
+        "grounds": [_row(ground) for ground in shown] or found["message"],
         "more": f"{left_out} more with --json" if left_out > 0 else "",
         "credit": found["credit"],
     }

@@ -42,7 +42,7 @@ _BACKTEST_TABLES = {
 def train(
     fishery: Fishery,
     until: Annotated[date | None, date_option("--until", "The last day of records to train on.")] = None,
-    recipe: Annotated[Literal["best", "paper"], typer.Option(help="The mackerel paper's recipe, or ours.")] = "best",
+    recipe: Annotated[str, typer.Option(help="Ours is best, and the mackerel paper's is paper.")] = "best",
     learner: Annotated[str | None, typer.Option(help="By default, whichever wins on forward folds.")] = None,
     feature_set: Annotated[Literal["E1", "E2", "E3", "E4"] | None, typer.Option(help="For the paper's recipe.")] = None,
     quantile: Annotated[float | None, typer.Option(min=0.01, max=0.99, help="Of the positive catches.")] = None,
@@ -99,7 +99,8 @@ def _backtest_in_brief(whole: dict[str, Any]) -> dict[str, Any]:
         forecasts["model, fields persisted"] = {"scores": whole["persistence"]}
     tables = {title: side_by_side(forecasts | whole["baselines"], names) for title, names in _BACKTEST_TABLES.items()}
     tables |= {key: whole[key] for key in ("reliability", "sensitivity") if key in whole}
-    return {"records": whole["records"], "scored": whole["scored"]} | tables
+    held = {"10-90% range": f"held {whole['range_holds']:.0%} of the catches"}
+    return {"records": whole["records"], "scored": whole["scored"]} | held | tables
 
 
 @model.command("list")

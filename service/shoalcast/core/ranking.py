@@ -1,6 +1,7 @@
 """Which cells of a day's map are its grounds' best points, and in what order."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ LEADING, SCOUTING, MOST_GROUNDS = 5, 3, 60
 REACH_NM = 15
 """How far a boat works from a best point."""
 REACH_KM = REACH_NM * KM_PER_MILE
+_SHORTLIST = 10
 _BEST_SHARE, _FAIR_SHARE = 0.1, 0.5
 _MOST_CANDIDATES = 2000
 _SAMPLES = 4
@@ -24,6 +26,13 @@ class Ranking(NamedTuple):
     """Best first: the proven ones, and then the scouting ones."""
     good: Ints
     """The best tenth of the cells."""
+
+
+def shortlist(is_scouting: Sequence[bool]) -> list[int]:
+    """The places of the grounds to show first. The scouting ones rank last, and would otherwise seldom be seen."""
+    scouting = [place for place, is_one in enumerate(is_scouting) if is_one][:LEADING]
+    proven = [place for place, is_one in enumerate(is_scouting) if not is_one]
+    return proven[: _SHORTLIST - len(scouting)] + scouting
 
 
 def spacing_km(grid: Grid) -> float:

@@ -73,6 +73,8 @@ def backtest(
     baselines = _baselines(model, ocean, logbook, asked)
     report = {"lead": lead, "records": len(tested), "scored": len(asked.rows)}
     report |= _report(model, ocean, logbook, asked, ours, baselines)
+    caught = model.basis.target.scale * model.basis.target.amounts(asked.hauls)
+    report["range_holds"] = float(np.mean((outlook["expected_low"] <= caught) & (caught <= outlook["expected_high"])))
     caveats = ["upper bound"] if report["upper_bound"] else []
     said = worth_summary(report, catch_per(model.card), simulated=simulated, caveats=caveats)
 

@@ -13,7 +13,7 @@ import numpy as np
 from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.grid import KM_PER_DEGREE
 from shoalcast.core.nearby import sums_near
-from shoalcast.core.times import days_apart_in_year
+from shoalcast.core.times import NEVER, days_apart_in_year
 from shoalcast.forecast.basis import HaulIndex
 
 
@@ -41,7 +41,7 @@ _SCHOOL_KM, _COURSE_DAYS = 80, 4
 _MOST_DAYS_FITTED, _IMAGINED = 80, 3
 _MOST_WEIGHT = 0.6
 _RETURNING_SHARES = (0.2, 0.4)
-"""Of hauls that go back to recent ones: a survey's is below the first, and a fleet's above the second."""
+"""Of hauls within 20 km of one from 2 to 14 days before: a survey's is below the first, and a fleet's above the second."""
 _OCEAN_SKILLS = (0.005, 0.02)
 """Owed to the ocean: below the first it says nothing of where the fish are, and above the second enough."""
 
@@ -60,7 +60,7 @@ class Fleet:
     @classmethod
     def fit(cls, hauls: HaulIndex, sea_cells: int, ocean_skill: float) -> Self:
         """The fleet's choice counts if it is a choice, and as far as the ocean cannot tell us the same."""
-        current = np.flatnonzero(hauls.records.known_until > hauls.records.known_from.max())
+        current = hauls.known(NEVER - 1)
         days = np.unique(hauls.records.day[current])
         densities, freshness, counts = [], [], []
         for day in days[:: 1 + len(days) // _MOST_DAYS_FITTED].tolist():
@@ -71,9 +71,8 @@ class Fleet:
             # A day's hauls go together, so many count for less than their number.
             counts.append(np.full(len(places), len(places) ** -0.5))
         habits = _likeliest_shares(*map(np.concatenate, (densities, freshness, counts)))
-        chooses = np.interp(_share_returning(hauls, current), _RETURNING_SHARES, [0, 1])
         knows_better = np.interp(ocean_skill, _OCEAN_SKILLS, [1, 0])
-        return cls(habits, round(float(_MOST_WEIGHT * chooses * knows_better), 2))
+        return cls(habits, round(float(_MOST_WEIGHT * chooses_its_water(hauls) * knows_better), 2))
 
     def presence(self, hauls: HaulIndex, issue: int, days: Ints, places: Floats, sea_cells: int) -> Floats:
         """The density of hauls to come, over that of hauls spread evenly. Shaped (days, places)."""
@@ -134,12 +133,13 @@ def _likeliest_shares(densities: Floats, freshness: Floats, counts: Floats) -> F
     return shares
 
 
-def _share_returning(hauls: HaulIndex, current: Ints) -> float:
-    """The share of hauls within 20 km of one from 2 to 14 days before. A short logbook is taken to be a fleet's."""
+def chooses_its_water(hauls: HaulIndex) -> float:
+    """0 for a survey, which never goes back, and 1 for a fleet. A short logbook is taken to be a fleet's."""
+    current = hauls.known(NEVER - 1)
     days, returned = hauls.records.day[current], [True] * 20
-    for day in np.unique(days)[::-1][:300].tolist():
+    for day in np.unique(days)[-300:].tolist():
         earlier = hauls.places[current[(day - 14 <= days) & (days <= day - 2)]]
         if len(earlier):
             near = sums_near(hauls.places[current[days == day]], earlier, np.ones((len(earlier), 1)), math.inf, 20)
             returned += (near[:, 0] > 0).tolist()
-    return float(np.mean(returned))
+    return float(np.interp(np.mean(returned), _RETURNING_SHARES, [0, 1]))

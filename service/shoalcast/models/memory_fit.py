@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,35 +13,34 @@ from shoalcast.models.memory_kernel import distances
 _BLOCK = 384
 _MOST_STEPS, _FEWEST_STEPS = 200, 30
 _RATE = 0.1
-_PRIOR_SPREAD = 0.7
-"""How far, in natural logarithms, a scale is expected to lie from its first guess."""
 _LEAST_NOISE = 0.05
 _OPEN_END = 50.0
 _KNOT_SAMPLE = 8000
 
 
+class Guess(NamedTuple):
+    scales: Scales
+    """A coordinate that these ignore stays ignored."""
+    spread: float
+    """How far, in natural logarithms, a scale is expected to lie from them."""
+    knots: Sequence[int]
+    """The most that each term may have."""
+
+
 def fit_memory(
-    guess: Scales,
-    knots: Sequence[int],
-    points: Floats,
-    days: Ints,
-    grades: Ints,
-    grade_count: int,
-    high_grade: int,
-    seed: int,
+    guess: Guess, points: Floats, days: Ints, grades: Ints, grade_count: int, high_grade: int, seed: int
 ) -> Memory:
-    """`knots` is the most that each term may have. A coordinate that `guess` ignores stays ignored."""
     random = np.random.default_rng(seed)
     shares = np.cumsum(np.bincount(grades, minlength=grade_count) + 0.5)
     edges = np.array([-_OPEN_END, *map(NormalDist().inv_cdf, shares[:-1] / shares[-1]), _OPEN_END])
-    scales = _fit_scales(guess, points, days, edges[grades], edges[grades + 1], random)
+    scales = _fit_scales(guess.scales, guess.spread, points, days, edges[grades], edges[grades + 1], random)
     sample = points[random.permutation(len(points))[:_KNOT_SAMPLE]]
-    placed = [_place_knots(sample, sharp, count) for sharp, count in zip(scales.sharpness, knots, strict=True)]
+    placed = [_place_knots(sample, sharp, count) for sharp, count in zip(scales.sharpness, guess.knots, strict=True)]
     return Memory(scales, np.vstack(placed), np.cumsum([0, *map(len, placed)]), edges, high_grade)
 
 
 def _fit_scales(
-    guess: Scales, points: Floats, days: Ints, lower: Floats, upper: Floats, random: np.random.Generator
+    guess: Scales, spread: float, points: Floats, days: Ints, lower: Floats, upper: Floats, random: np.random.Generator
 ) -> Scales:
     """Climb the likelihood of small blocks of records with Adam, so the cost does not grow with the logbook."""
     steps = int(np.clip(8 * len(points) / _BLOCK, _FEWEST_STEPS, _MOST_STEPS))
@@ -51,7 +51,7 @@ def _fit_scales(
     for step in range(1, steps + 1):
         chosen = _block(views, ages, random)
         slope = _gradient(_scaled(guess, change), points[chosen], days[chosen], lower[chosen], upper[chosen])
-        slope -= change / (blocks * _PRIOR_SPREAD**2)
+        slope -= change / (blocks * spread**2)
         drift, power = 0.8 * drift + 0.2 * slope, 0.98 * power + 0.02 * slope**2
         rate = _RATE * min(1.0, 2 * (1 - step / (steps + 1)))
         change = change + rate * drift / (1 - 0.8**step) / (np.sqrt(power / (1 - 0.98**step)) + 1e-3)

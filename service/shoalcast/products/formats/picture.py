@@ -4,6 +4,7 @@ from threading import Lock
 
 from shoalcast.core.arrays import Bools
 from shoalcast.core.outlook import or_blank
+from shoalcast.core.ranking import shortlist
 from shoalcast.core.variables import DETAIL_FACTOR
 from shoalcast.products.grounds import SCOUTING
 from shoalcast.products.kilograms import catch_words
@@ -11,15 +12,15 @@ from shoalcast.products.shapes import as_geojson, degrees_and_minutes
 from shoalcast.products.sheets import Layers, Sheet, why_no_grounds
 from shoalcast.reports.chart import Chart, Mark, draw_chart
 
-_MOST_MARKS = 10
 _MOST_PIXELS = 800
 _ONE_THREAD = Lock()  # Matplotlib is not thread-safe.
 
 
 def as_png(sheet: Sheet) -> bytes:
     layers, marks = sheet.layers, []
-    width = max((len(ground.id) for ground in sheet.grounds[:_MOST_MARKS]), default=0)
-    for ground in sheet.grounds[:_MOST_MARKS]:
+    shown = [sheet.grounds[place] for place in shortlist([one.kind == SCOUTING for one in sheet.grounds])]
+    width = max((len(ground.id) for ground in shown), default=0)
+    for ground in shown:
         caption = f"{ground.id:{width}}  {degrees_and_minutes(ground.lat, ground.lon)} {ground.probability:4.0%}"
         scouting, catch = ground.kind == SCOUTING, catch_words(vars(ground), None, "{mean}")
         caption = "  ".join(filter(None, [caption, catch, "scouting" * scouting]))

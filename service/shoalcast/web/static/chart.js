@@ -153,7 +153,7 @@ export class Chart {
   /** The chosen ground and the best few, less any whose number would hide a better one's, or the catches. */
   numberGrounds() {
     const { grounds = [], catches, chosen, onGround } = this.scene;
-    const best = catches?.length ? [] : grounds.slice(0, MARKED_GROUNDS);
+    const best = catches?.length ? [] : shortlist(grounds);
     const taken = [];
     this.ranks.clearLayers();
     for (const ground of chosen ? [chosen, ...best] : best) {
@@ -177,4 +177,11 @@ export class Chart {
 function areaWords({ action, name, last_day, reason }) {
   const what = `${action === "closed" ? "Closed" : "Licence area"}${last_day ? ` to ${fullDate(last_day)}` : ""}: ${name}`;
   return reason ? `${what} (${reason})` : what;
+}
+
+/** The grounds to show first. The scouting ones rank last, and would otherwise seldom be seen. */
+export function shortlist(grounds) {
+  const scouting = grounds.filter((ground) => ground.kind === "scouting").slice(0, MARKED_GROUNDS / 2);
+  const proven = grounds.filter((ground) => ground.kind !== "scouting");
+  return [...proven.slice(0, MARKED_GROUNDS - scouting.length), ...scouting];
 }

@@ -1,9 +1,9 @@
 // The ranked list, and the boat that it can be ranked for.
 import { go } from "./address.js";
+import { shortlist } from "./chart.js";
 import { fold, h, notice, options, quiet } from "./dom.js";
 import { catchWords, count, figure, percent, position, sentence, shortDate } from "./words.js";
 
-const LISTED = 10;
 const KINDS = {
   proven: "Proven: catches here lately, or in this season of earlier years, bear it out.",
   scouting: "Scouting: only the model speaks for this water.",
@@ -21,11 +21,9 @@ export function groundList(advice, state) {
       { class: "grounds" },
       part.map((ground) => entry(ground, ground.id === state.ground)),
     );
-  const rest = grounds.slice(LISTED);
-  return [
-    list(grounds.slice(0, LISTED)),
-    rest.length > 0 && fold("rest", `${count(rest.length, "more ground")}`, list(rest)),
-  ];
+  const first = shortlist(grounds);
+  const rest = grounds.filter((ground) => !first.includes(ground));
+  return [list(first), rest.length > 0 && fold("rest", `${count(rest.length, "more ground")}`, list(rest))];
 }
 
 function entry(ground, isChosen) {

@@ -13,14 +13,16 @@ from shoalcast.core.ocean import Ocean
 from shoalcast.core.records import Records
 from shoalcast.features.table import Table
 from shoalcast.forecast.basis import Basis, catch_rows
-from shoalcast.forecast.recipes.best.coordinates import FIRST_PASSING, TERMS, Areas, KernelCoordinates
+from shoalcast.forecast.presence import chooses_its_water
+from shoalcast.forecast.recipes.best.coordinates import FIRST_PASSING, SURVEY_TERMS, TERMS, Areas, KernelCoordinates
 from shoalcast.forecast.recipes.protocol import TrainingSet
 from shoalcast.forecast.trials import LEARNING
 from shoalcast.models.memory import Belief, Memory, Scales, State
-from shoalcast.models.memory_fit import fit_memory
+from shoalcast.models.memory_fit import Guess, fit_memory
 
 CATCHES = "catches"
 LOG_ODDS_PER_PROBIT = 1.7
+_SURVEY_SPREAD, _FLEET_SPREAD = 0.7, 1.2
 _SETTLING_DAYS = 7
 _ROWS_AT_ONCE = 256
 
@@ -38,17 +40,10 @@ class CatchMemory:
         records, target, table = examples.records, basis.target, training.trials[LEARNING].table
         coordinates = KernelCoordinates.fit(ocean, table, examples.at_lead(0), records.lat, records.lon)
         _, points = catch_points(basis, coordinates, ocean, records, examples.cells)
-        knots, grades = [term.knots for term in TERMS], target.grades(target.amounts(records))
-        memory = fit_memory(
-            coordinates.first_guess(),
-            knots,
-            points,
-            records.day,
-            grades,
-            target.grade_count,
-            target.high_grade,
-            training.seed,
-        )
+        terms, spread = (TERMS, _FLEET_SPREAD) if chooses_its_water(training.hauls) else (SURVEY_TERMS, _SURVEY_SPREAD)
+        guess = Guess(coordinates.first_guess(terms), spread, [term.knots for term in terms])
+        grades = target.grades(target.amounts(records))
+        memory = fit_memory(guess, points, records.day, grades, target.grade_count, target.high_grade, training.seed)
         return cls(coordinates, memory, training.delay.slow + _SETTLING_DAYS)
 
     def believe(self, state: State, days: Ints, areas: Areas) -> Belief:
@@ -78,7 +73,7 @@ class CatchMemory:
             term.name: {"variance": round(float(variance), 3), "life_days": round(1 / float(fading), 1)}
             | {name: round(1 / float(each), 1) for name, each in zip(names, sharpness, strict=True) if each}
             for term, variance, fading, sharpness in zip(
-                TERMS, scales.variance, scales.fading, scales.sharpness, strict=True
+                TERMS, scales.variance, scales.fading, scales.sharpness, strict=False
             )
         }
 

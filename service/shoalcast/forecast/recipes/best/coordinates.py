@@ -1,5 +1,6 @@
 """The coordinates in which the memory judges two catches alike, and its first guess at their scales."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import NormalDist
 from typing import NamedTuple, Self
@@ -29,12 +30,16 @@ class Term(NamedTuple):
     """In standard deviations, for two conditions together."""
 
 
-TERMS = (
+SURVEY_TERMS = (
     Term("water", 350, 0.5, 25_000, 500, 0.8, 80, 2),
     Term("place", 150, 0.06, 8_000, 80, 1, 100, np.inf),
     Term("stock", 20, 0.03, 200, 1500, 4, 400, np.inf),
     Term("year", 130, 0.05, 300, 110, 0.5, 100, 1.2),
     Term("days", 250, 0.08, 5, 50, 0.7, np.inf, np.inf),
+)
+"""Their first guesses were found on a survey. It never fishes one spot twice, so further terms only add noise."""
+TERMS = (
+    *SURVEY_TERMS,
     Term("area", 30, 0.08, 40, 200, 3, np.inf, np.inf),
     Term("fleet", 2, 0.03, 3, 3000, np.inf, np.inf, np.inf),
     Term("spot", 120, 0.06, 30, 10, 1, np.inf, np.inf),
@@ -88,13 +93,13 @@ class KernelCoordinates:
     def subjects(self) -> list[str]:
         return [*_FIXED, *map(subject, self.conditions)]
 
-    def first_guess(self) -> Scales:
+    def first_guess(self, terms: Sequence[Term]) -> Scales:
         count = len(self.conditions)
         lengths = [
             [*[term.km] * 2, term.log_depth, *[term.season_days] * 2, *[term.conditions * (count / 2) ** 0.5] * count]
-            for term in TERMS
+            for term in terms
         ]
-        variance, life = np.array([(term.variance, term.life_days) for term in TERMS]).T
+        variance, life = np.array([(term.variance, term.life_days) for term in terms]).T
         return Scales(variance, 1 / np.array(lengths), 1 / life, _NOISE)
 
     def catches(self, ocean: Ocean, table: Table, rows: Rows, lat: Floats, lon: Floats) -> Floats:

@@ -83,8 +83,9 @@ class Best:
 
     @classmethod
     def fit(cls, training: TrainingSet) -> Fit:
-        centre, room = float(log_odds(training.high.mean())), np.array([term.knots for term in TERMS])
-        settled = Settled(CatchMemory.fit(training), centre, training.until, room)
+        centre, catches = float(log_odds(training.high.mean())), CatchMemory.fit(training)
+        room = np.array([term.knots for term in TERMS[: len(catches.memory.scales.variance)]])
+        settled = Settled(catches, centre, training.until, room)
         # One walk through the logbook answers every trial, and ends at the cut-off.
         rows, table, parts = joined(training.trials)
         question = Question(training.basis, training.ocean, training.hauls, np.append(rows.issue, training.until))
