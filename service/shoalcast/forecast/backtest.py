@@ -71,7 +71,7 @@ def backtest(
         outlook["probability"], asked.near(partial(_best_grounds, model, ocean, replace(shared, records=logbook)))
     )
     baselines = _baselines(model, ocean, logbook, asked)
-    report = {"lead": lead, "records": len(tested), "scored": len(asked.rows)}
+    report: dict[str, Any] = {"lead": lead, "records": len(tested), "scored": len(asked.rows)}
     report |= _report(model, ocean, logbook, asked, ours, baselines)
     caught = model.basis.target.scale * model.basis.target.amounts(asked.hauls)
     report["range_holds"] = float(np.mean((outlook["expected_low"] <= caught) & (caught <= outlook["expected_high"])))

@@ -41,7 +41,7 @@ _SCHOOL_KM, _COURSE_DAYS = 80, 4
 _MOST_DAYS_FITTED, _IMAGINED = 80, 3
 _MOST_WEIGHT = 0.6
 _RETURNING_SHARES = (0.2, 0.4)
-"""Of hauls within 20 km of one from 2 to 14 days before: a survey's is below the first, and a fleet's above the second."""
+"""Of hauls within 20 km of one from 2 to 14 days before. A survey's is below these, and a fleet's above."""
 _OCEAN_SKILLS = (0.005, 0.02)
 """Owed to the ocean: below the first it says nothing of where the fish are, and above the second enough."""
 
