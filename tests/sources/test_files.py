@@ -66,6 +66,10 @@ def test_a_zarr_store_is_read_and_so_is_what_is_appended(tmp_path, zarr_format, 
         ("i2", 1500, 9900, {"scale_factor": 0.01, "valid_max": np.int16(4500)}),
         ("i2", 1500, 9900, {"scale_factor": 0.01, "valid_range": np.array([-3, 45], "f4")}),
         ("i1", -106, -1, {"scale_factor": 0.1, "_Unsigned": "true", "missing_value": np.int8(-1)}),
+        ("i1", -106, -2, {"scale_factor": 0.1, "_Unsigned": "True", "valid_range": np.array([0, -56], "i1")}),
+        ("i2", -1500, -9900, {"scale_factor": -0.01, "valid_min": np.int16(-1500)}),
+        ("i4", 15, -2147483647, {}),
+        ("f8", 15, 1e20, {"missing_value": 1e20, "scale_factor": np.float32(1), "add_offset": np.float32(0)}),
     ],
 )
 def test_fill_values_and_invalid_values_are_missing(tmp_path, dtype, good, bad, attrs):
@@ -73,6 +77,15 @@ def test_fill_values_and_invalid_values_are_missing(tmp_path, dtype, good, bad, 
     data["sst"] = (data.sst.dims, np.where(np.isnan(PATTERN), bad, good)[None].astype(dtype), attrs)
     save(data, tmp_path / "a.nc", encoding={"sst": {"_FillValue": None}})
     np.testing.assert_allclose(load(tmp_path)[0].values, PATTERN * 0 + 15, atol=1e-4)
+
+
+def test_axes_are_unpacked_and_never_masked(tmp_path):
+    data = ocean(value=PATTERN).assign_coords(time=("time", [0], {"units": "days since 2024-06-01"}))
+    packed = {"dtype": "i2", "scale_factor": 0.5, "add_offset": GRID.lats[0], "_FillValue": 0}
+    save(data, tmp_path / "a.nc", encoding={"lat": packed, "time": {"_FillValue": 0}})
+    (field,) = load(tmp_path)
+    assert field.day == june(1, 1)[0]
+    np.testing.assert_array_equal(field.values, PATTERN)
 
 
 def test_units_can_be_overridden(tmp_path):

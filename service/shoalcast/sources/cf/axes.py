@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -32,7 +33,7 @@ def fields_of(dataset: Dataset) -> list[Array]:
         array
         for array in arrays
         if len(array.dims) > 1
-        and array.holds_numbers
+        and array.stored.dtype.kind in "fiu"
         and not (array.name in bounds or array.name.endswith(("_bnds", "_bounds")))
         and not _is(array, f"{_LATITUDE}|{_LONGITUDE}")
     ]
@@ -54,7 +55,7 @@ def _horizontal(dataset: Dataset, field: Array, names: str, letter: str) -> Axis
             f"{field.name} has no latitude and longitude coordinates. Regrid it to a regular grid in degrees first."
         )
     array = min(found, key=lambda array: len(array.dims))
-    values = array.coordinates()
+    values = array.axis_values
     for place, dim in enumerate(array.dims):
         lines = np.moveaxis(values, place, 0).reshape(values.shape[place], -1)
         if values.ndim == 1 or (len(lines) > 1 and np.ptp(lines, axis=1).max() <= 1e-4):
@@ -78,13 +79,13 @@ def depth_axis(dataset: Dataset, field: Array) -> Axis | None:
         for array in dataset.arrays.values()
         if len(array.dims) < 2
         and set(array.dims) <= set(field.dims)
-        and (_is(array, _VERTICAL) or array.text("axis") == "Z" or "positive" in array.attrs)
+        and (_is(array, _VERTICAL) or array.text("axis") == "Z" or "positive" in array.stored.attrs)
     ]
     if not found:
         return None
     array = max(found, key=lambda array: len(array.dims))
     units = array.text("units")
-    values = array.coordinates().ravel()
+    values = array.axis_values.ravel()
     try:
         # A decibar of sea water is a metre, to within 1%.
         metres = convert(values, None if units in ("dbar", "decibar") else units, BUILT_IN["depth"])
@@ -94,5 +95,10 @@ def depth_axis(dataset: Dataset, field: Array) -> Axis | None:
 
 
 def _is(array: Array, names: str) -> bool:
-    labels = (array.name, array.text("standard_name"), array.text("units"))
+    return _any_matches(names, array.name, array.text("standard_name"), array.text("units"))
+
+
+@lru_cache(maxsize=1024)
+def _any_matches(names: str, *labels: str) -> bool:
+    """Cached, because a folder of daily files asks the same thousands of times."""
     return any(re.fullmatch(names, label, re.IGNORECASE) for label in labels)

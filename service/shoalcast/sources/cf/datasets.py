@@ -1,14 +1,20 @@
-"""Opening a NetCDF file or a Zarr store."""
+"""Opening a NetCDF file or a Zarr store.
+
+This uses xarray's stores, which read no values. `xarray.open_dataset` would load every axis before its size could be
+checked, and would refuse a whole file for one variable that it cannot decode.
+"""
 
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import netCDF4
 import numpy as np
+from xarray.backends import NetCDF4DataStore, ZarrStore
 
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.sources.cf.arrays import Array
@@ -48,28 +54,20 @@ def open_dataset(path: Path) -> Iterator[Dataset]:
 
 @contextmanager
 def _open_zarr(path: Path) -> Iterator[Dataset]:
-    # Not `xarray.open_dataset`, which loads every axis before its size can be checked.
-    from xarray.backends import ZarrStore
-
     with ZarrStore.open_group(path, mode="r", consolidated=False) as store:
         variables, attrs = store.load()
-        arrays = {name: Array(name, v.dims, v.attrs, v, v.encoding["chunks"]) for name, v in variables.items()}
-        yield Dataset(path.name, arrays, attrs)
+        yield Dataset(path.name, {name: Array(name, partial(variables.__getitem__, name)) for name in variables}, attrs)
 
 
 @contextmanager
 def _open_netcdf(path: Path) -> Iterator[Dataset]:
-    """Without xarray, which takes longer to import than twenty years of a region take to read."""
     with netCDF4.Dataset(path) as file:
-        file.set_auto_maskandscale(False)
-        groups = dict(_groups(file, ""))
-        arrays = [
-            Array(name, v.dimensions, v.__dict__, v, chunks if isinstance(chunks := v.chunking(), list) else (), place)
-            for place, group in groups.items()
-            for name, v in group.variables.items()
-        ]
-        attrs = {place: group.__dict__ for place, group in groups.items()}
-        dataset = Dataset(path.name, {array.path: array for array in arrays}, attrs[""], attrs)
+        arrays, attrs = {}, {}
+        for place, group in _groups(file, ""):
+            store, attrs[place] = NetCDF4DataStore(group, mode="r"), group.__dict__
+            for name, variable in group.variables.items():
+                arrays[place + name] = Array(place + name, partial(store.open_store_variable, name, variable), variable)
+        dataset = Dataset(path.name, arrays, attrs[""], attrs)
         # The library reads zeros past the end of a classic file, and reports nothing.
         if file.disk_format == "NETCDF3" and path.stat().st_size < _least_classic_size(dataset, file):
             raise ShoalcastError("It is cut short. Download or copy it again.")
@@ -94,6 +92,6 @@ def _least_classic_size(dataset: Dataset, file: netCDF4.Dataset) -> int:
     entry = 20 if file.data_model == "NETCDF3_CLASSIC" else 24
     size = 24 + sum(8 + padded(name) for name in file.dimensions) + attributes(dataset.attrs)
     for array in dataset.arrays.values():
-        size += entry + padded(array.name) + 4 * len(array.dims) + attributes(array.attrs)
-        size += math.prod(array.stored.shape) * array.stored.dtype.itemsize
+        size += entry + padded(array.name) + 4 * len(array.dims) + attributes(array.stored.attrs)
+        size += array.stored.nbytes
     return size

@@ -37,7 +37,7 @@ def steps_of(dataset: Dataset, field: Array, *, climatology: bool, may_be_static
         return steps
     dim = next((dim for dim in field.dims if dim.lower() in _TIME_NAMES), None)
     if dim and field.sizes[dim] == 12 and (climatology or dim.lower() == "month"):
-        ranks = dataset.arrays[dim].coordinates().argsort().argsort() if dim in dataset.arrays else range(12)
+        ranks = dataset.arrays[dim].axis_values.argsort().argsort() if dim in dataset.arrays else range(12)
         return Steps(dim, [stamp_of(CLIMATOLOGY_YEAR, int(rank) + 1, 1) for rank in ranks], Period.CLIMATOLOGY)
     if dim is None and may_be_static:
         return STATIC
@@ -79,12 +79,12 @@ def _time_coordinate(dataset: Dataset, field: Array) -> Array | None:
 
 def _from_coordinate(dataset: Dataset, time: Array) -> Steps:
     dim = time.dims[0] if time.dims else None
-    values = time.coordinates().ravel()
+    values = time.axis_values.ravel()
     stamps = decode(values, time)
-    if "climatology" in time.attrs:
+    if "climatology" in time.stored.attrs:
         return Steps(dim, stamps, Period.CLIMATOLOGY)
     if (bounds := dataset.arrays.get(time.text("bounds"))) and values.size and bounds.stored.size == 2 * values.size:
-        ends = bounds.coordinates().reshape(-1, 2)
+        ends = bounds.axis_values.reshape(-1, 2)
         # Tools that cut or shift a file often leave its bounds behind.
         if np.all((ends[:, 0] <= values) & (values <= ends[:, 1])):
             starts, stops = decode(ends[:, 0], time), decode(ends[:, 1], time)

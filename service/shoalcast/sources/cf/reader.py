@@ -42,13 +42,17 @@ class Layer(NamedTuple):
     """For `depth`."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Reader:
     request: Request
     name: str | None
     units: str | None
     climatology: bool
     lone_file: bool
+
+    def __post_init__(self) -> None:
+        self._surveyed: dict[tuple[Path, int], _Layout] = {}
+        """By path and modification time. Reading a small file's axes again would cost as much as its values."""
 
     def survey(self, path: Path) -> Contents:
         """What the file holds. Raises `ShoalcastError` if it holds the variable in a form that cannot be used."""
@@ -64,9 +68,11 @@ class Reader:
                 may_be_static = self.lone_file and not variable.units
                 steps = steps_of(dataset, field, climatology=self.climatology, may_be_static=may_be_static)
             try:
-                self._layout(dataset, field, steps.dim).refuse_too_large(field)
+                layout = self._layout(dataset, field, steps.dim)
             except OutsideError as error:
                 return Contents(field.path, guessed, outside=str(error))
+            layout.refuse_too_large(field)
+            self._surveyed[path, path.stat().st_mtime_ns] = layout
             convert(np.zeros(0), self.units or field.text("units"), variable)
             if not steps.stamps:
                 raise ShoalcastError("It has no time steps. Download it again.")
@@ -76,10 +82,11 @@ class Reader:
         """`steps` are rising."""
         with open_dataset(path) as dataset, ExitStack() as stack:
             field, variable = dataset.arrays[contents.field], self.request.variable
-            layout = self._layout(dataset.around(field), field, contents.time_dim)
+            surveyed = self._surveyed.pop((path, path.stat().st_mtime_ns), None)
+            layout = surveyed or self._layout(dataset.around(field), field, contents.time_dim)
             regrid, height = layout.regrid, limits.READ // layout.values_per_row
             at_once = height // regrid.rows.size
-            stack.enter_context(field.reading(in_strips=not at_once))
+            stack.enter_context(field.chunk_cache(for_strips=not at_once))
             sign = sign_of(field, layout.strips(field, height)) if variable.name == "depth" else None
 
             def block(chosen: Sequence[int], rows: Ints) -> Floats:

@@ -30,7 +30,7 @@ def decode(values: Floats, time: Array) -> Stamps:
     if not np.all(np.abs(values) < 1e19):
         raise ShoalcastError("Its time axis has missing values. It may be half written: download it again.")
     # float32 can put midnight a minute into the day before.
-    offsets = values.astype(np.float64) + np.abs(np.spacing(values)) / 2
+    offsets = values.astype(np.float64) + (np.abs(np.spacing(values)) / 2 if values.dtype.kind == "f" else 0)
     if origin := re.match(r"months? since (\d+)-(\d+)", units, re.IGNORECASE):
         months = int(origin[1]) * 12 + int(origin[2]) - 1 + np.floor(offsets).astype(int)
         return [stamp_of(month // 12, month % 12 + 1, 1) for month in months.tolist()]
@@ -58,7 +58,7 @@ def _plain(offsets: Floats, units: str) -> tuple[Floats, str]:
 
 def spelled_out(time: Array) -> tuple[Stamps, bool] | None:
     """Times such as 20200131 or '2020-01-31T12:00', and whether they are months, such as 202001. None for others."""
-    words = _words(time.whole)
+    words = _words(time.axis_values)
     if all(months := [re.fullmatch(_MONTH, word) for word in words]):
         return [stamp_of(int(month[1]), int(month[2]), 1) for month in months if month], True
     stamps = [_stamp_in_digits(word) if re.fullmatch(r"[\d.]+", word) else stamp_in(word) for word in words]
