@@ -59,3 +59,8 @@ class Source(Protocol):
 
     def fetch(self, request: Request) -> Iterator[Batch]:
         """Fields on the request's grid, in the variable's units. Raises `ShoalcastError` if it cannot go on."""
+
+
+def join_notes(*notes: str) -> str:
+    """As one `Field.note`, without the empty ones."""
+    return "; ".join(filter(None, notes))

@@ -21,7 +21,9 @@ class FileSource:
     credit: str = ""
 
     def fetch(self, request: Request) -> Iterator[Batch]:
-        # The daily run builds sources without fetching, and must not pay for the NetCDF library.
-        from shoalcast.sources.cf.delivery import Delivery
+        # The daily run builds sources without fetching, and must not pay for importing xarray.
+        from shoalcast.sources.cf.fetch import FileFetch
+        from shoalcast.sources.cf.reader import Reader
 
-        return Delivery(self, request).batches()
+        reader = Reader(request, self.name, self.units, self.climatology, lone_file=set("*?[").isdisjoint(self.pattern))
+        return FileFetch(self.folder, self.pattern, reader, has_forecast=self.has_forecast).batches()

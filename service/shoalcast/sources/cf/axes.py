@@ -35,7 +35,7 @@ def fields_of(dataset: Dataset) -> list[Array]:
         if len(array.dims) > 1
         and array.stored.dtype.kind in "fiu"
         and not (array.name in bounds or array.name.endswith(("_bnds", "_bounds")))
-        and not _is(array, f"{_LATITUDE}|{_LONGITUDE}")
+        and not _is_labelled(array, f"{_LATITUDE}|{_LONGITUDE}")
     ]
 
 
@@ -48,7 +48,7 @@ def horizontal_axes(dataset: Dataset, field: Array) -> tuple[Axis, Axis]:
 
 def _horizontal(dataset: Dataset, field: Array, names: str, letter: str) -> Axis:
     fitting = [array for array in dataset.arrays.values() if array.dims and set(array.dims) <= set(field.dims)]
-    found = [array for array in fitting if _is(array, names) or re.fullmatch(names, array.text("long_name").lower())]
+    found = [array for array in fitting if _is_labelled(array, names, array.text("long_name"))]
     found = found or [array for array in fitting if array.name.lower() == letter and _is_in_degrees(dataset, array)]
     if not found:
         raise ShoalcastError(
@@ -79,7 +79,7 @@ def depth_axis(dataset: Dataset, field: Array) -> Axis | None:
         for array in dataset.arrays.values()
         if len(array.dims) < 2
         and set(array.dims) <= set(field.dims)
-        and (_is(array, _VERTICAL) or array.text("axis") == "Z" or "positive" in array.stored.attrs)
+        and (_is_labelled(array, _VERTICAL) or array.text("axis") == "Z" or "positive" in array.stored.attrs)
     ]
     if not found:
         return None
@@ -94,8 +94,8 @@ def depth_axis(dataset: Dataset, field: Array) -> Axis | None:
     return Axis(array.dims[0] if array.dims else None, metres)
 
 
-def _is(array: Array, names: str) -> bool:
-    return _any_matches(names, array.name, array.text("standard_name"), array.text("units"))
+def _is_labelled(array: Array, names: str, *more_labels: str) -> bool:
+    return _any_matches(names, array.name, array.text("standard_name"), array.text("units"), *more_labels)
 
 
 @lru_cache(maxsize=1024)

@@ -27,11 +27,11 @@ _ARCHIVES = (".gz", ".bz2", ".xz", ".zip", ".tar")
 class Dataset:
     name: str
     arrays: Mapping[str, Array]
-    """By path, or by name in the result of `around`."""
+    """By path, or by name in the result of `visible_from`."""
     attrs: Mapping[str, Any]
     group_attrs: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
-    def around(self, centre: Array) -> "Dataset":
+    def visible_from(self, centre: Array) -> "Dataset":
         """What an array can refer to: its own group, then those above it, then what fits its shape in any other."""
         arrays: dict[str, Array] = {}
         for array in sorted(self.arrays.values(), key=lambda a: (not centre.group.startswith(a.group), -len(a.group))):

@@ -10,7 +10,7 @@ from shoalcast.core.arrays import Floats
 from shoalcast.sources.cf.arrays import Array
 
 
-class Sign(NamedTuple):
+class DepthSign(NamedTuple):
     is_up: bool
     is_guess: bool = False
     """Judged from the values, so a tile that is mostly land may be judged wrongly."""
@@ -21,17 +21,17 @@ class Sign(NamedTuple):
         return np.where(depths > 0, depths, np.nan)
 
 
-def sign_of(field: Array, strips: Iterable[Floats]) -> Sign:
+def depth_sign(field: Array, strips: Iterable[Floats]) -> DepthSign:
     """The region's values are read only if the field's description leaves a doubt."""
     label = f"{field.name} {field.text('standard_name')} {field.text('long_name')}".lower()
     direction = field.text("positive").lower()
     if direction == "up":
-        return Sign(is_up=True)
+        return DepthSign(is_up=True)
     if direction == "down" or "sea_floor_depth" in label:
-        return Sign(is_up=not any((strip > 0).any() for strip in strips))
+        return DepthSign(is_up=not any((strip > 0).any() for strip in strips))
     if re.search("elevation|altitude|height|topo|relief", label):
-        return Sign(is_up=True)
+        return DepthSign(is_up=True)
     below, above = np.sum([[strip[side].sum(dtype=float) for side in (strip < 0, strip > 0)] for strip in strips], 0)
     # These names are used with either sign, so the sea is taken to be deeper than the land is high.
     is_up = above + below < 0 if re.search("depth|bathym", label) else below < 0
-    return Sign(bool(is_up), is_guess=bool(above or below))
+    return DepthSign(bool(is_up), is_guess=bool(above or below))

@@ -20,9 +20,9 @@ from shoalcast.sources.cf import limits, names
 from shoalcast.sources.cf.arrays import Array
 from shoalcast.sources.cf.axes import depth_axis, fields_of, horizontal_axes
 from shoalcast.sources.cf.datasets import Dataset, open_dataset
-from shoalcast.sources.cf.dates import STATIC, steps_of
-from shoalcast.sources.cf.elevation import Sign, sign_of
-from shoalcast.sources.cf.holdings import Contents
+from shoalcast.sources.cf.elevation import DepthSign, depth_sign
+from shoalcast.sources.cf.inventory import File, FileContents
+from shoalcast.sources.cf.periods import STATIC, time_axis
 
 _WITHOUT_LEVELS = {"depth", "sla", "mld", "zeu", "secchi", "waves"}
 _NO_LEVELS = Levels(np.zeros(1, dtype=int), np.ones(1), "")
@@ -32,13 +32,13 @@ class OutsideError(ShoalcastError):
     """A file lies wholly outside the region, which is no fault in one of a set of tiles."""
 
 
-class Layer(NamedTuple):
+class RegriddedStep(NamedTuple):
     """One step of one file."""
 
     values: Floats
     note: str
     regrid: Regridder
-    sign: Sign | None
+    sign: DepthSign | None
     """For `depth`."""
 
 
@@ -51,46 +51,46 @@ class Reader:
     lone_file: bool
 
     def __post_init__(self) -> None:
-        self._surveyed: dict[tuple[Path, int], _Layout] = {}
+        self._surveyed: dict[tuple[Path, int], _Window] = {}
         """By path and modification time. Reading a small file's axes again would cost as much as its values."""
 
-    def survey(self, path: Path) -> Contents:
+    def survey(self, file: File) -> FileContents:
         """What the file holds. Raises `ShoalcastError` if it holds the variable in a form that cannot be used."""
         variable = self.request.variable
-        with open_dataset(path) as whole:
+        with open_dataset(file.path) as whole:
             fields = fields_of(whole)
             field = names.named(fields, self.name) if self.name else names.recognise(fields, variable.name)
             guessed = not (field or self.name) and len(fields) == 1 and names.could_be(fields[0], variable.name)
             if not (field := fields[0] if guessed else field):
-                return Contents(others=[other.path for other in fields])
-            dataset, steps = whole.around(field), STATIC
+                return FileContents(others=[other.path for other in fields])
+            dataset, steps = whole.visible_from(field), STATIC
             if variable.name != "depth":
                 may_be_static = self.lone_file and not variable.units
-                steps = steps_of(dataset, field, climatology=self.climatology, may_be_static=may_be_static)
+                steps = time_axis(dataset, field, climatology=self.climatology, may_be_static=may_be_static)
             try:
-                layout = self._layout(dataset, field, steps.dim)
+                window = self._window(dataset, field, steps.dim)
             except OutsideError as error:
-                return Contents(field.path, guessed, outside=str(error))
-            layout.refuse_too_large(field)
-            self._surveyed[path, path.stat().st_mtime_ns] = layout
+                return FileContents(field.path, guessed, outside=str(error))
+            window.refuse_too_large(field)
+            self._surveyed[file.path, file.modified] = window
             convert(np.zeros(0), self.units or field.text("units"), variable)
             if not steps.stamps:
                 raise ShoalcastError("It has no time steps. Download it again.")
-            return Contents(field.path, guessed, steps.dim, steps.stamps, steps.period)
+            return FileContents(field.path, guessed, steps.dim, steps.stamps, steps.period)
 
-    def read(self, path: Path, contents: Contents, steps: Sequence[int]) -> list[Layer]:
+    def read(self, path: Path, contents: FileContents, steps: Sequence[int]) -> list[RegriddedStep]:
         """`steps` are rising."""
         with open_dataset(path) as dataset, ExitStack() as stack:
             field, variable = dataset.arrays[contents.field], self.request.variable
             surveyed = self._surveyed.pop((path, path.stat().st_mtime_ns), None)
-            layout = surveyed or self._layout(dataset.around(field), field, contents.time_dim)
-            regrid, height = layout.regrid, limits.READ // layout.values_per_row
+            window = surveyed or self._window(dataset.visible_from(field), field, contents.time_dim)
+            regrid, height = window.regrid, limits.READ // window.values_per_row
             at_once = height // regrid.rows.size
             stack.enter_context(field.chunk_cache(for_strips=not at_once))
-            sign = sign_of(field, layout.strips(field, height)) if variable.name == "depth" else None
+            sign = depth_sign(field, window.strips(field, height)) if variable.name == "depth" else None
 
             def block(chosen: Sequence[int], rows: Ints) -> Floats:
-                values = convert(layout.read(field, chosen, rows), self.units or field.text("units"), variable)
+                values = convert(window.read(field, chosen, rows), self.units or field.text("units"), variable)
                 return sign.sea_depth(values) if sign else values
 
             def strip(step: int, rows: Ints) -> Floats:
@@ -101,9 +101,9 @@ class Reader:
                 grids = [values for part in parts for values in regrid(block(part, regrid.rows))]
             else:
                 grids = [regrid.in_strips(partial(strip, step), height) for step in steps]
-            return [Layer(values, layout.levels.note, regrid, sign) for values in grids]
+            return [RegriddedStep(values, window.levels.note, regrid, sign) for values in grids]
 
-    def _layout(self, dataset: Dataset, field: Array, time_dim: str | None) -> "_Layout":
+    def _window(self, dataset: Dataset, field: Array, time_dim: str | None) -> "_Window":
         request = self.request
         lat, lon = horizontal_axes(dataset, field)
         regrid = _regridder(lat.values.tobytes(), lon.values.tobytes(), request.grid, request.whole_cells)
@@ -122,11 +122,11 @@ class Reader:
                     f"{field.name} has {size} steps along '{dim}', which is not a time or depth coordinate. "
                     "Save the one that you want."
                 )
-        return _Layout(dims, choose_levels(depth.values, request.depths) if depth else _NO_LEVELS, regrid)
+        return _Window(dims, choose_levels(depth.values, request.depths) if depth else _NO_LEVELS, regrid)
 
 
 @dataclass(frozen=True)
-class _Layout:
+class _Window:
     dims: tuple[str | None, ...]
     """Time, depth, latitude and longitude."""
     levels: Levels

@@ -13,22 +13,22 @@ from typing import NamedTuple
 from shoalcast.core.errors import ShoalcastError, SourceError
 from shoalcast.core.field import CLIMATOLOGY_YEAR, Period
 from shoalcast.core.times import to_date
-from shoalcast.sources.cf.dates import look_monthly
-from shoalcast.sources.cf.stamps import MINUTES_A_DAY, Stamps
+from shoalcast.sources.cf.periods import look_monthly
+from shoalcast.sources.cf.timestamps import MINUTES_A_DAY, Timestamps
 
 _ZARR_MARKERS = ("zarr.json", ".zgroup")
 _LAST_NOMINAL_YEAR = 1900
 
 
 @dataclass(frozen=True)
-class Contents:
+class FileContents:
     """What one file holds of a variable. Plain JSON, so that it can be remembered between ingests."""
 
     field: str = ""
     guessed: bool = False
     """Taken only because the file has no other field."""
     time_dim: str | None = None
-    stamps: Stamps = ()
+    stamps: Timestamps = ()
     period: str | None = None
     others: Sequence[str] = ()
     """Its fields, if none is the variable."""
@@ -42,7 +42,7 @@ class File:
     origin: str
     modified: int
     version: str
-    contents: Contents = Contents()
+    contents: FileContents = FileContents()
 
 
 class Step(NamedTuple):
@@ -52,8 +52,8 @@ class Step(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Holding:
-    """All that the files have for one field."""
+class InventoryEntry:
+    """Every step, in any file, that goes into the field of one day or month."""
 
     period: Period
     day: date
@@ -68,7 +68,7 @@ class Holding:
     def version(self) -> str:
         return _version(self.period, frozenset([step.file.version for step in self.steps]))
 
-    def moments(self) -> list[list[Step]]:
+    def times_of_day(self) -> list[list[Step]]:
         """The steps for each time of day. Two files that stamp a day 00:00 and 12:00 make one moment, not two."""
         if len(self.steps) == 1:
             return [list(self.steps)]
@@ -124,7 +124,7 @@ def settle_periods(files: Sequence[File]) -> list[File]:
     ]
 
 
-def holdings_of(files: Sequence[File], period: Period, *, climatology: bool) -> list[Holding]:
+def group_by_day(files: Sequence[File], period: Period, *, climatology: bool) -> list[InventoryEntry]:
     """By day. `files` are newest first, and all of `period`."""
     by_day = defaultdict(list)
     for file in files:
@@ -134,13 +134,13 @@ def holdings_of(files: Sequence[File], period: Period, *, climatology: bool) -> 
                 by_day[day if period is Period.DAY else day.replace(day=1)].append(Step(file, place, stamp))
     days = sorted(by_day)
     if not (climatology or period is Period.CLIMATOLOGY or (period is Period.MONTH and _is_nominal_year(days))):
-        return [Holding(period, day, by_day[day]) for day in days]
+        return [InventoryEntry(period, day, by_day[day]) for day in days]
     if sorted(day.month for day in days) != list(range(1, 13)):
         raise ShoalcastError(
             f"A climatology has one field for each of the 12 months, but these files have {len(days)} in "
             f"{len({day.month for day in days})} months. Check `files` and `climatology` for the variable."
         )
-    return [Holding(Period.CLIMATOLOGY, date(CLIMATOLOGY_YEAR, day.month, 1), by_day[day]) for day in days]
+    return [InventoryEntry(Period.CLIMATOLOGY, date(CLIMATOLOGY_YEAR, day.month, 1), by_day[day]) for day in days]
 
 
 def _is_nominal_year(months: Sequence[date]) -> bool:
