@@ -15,7 +15,7 @@ from shoalcast.jobs.models.training import train_version
 from shoalcast.jobs.operations.tending import tend_fishery, tend_region
 from shoalcast.products import ledger
 from shoalcast.products.runs import find_runs
-from shoalcast.sources.copernicus.source import stop_client
+from shoalcast.sources.copernicus.client import CHILD
 from standin.service import Faults, StandIn
 
 CONFIG = """
@@ -54,7 +54,7 @@ def main(folder, days):
         train_version(project, "fish", at(TODAY, 0), "test", learner="lightgbm")
         for day, trouble in enumerate([*troubles, "none"]):
             if trouble == "downtime":
-                stop_client()
+                CHILD.stop_if_idle()
                 project.db.engine.dispose()
                 project = project_with(folder, CONFIG)
                 continue
@@ -67,7 +67,7 @@ def main(folder, days):
                 tend_region(project, "sea", at(after(day), hour))
                 tend_fishery(project, "fish", at(after(day), hour))
             memory.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
-        stop_client()
+        CHILD.stop_if_idle()
     with project.db.read() as connection:
         entries = ledger.entries(connection, "fish", TODAY, after(days))
         runs = [(str(run.issue_date), run.kind, run.digest) for run in find_runs(connection, "fish")]

@@ -15,7 +15,7 @@ from shoalcast.core.times import day_number, to_date
 from shoalcast.core.variables import BUILT_IN, DEPTH_DETAIL
 from shoalcast.sources.base import Request
 from shoalcast.sources.copernicus import datasets, window
-from shoalcast.sources.copernicus.listing import Layout, doi_of
+from shoalcast.sources.copernicus.listing import ChunkLayout, doi_of
 from shoalcast.sources.copernicus.source import CopernicusSource, check_credentials
 from standin import products
 from standin.fixtures import filled, keeper, running, service
@@ -105,7 +105,7 @@ def test_nine_years_of_the_real_reanalysis_are_split_at_its_chunks():
     request = Request(BUILT_IN["sst"], Grid.covering((145, 35, 163, 45), 0.5), TODAY)
     box = window.Window("", np.arange(-960, 1081) / 12, np.arange(-2160, 2160) / 12, None, request)
     start = day_number(date(1993, 1, 1))
-    layouts = Layout("maps", 1, 1, 512, 2048, start), Layout("series", 2081, 1, 16, 16, start)
+    layouts = ChunkLayout("maps", 1, 1, 512, 2048, start), ChunkLayout("series", 2081, 1, 16, 16, start)
     wanted = range(day_number(date(2014, 1, 1)), day_number(date(2023, 1, 1)))
     plan = box.plan(wanted, layouts)
     assert [str(to_date(piece[0])) for piece in plan.pieces] == ["2014-01-01", "2015-10-17", "2021-06-28"]

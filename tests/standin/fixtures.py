@@ -4,7 +4,7 @@ from copy import deepcopy
 
 import pytest
 
-from shoalcast.sources.copernicus.source import stop_client
+from shoalcast.sources.copernicus.client import CHILD
 from standin.keeper import TODAY, Keeper, day
 from standin.service import StandIn
 
@@ -14,7 +14,7 @@ def running():
     with StandIn(TODAY) as service, pytest.MonkeyPatch.context() as patch:
         service.apply(patch)
         yield service
-        stop_client()
+        CHILD.stop_if_idle()
 
 
 @pytest.fixture

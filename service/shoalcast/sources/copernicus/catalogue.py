@@ -34,12 +34,14 @@ def find(candidates: Sequence[str], name: str, deadline: float, *, reaching: int
     )
 
 
-def successor(listing: Listing, edition: str) -> str:
+def successor_notice(listing: Listing, edition: str) -> str:
     return f"It now comes from {listing.edition}, not {edition}."
 
 
-def retirement(listing: Listing) -> str:
-    return (
+def retirement_notices(listing: Listing) -> list[str]:
+    """One, if the dataset has a date for its retirement."""
+    notice = (
         f"{listing.edition} will be retired on {listing.retires}. Unless it is pinned, a new version or a built-in "
         "successor is taken up by itself; for any other new id, set `history_ids` or `forecast_ids` for the variable."
     )
+    return [notice] if listing.retires else []

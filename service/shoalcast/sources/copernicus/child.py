@@ -9,10 +9,11 @@ from queue import SimpleQueue
 from typing import Any, BinaryIO
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.times import day_number, to_date
-from shoalcast.sources.copernicus.listing import Layout, Listing
+from shoalcast.sources.copernicus.listing import ChunkLayout, Listing
 
 _DAY_MS = 86_400_000
 _MONTH_DAYS = 365.25 / 12
@@ -52,7 +53,7 @@ class Toolbox:
                 return _listing(datasets[0], version.label, part, found)
         raise Unsuitable(f"has no gridded variable '{name}' (it has {', '.join(sorted(names)) or 'none'})")
 
-    def open(self, listing: Listing, service: str, username: str, password: str) -> dict[str, Any]:
+    def open(self, listing: Listing, service: str, username: str, password: str) -> dict[str, NDArray[Any]]:
         """The store's own axes. Nothing is selected here, as the client answers with a neighbour for what it lacks."""
         dataset = self._client.open_dataset(
             dataset_id=listing.id,
@@ -121,11 +122,11 @@ def _end(variable: Any) -> float:
     return next((_points(each)[-1] for each in variable.coordinates if each.coordinate_id == "time"), 0)
 
 
-def _layout(service: str, coordinates: list[Any], per_day: float) -> Layout:
+def _layout(service: str, coordinates: list[Any], per_day: float) -> ChunkLayout:
     lengths = {coordinate.coordinate_id: coordinate.chunking_length for coordinate in coordinates}
     fields, levels, rows, columns = (int(lengths.get(axis) or 1) for axis in _AXES)
     start = next((c.chunk_reference_coordinate or _points(c)[0] for c in coordinates if c.coordinate_id == "time"), 0)
-    return Layout(service, max(1, round(fields / per_day)), levels, rows, columns, int(start // _DAY_MS), per_day)
+    return ChunkLayout(service, max(1, round(fields / per_day)), levels, rows, columns, int(start // _DAY_MS), per_day)
 
 
 def _points(coordinate: Any) -> Floats:

@@ -5,7 +5,7 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -22,7 +22,7 @@ class UnlistedError(SourceError):
 class UpdatingError(SourceError):
     """The store is being rewritten, so nothing read from it can be trusted."""
 
-    def __init__(self, subject: str, sign: str) -> None:
+    def __init__(self, subject: str, sign: str = "the catalogue says so") -> None:
         super().__init__(f"{subject} is being updated ({sign}), so nothing was taken from it. Try again later.")
 
 
@@ -36,14 +36,14 @@ def credentials() -> tuple[str, str]:
     return username, password
 
 
-class _Child:
+class _ClientProcess:
     def __init__(self) -> None:
         self._lock = threading.RLock()
         self._process: subprocess.Popen[bytes] | None = None
         self._environment: dict[str, str] = {}
         self._idle: threading.Timer | None = None
         self.cache: dict[Any, Any] = {}
-        """Static layers, kept for as long as the process."""
+        """Static fields, kept for as long as the process."""
 
     @contextmanager
     def reserved(self) -> Iterator[None]:
@@ -112,7 +112,7 @@ def _settings() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if any(word in name.upper() for word in wanted)}
 
 
-def _after(seconds: float, action: Any) -> threading.Timer:
+def _after(seconds: float, action: Callable[[], None]) -> threading.Timer:
     timer = threading.Timer(seconds, action)
     timer.daemon = True
     timer.start()
@@ -144,11 +144,10 @@ def _explained(failure: str, detail: str, subject: str) -> ShoalcastError:
         case "Unsuitable":
             return UnlistedError(f"{subject} {detail}")
         case "DatasetUpdating":
-            return UpdatingError(subject, "the catalogue says so")
+            return UpdatingError(subject)
     return SourceError(
         f"Could not read {subject} from Copernicus Marine ({failure}). Check the connection, or try again later."
     )
 
 
-CHILD = _Child()
-stop_client = CHILD.stop_if_idle
+CHILD = _ClientProcess()

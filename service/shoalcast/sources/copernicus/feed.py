@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 from shoalcast.core.times import LEADS, day_number
 from shoalcast.sources.base import Request
-from shoalcast.sources.copernicus.memory import Progress
+from shoalcast.sources.copernicus.memo import FeedProgress
 from shoalcast.sources.copernicus.reader import REVISED_DAYS, Reader
 
 _TRIES_A_DAY = 3
@@ -12,7 +12,7 @@ _TRIES_A_DAY = 3
 
 
 class Feed:
-    def __init__(self, reader: Reader, progress: Progress, request: Request, *, live: bool) -> None:
+    def __init__(self, reader: Reader, progress: FeedProgress, request: Request, *, live: bool) -> None:
         self.reader, self.listing, self.progress, self.live = reader, reader.listing, progress, live
         self._today = day_number(request.today)
         listed = self.listing.days

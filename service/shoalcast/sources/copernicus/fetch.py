@@ -6,27 +6,27 @@ from itertools import islice
 from shoalcast.core.errors import ShoalcastError, SourceError
 from shoalcast.core.field import Field, Period
 from shoalcast.core.times import LEADS, day_number, to_date
-from shoalcast.sources.base import Batch, Request
-from shoalcast.sources.copernicus.catalogue import find, retirement, successor
+from shoalcast.sources.base import Batch, Request, join_notes
+from shoalcast.sources.copernicus.bias import BiasCorrection, regional_mean
+from shoalcast.sources.copernicus.catalogue import find, retirement_notices, successor_notice
 from shoalcast.sources.copernicus.client import UpdatingError
 from shoalcast.sources.copernicus.datasets import Datasets
 from shoalcast.sources.copernicus.feed import Feed
 from shoalcast.sources.copernicus.listing import id_of
-from shoalcast.sources.copernicus.memory import Memory, Progress
-from shoalcast.sources.copernicus.overlap import match_history, match_past
-from shoalcast.sources.copernicus.reader import HOLES_ADVICE, Reader
-from shoalcast.sources.copernicus.scale import Correction, level
+from shoalcast.sources.copernicus.memo import FeedProgress, Memo
+from shoalcast.sources.copernicus.overlap import match_forecast_to_history, match_to_held_history
+from shoalcast.sources.copernicus.reader import Reader, why_missing
 
 DEFAULT_DAYS = 3653
 _BATCH_BYTES = 32 * 2**20
 _BACKFILL_DAYS = 31
 
 
-class Fetch:
+class DailyFetch:
     def __init__(self, datasets: Datasets, request: Request, deadline: float) -> None:
         self._datasets, self._request, self._deadline = datasets, request, deadline
         self._today = day_number(request.today)
-        self._memory = Memory.load(request.memo, f"{datasets.name} {request.grid} {request.depths}")
+        self._memo = Memo.load(request.memo, f"{datasets.name} {request.grid} {request.depths}")
         self._held = {day_number(day): id_of(origin) for day, (origin, _) in request.held.items()}
         self._notices: list[str] = []
         self._news: list[str] = []
@@ -37,14 +37,14 @@ class Fetch:
         self._total = 0
 
     def batches(self) -> Iterator[Batch]:
-        history = self._feed(self._datasets.history, self._memory.history, live=False)
-        forecast = self._feed(self._datasets.forecast, self._memory.forecast, live=True)
+        history = self._feed(self._datasets.history, self._memo.history, live=False)
+        forecast = self._feed(self._datasets.forecast, self._memo.forecast, live=True)
         feeds, asked = [feed for feed in (history, forecast) if feed], self._asked()
         if not feeds:
             raise SourceError(" ".join(self._failures))
-        if self._failures and self._suffices(feeds[0], asked):
+        if self._failures and self._covers_alone(feeds[0], asked):
             self._notices, self._failures = self._notices + self._failures, []
-        self._estimate(feeds, asked)
+        self._announce_download(feeds, asked)
         if self._notices or self._news:
             yield self._batch([])
         skipped: set[int] = set()
@@ -57,7 +57,7 @@ class Fetch:
                 self._failures.append(str(error))
                 # The reanalysis has these days, so they wait for it.
                 skipped = set(owed)
-        self._account(feeds, asked)
+        self._report_missing(feeds, asked)
         if self._failures and not self._delivered:
             if self._notices or self._problems:
                 yield self._batch([])
@@ -65,7 +65,7 @@ class Fetch:
         self._problems += dict.fromkeys(self._failures)
         yield self._batch([], done=True)
 
-    def _feed(self, candidates: Sequence[str], progress: Progress, *, live: bool) -> Feed | None:
+    def _feed(self, candidates: Sequence[str], progress: FeedProgress, *, live: bool) -> Feed | None:
         if not candidates:
             return None
         reaching = self._today + LEADS[-1] - 1 if live else 0
@@ -77,9 +77,8 @@ class Fetch:
         if not listing.days:
             raise ShoalcastError(f"{listing.id} has no dates. Set `history_ids` and `forecast_ids` to daily datasets.")
         if progress.edition not in ("", listing.edition):
-            self._news.append(successor(listing, progress.edition))
-        if listing.retires:
-            self._news.append(retirement(listing))
+            self._news.append(successor_notice(listing, progress.edition))
+        self._news += retirement_notices(listing)
         feed = Feed(Reader(listing, self._request, self._deadline, live=live), progress, self._request, live=live)
         self._note_changes(feed)
         return feed
@@ -92,21 +91,21 @@ class Fetch:
             feed.note_changes(self._held, own=history, better=())
 
     def _asked(self) -> range:
-        request, memory = self._request, self._memory
+        request, memo = self._request, self._memo
         last = day_number(request.end) if request.end else self._today + LEADS[-1]
         if request.start:
             return range(day_number(request.start), last + 1)
-        if memory.start is None and not self._held:
-            memory.start = min(last, self._today) - DEFAULT_DAYS
-        return range(min([*self._held, *([] if memory.start is None else [memory.start])]), last + 1)
+        if memo.start is None and not self._held:
+            memo.start = min(last, self._today) - DEFAULT_DAYS
+        return range(min([*self._held, *([] if memo.start is None else [memo.start])]), last + 1)
 
-    def _suffices(self, feed: Feed, asked: range) -> bool:
+    def _covers_alone(self, feed: Feed, asked: range) -> bool:
         """Whether nothing is lost while the other dataset is missing."""
         if feed.live:
             return all(day in self._held for day in range(asked.start, min(asked.stop, feed.first)))
         return asked.stop <= feed.listed.stop
 
-    def _estimate(self, feeds: Sequence[Feed], asked: range) -> None:
+    def _announce_download(self, feeds: Sequence[Feed], asked: range) -> None:
         covered: set[int] = set()
         for feed in feeds:
             days = [day for day in feed.owed(asked, self._held) if feed.worth_trying(day) and day not in covered]
@@ -121,10 +120,8 @@ class Fetch:
 
     def _deliver(self, feed: Feed, owed: Sequence[int], history: Feed | None) -> Iterator[Batch]:
         if owed and feed.live and not feed.days:
-            raise UpdatingError(feed.listing.id, "the catalogue says so")
-        holes = f"{feed.listing.id} lacks them or has holes in them. {HOLES_ADVICE}"
-        updating = f"{feed.listing.id} is being updated. Try again later."
-        self._lost |= {day: holes if day in feed.days else updating for day in owed}
+            raise UpdatingError(feed.listing.id)
+        self._lost |= {day: why_missing(feed.listing, updating=day not in feed.days) for day in owed}
         if not (days := [day for day in owed if feed.worth_trying(day)]):
             return
         try:
@@ -136,8 +133,8 @@ class Fetch:
             self._notices += feed.reader.notices
         feed.progress.failures += any(feed.is_old(day) and day not in self._delivered for day in days)
 
-    def _read(self, feed: Feed, days: Sequence[int], correction: Correction) -> Iterator[Batch]:
-        listing, note = feed.listing, "; ".join(filter(None, (feed.reader.note, correction.note)))
+    def _read(self, feed: Feed, days: Sequence[int], correction: BiasCorrection) -> Iterator[Batch]:
+        listing, note = feed.listing, join_notes(feed.reader.note, correction.note)
         # A piece is stored before the next is begun, so that a failure loses nothing that was read.
         for piece in feed.reader.plan(days).pieces:
             maps = ((day, correction(values)) for day, values in feed.reader.read(piece.tolist()) if values is not None)
@@ -151,7 +148,7 @@ class Fetch:
                     if not issued:
                         self._held[day] = listing.id
                         if self._is_reference(feed):
-                            self._memory.levels[day] = level(values)
+                            self._memo.levels[day] = regional_mean(values)
                 self._delivered.update(part)
                 feed.mark_read(part)
                 yield self._batch(fields)
@@ -159,14 +156,16 @@ class Fetch:
     def _is_reference(self, feed: Feed) -> bool:
         return not (feed.live and self._datasets.history)
 
-    def _correction(self, feed: Feed, history: Feed | None) -> Correction:
-        known, edition, variable = self._memory.corrections, feed.reader.edition, self._request.variable
+    def _correction(self, feed: Feed, history: Feed | None) -> BiasCorrection:
+        known, edition, variable = self._memo.corrections, feed.reader.edition, self._request.variable
         if edition in known:
             return known[edition]
         if self._is_reference(feed):
-            correction = match_past(feed, self._memory.levels, variable)
+            correction = match_to_held_history(feed, self._memo.levels, variable)
         else:
-            correction = match_history(feed, history, self._correction(history, None), variable) if history else None
+            correction = (
+                match_forecast_to_history(feed, history, self._correction(history, None), variable) if history else None
+            )
         if not correction:
             raise SourceError(
                 f"{edition} was not used: too few of its days could be compared with the history to measure their "
@@ -177,7 +176,7 @@ class Fetch:
             self._notices.append(f"{edition} is {correction.note}.")
         return correction
 
-    def _account(self, feeds: Sequence[Feed], asked: range) -> None:
+    def _report_missing(self, feeds: Sequence[Feed], asked: range) -> None:
         """Name every day that was asked for and is not there."""
         request, newest = self._request, feeds[-1]
         if newest.live and newest.run < self._today < asked.stop:
@@ -196,16 +195,16 @@ class Fetch:
             if reason and day not in self._delivered and day not in self._held:
                 reasons.setdefault(reason, []).append(day)
         name = request.variable.name
-        self._problems += [f"No {name} for {_listed(days)}: {reason}" for reason, days in reasons.items()]
+        self._problems += [f"No {name} for {_name_days(days)}: {reason}" for reason, days in reasons.items()]
 
     def _batch(self, fields: Sequence[Field], *, done: bool = False) -> Batch:
         share = 1.0 if done else min(1.0, len(self._delivered) / max(1, self._total))
-        batch = Batch(fields, self._problems, self._news + self._notices, self._memory.dump(), share, self._news)
+        batch = Batch(fields, self._problems, self._news + self._notices, self._memo.dump(), share, self._news)
         self._problems, self._notices, self._news = [], [], []
         return batch
 
 
-def _listed(days: Sequence[int]) -> str:
+def _name_days(days: Sequence[int]) -> str:
     if len(days) <= 3:
         return ", ".join(str(to_date(day)) for day in days)
     return f"{len(days):,} days from {to_date(days[0])} to {to_date(days[-1])}"

@@ -12,13 +12,15 @@ _SAME_POINT = 0.01
 
 
 @dataclass(frozen=True)
-class Layer:
+class StaticField:
+    """A seabed or a mean sea level, on its dataset's own lattice."""
+
     lats: Floats
     lons: Floats
     values: Floats
 
     def on(self, window: Window) -> Floats:
-        """NaN where this layer has no such point."""
+        """NaN where this field has no such point."""
         padded = np.pad(self.values, (0, 1), constant_values=np.nan)
         return padded[np.ix_(_places(self.lats, window.lats), _places(self.lons, window.lons))]
 
@@ -28,7 +30,7 @@ def _places(points: Floats, wanted: Floats) -> Ints:
     return np.where(np.abs(points[places] - wanted) <= _SAME_POINT, places, -1)
 
 
-def open_water(seabed: Layer | None, window: Window) -> Floats:
+def open_water(seabed: StaticField | None, window: Window) -> Floats:
     """The least depth of each point and its neighbours, since masks differ a little along coasts. NaN if unsure."""
     if not seabed:
         return np.full((window.rows.size, window.columns.size), np.nan)

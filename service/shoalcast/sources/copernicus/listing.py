@@ -9,7 +9,7 @@ _DOI_MARK = " doi:"
 
 
 @dataclass(frozen=True)
-class Layout:
+class ChunkLayout:
     """One of the ways in which the store cuts a dataset into chunks, and the chunks' lengths."""
 
     service: str
@@ -37,7 +37,7 @@ class Listing:
     lats: Floats
     lons: Floats
     depths: Floats | None
-    layouts: tuple[Layout, ...]
+    layouts: tuple[ChunkLayout, ...]
     stamp: str | None
     """When the store was last rewritten."""
     stamp_day: int | None

@@ -10,12 +10,12 @@ import numpy as np
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.field import Field, Period
 from shoalcast.core.times import day_number, month_end, to_date
-from shoalcast.sources.base import Batch, Request
-from shoalcast.sources.copernicus.catalogue import find, retirement, successor
+from shoalcast.sources.base import Batch, Request, join_notes
+from shoalcast.sources.copernicus.catalogue import find, retirement_notices, successor_notice
 from shoalcast.sources.copernicus.datasets import Datasets
 from shoalcast.sources.copernicus.fetch import DEFAULT_DAYS
 from shoalcast.sources.copernicus.listing import Listing, id_of
-from shoalcast.sources.copernicus.reader import HOLES_ADVICE, Reader
+from shoalcast.sources.copernicus.reader import Reader, why_missing
 
 _LEAST_SHARE = 0.8
 """Of a month's days, for their mean to stand for it."""
@@ -37,19 +37,19 @@ def monthly_batches(datasets: Datasets, request: Request, deadline: float) -> It
             # What lies beyond the dataset is missed only if it was asked for by date.
             lost[span] += [month] if (request.start if early else request.end) and month not in editions else []
         elif listing.updating_from is not None and days[-1] >= listing.updating_from:
-            lost[f"{listing.id} is being updated. Try again later."].append(month)
+            lost[why_missing(listing, updating=True)].append(month)
         else:
             wanted[month] = days
     if wanted:
-        holed = lost[f"{listing.id} lacks them or has holes in them. {HOLES_ADVICE}"]
+        holed = lost[why_missing(listing, updating=False)]
         yield from _read(Reader(listing, request, deadline), wanted, request, holed)
     problems = [
         f"No {request.variable.name} for {len(months)} month(s) from {months[0]:%Y-%m} to {months[-1]:%Y-%m}: {reason}"
         for reason, months in lost.items()
         if months
     ]
-    news = [successor(listing, old) for old in sorted(set(editions.values()) - {listing.edition})]
-    news += [retirement(listing)] if listing.retires else []
+    news = [successor_notice(listing, old) for old in sorted(set(editions.values()) - {listing.edition})]
+    news += retirement_notices(listing)
     yield Batch([], problems, news, news=news)
 
 
@@ -79,7 +79,7 @@ def _read(reader: Reader, months: dict[date, range], request: Request, holed: li
             holed.append(month)
             continue
         mean = np.ma.masked_invalid(maps).mean(axis=0).filled(np.nan).astype(np.float32)
-        note = "; ".join(filter(None, (reader.note, f"mean of {len(maps)} days" * (len(months[month]) > 1))))
+        note = join_notes(reader.note, f"mean of {len(maps)} days" if len(months[month]) > 1 else "")
         notices, reader.notices = reader.notices, []
         field = Field(mean, listing.origin, listing.version, Period.MONTH, month, note=note)
         yield Batch([field], notices=notices, progress=done / len(months))

@@ -6,34 +6,36 @@ import numpy as np
 
 from shoalcast.core.arrays import Floats
 from shoalcast.core.variables import Variable
+from shoalcast.sources.copernicus.bias import OVERLAP_DAYS, BiasCorrection, regional_mean
 from shoalcast.sources.copernicus.feed import Feed
-from shoalcast.sources.copernicus.scale import OVERLAP_DAYS, Correction, level
 
 _FEWEST_DAYS = 7
 _SAMPLED_CELLS = 10_000
 
 
-def match_history(forecast: Feed, history: Feed, to_scale: Correction, variable: Variable) -> Correction | None:
+def match_forecast_to_history(
+    forecast: Feed, history: Feed, to_scale: BiasCorrection, variable: Variable
+) -> BiasCorrection | None:
     days = [day for day in range(forecast.first, forecast.settled + 1) if day in history.days][-OVERLAP_DAYS:]
     if len(days) < _FEWEST_DAYS:
         return None
     theirs = _samples(forecast, days)
     reference = {day: to_scale(values) for day, values in _samples(history, days).items()}
-    return Correction.between(reference, theirs, variable, history.listing.edition, _FEWEST_DAYS)
+    return BiasCorrection.between(reference, theirs, variable, history.listing.edition, _FEWEST_DAYS)
 
 
-def match_past(feed: Feed, levels: Mapping[int, float], variable: Variable) -> Correction | None:
+def match_to_held_history(feed: Feed, levels: Mapping[int, float], variable: Variable) -> BiasCorrection | None:
     """For the history itself: its first edition sets the scale, and later ones are matched to `levels`."""
     if not levels:
-        return Correction()
+        return BiasCorrection()
     shared = [day for day in sorted(levels) if day in feed.listed and day <= feed.settled]
     if not shared:
-        return Correction(note="not matched to the history held, as they share no days: train models again")
+        return BiasCorrection(note="not matched to the history held, as they share no days: train models again")
     if not (days := [day for day in shared if day in feed.days]):
         return None
     past = {day: np.array([levels[day]]) for day in days}
-    now = {day: np.array([level(values)]) for day, values in feed.reader.read(days) if values is not None}
-    return Correction.between(past, now, variable, "the history held", min(_FEWEST_DAYS, len(shared)))
+    now = {day: np.array([regional_mean(values)]) for day, values in feed.reader.read(days) if values is not None}
+    return BiasCorrection.between(past, now, variable, "the history held", min(_FEWEST_DAYS, len(shared)))
 
 
 def _samples(feed: Feed, days: Sequence[int]) -> dict[int, Floats]:

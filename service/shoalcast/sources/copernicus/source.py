@@ -6,14 +6,14 @@ from datetime import date
 
 import numpy as np
 
-from shoalcast.core.errors import ShoalcastError, SourceError
+from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.field import Field
 from shoalcast.core.times import LEADS, day_number, to_date
 from shoalcast.core.units import convert
 from shoalcast.core.variables import Variable
 from shoalcast.sources.base import Batch, Request
-from shoalcast.sources.copernicus.catalogue import find, retirement
-from shoalcast.sources.copernicus.client import CHILD, UpdatingError, credentials, stop_client
+from shoalcast.sources.copernicus.catalogue import find, retirement_notices
+from shoalcast.sources.copernicus.client import CHILD, UpdatingError, credentials
 from shoalcast.sources.copernicus.datasets import (
     BUILT_IN,
     DEEP,
@@ -25,12 +25,10 @@ from shoalcast.sources.copernicus.datasets import (
     Area,
     Datasets,
 )
-from shoalcast.sources.copernicus.fetch import Fetch
+from shoalcast.sources.copernicus.fetch import DailyFetch
 from shoalcast.sources.copernicus.listing import Listing
 from shoalcast.sources.copernicus.monthly import monthly_batches
-from shoalcast.sources.copernicus.reader import HOLES_ADVICE, STATIC, Reader
-
-__all__ = ["CopernicusSource", "Finding", "check_credentials", "stop_client"]
+from shoalcast.sources.copernicus.reader import STATIC, Reader, incomplete_error
 
 _CHECK_SECONDS = 60
 
@@ -70,7 +68,7 @@ class CopernicusSource:
             raise ShoalcastError(f"'{request.variable.name}' needs `depths`, such as [100, 300].")
         if self.monthly:
             return monthly_batches(datasets, request, self.deadline_seconds)
-        return Fetch(datasets, request, self.deadline_seconds).batches()
+        return DailyFetch(datasets, request, self.deadline_seconds).batches()
 
     def check(self, variable: Variable, today: date) -> list[Finding]:
         """Compare the variable's datasets with the catalogue, which needs no account."""
@@ -109,13 +107,13 @@ class CopernicusSource:
                 f"{listing.id} changes from day to day. Set `history_ids` for depth to a static dataset."
             )
         if listing.updating_from is not None:
-            raise UpdatingError(listing.id, "the catalogue says so")
-        witness = find((*temperature.history, *temperature.forecast), temperature.name, deadline)
-        reader = Reader(listing, request, deadline, witness=witness if witness.product == listing.product else None)
+            raise UpdatingError(listing.id)
+        sea_mask = find((*temperature.history, *temperature.forecast), temperature.name, deadline)
+        reader = Reader(listing, request, deadline, sea_mask=sea_mask if sea_mask.product == listing.product else None)
         ((_, values),) = reader.read([STATIC])
         if values is None:
-            raise SourceError(f"{listing.name} of {listing.id} came back empty or with holes. {HOLES_ADVICE}")
-        news = [retirement(listing)] if listing.retires else []
+            raise incomplete_error(listing)
+        news = retirement_notices(listing)
         yield Batch([Field(values, listing.origin, listing.version)], notices=news, news=news)
 
     def _examine(
@@ -128,8 +126,7 @@ class CopernicusSource:
         span = f", from {to_date(listing.days[0])} to {to_date(listing.days[-1])}" if listing.days else ""
         summary = f"{listing.edition} has {name} in {listing.units or 'unstated units'}{span}."
         findings = [Finding(False, fault) for fault in faults] or [Finding(True, summary)]
-        if listing.retires:
-            findings.append(Finding(False, retirement(listing)))
+        findings += [Finding(False, notice) for notice in retirement_notices(listing)]
         if (variable.name, name) == ("sla", SEA_LEVEL) and (static := STATIC_OF_PRODUCT.get(listing.product)):
             findings.append(Finding(True, f"{find([static], MEAN_SEA_LEVEL, deadline).edition} has {MEAN_SEA_LEVEL}."))
         return findings

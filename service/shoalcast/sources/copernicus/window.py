@@ -12,7 +12,7 @@ from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.levels import Levels, choose_levels
 from shoalcast.core.regrid import Regridder
 from shoalcast.sources.base import Request
-from shoalcast.sources.copernicus.listing import Layout
+from shoalcast.sources.copernicus.listing import ChunkLayout
 
 TILE_BYTES = 32 * 2**20
 """Held in memory at once."""
@@ -21,8 +21,8 @@ PIECE_BYTES = 4 * 2**30
 
 
 @dataclass(frozen=True)
-class Plan:
-    layout: Layout
+class DownloadPlan:
+    layout: ChunkLayout
     pieces: list[Ints]
     """Days that are downloaded together, because they share chunks."""
     chunks: int
@@ -59,11 +59,11 @@ class Window:
         extent = all(abs(edge(ours) - edge(theirs)) <= 2 * step for ours, theirs in pairs for edge in (min, max))
         return extent and self.depths.size == other.depths.size and np.allclose(self.depths, other.depths, rtol=0.01)
 
-    def plan(self, days: Sequence[int], layouts: Sequence[Layout]) -> Plan:
+    def plan(self, days: Sequence[int], layouts: Sequence[ChunkLayout]) -> DownloadPlan:
         """In whichever layout needs fewer chunks."""
         return min((self._plan(np.array(days), layout) for layout in layouts), key=lambda plan: plan.chunks)
 
-    def tiles(self, days: Ints, layout: Layout) -> Iterator[tuple[slice, slice, slice]]:
+    def tiles(self, days: Ints, layout: ChunkLayout) -> Iterator[tuple[slice, slice, slice]]:
         """Blocks of whole chunks, as slices of `days`, `rows` and `columns`."""
         numbers = self.columns // layout.columns, self.rows // layout.rows, (days - layout.first_day) // layout.days
         lengths = layout.columns, layout.rows, layout.days
@@ -78,7 +78,7 @@ class Window:
             cuts.append(list(map(slice, edges, edges[1:])))
         return product(cuts[2], cuts[1], cuts[0])
 
-    def _plan(self, days: Ints, layout: Layout) -> Plan:
+    def _plan(self, days: Ints, layout: ChunkLayout) -> DownloadPlan:
         most = max(1, PIECE_BYTES // (4 * self.rows.size * self.columns.size))
         # Layouts of single maps have no long chunks to follow, but a piece is also what an interruption loses.
         span = layout.days * math.ceil(64 / layout.days)
@@ -93,7 +93,7 @@ class Window:
             )
         )
         along = sum(chunk_starts((piece - layout.first_day) // layout.days).size for piece in pieces)
-        return Plan(layout, pieces, across * along)
+        return DownloadPlan(layout, pieces, across * along)
 
 
 def chunk_starts(chunk_numbers: Ints) -> Ints:

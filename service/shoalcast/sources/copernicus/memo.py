@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
-from shoalcast.sources.copernicus.scale import OVERLAP_DAYS, Correction
+from shoalcast.sources.copernicus.bias import OVERLAP_DAYS, BiasCorrection
 
 
 @dataclass
-class Progress:
+class FeedProgress:
     """How far one dataset, the history or the forecast, has been followed. Days are day numbers."""
 
     edition: str = ""
@@ -23,14 +23,14 @@ class Progress:
 
 
 @dataclass
-class Memory:
+class Memo:
     subject: str
     """What all this was measured for."""
     start: int | None = None
     """Where the default span of history began, so that an interrupted backfill does not start later."""
-    history: Progress = field(default_factory=Progress)
-    forecast: Progress = field(default_factory=Progress)
-    corrections: dict[str, Correction] = field(default_factory=dict)
+    history: FeedProgress = field(default_factory=FeedProgress)
+    forecast: FeedProgress = field(default_factory=FeedProgress)
+    corrections: dict[str, BiasCorrection] = field(default_factory=dict)
     """By edition."""
     levels: dict[int, float] = field(default_factory=dict)
     """The region's mean on recent days of history. A new version is matched to these, as the old one may be gone."""
@@ -42,9 +42,9 @@ class Memory:
         return cls(
             subject,
             memo["start"],
-            Progress(**memo["history"]),
-            Progress(**memo["forecast"]),
-            {edition: Correction(**correction) for edition, correction in memo["corrections"].items()},
+            FeedProgress(**memo["history"]),
+            FeedProgress(**memo["forecast"]),
+            {edition: BiasCorrection(**correction) for edition, correction in memo["corrections"].items()},
             dict(memo["levels"]),
         )
 

@@ -17,7 +17,7 @@ _BY_RATIO = {"chl", "mld", "no3", "po4"}
 
 
 @dataclass(frozen=True)
-class Correction:
+class BiasCorrection:
     offset: float = 0.0
     factor: float = 1.0
     note: str = ""
@@ -48,5 +48,5 @@ class Correction:
         return values * np.float32(self.factor) + np.float32(self.offset)
 
 
-def level(values: Floats) -> float:
+def regional_mean(values: Floats) -> float:
     return float(np.nanmean(values, dtype=np.float64))
