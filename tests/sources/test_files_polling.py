@@ -1,6 +1,9 @@
 """Asking again sends what is new, and opens nothing else."""
 
 import os
+import pickle
+import subprocess
+import sys
 from datetime import date, timedelta
 
 import pandas as pd
@@ -8,6 +11,7 @@ import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
 
+from shoalcast.sources.base import Request
 from shoalcast.sources.cf.datasets import open_dataset
 from shoalcast.sources.open_files import files_kept_open
 from sources.ocean_files import GRID, TODAY, Store, june, means, ocean, save
@@ -33,6 +37,16 @@ def test_unchanged_files_are_not_opened_again(tmp_path):
         spoil_unnoticed(path)
     save(ocean(june(4, 4)), tmp_path / "b.nc")
     assert (days(store.ingest()), store.problems, store.notices) == (june(4, 4), [], [])
+
+
+def test_a_poll_that_finds_nothing_new_does_not_import_xarray(tmp_path):
+    save(ocean(), tmp_path / "a.nc")
+    store = Store(tmp_path)
+    (field,) = store.ingest()
+    request = Request(store.variable, GRID, TODAY, held={field.day: (field.origin, field.version)}, memo=store.memo)
+    code = "import pickle, sys; source, request = pickle.load(sys.stdin.buffer); list(source.fetch(request))"
+    command = [sys.executable, "-c", f"{code}; print('xarray' in sys.modules)"]
+    assert subprocess.check_output(command, input=pickle.dumps((store.source, request))).strip() == b"False"
 
 
 def test_a_changed_file_is_read_once_even_where_its_values_are_the_same(tmp_path):

@@ -21,7 +21,7 @@ class FileSource:
     credit: str = ""
 
     def fetch(self, request: Request) -> Iterator[Batch]:
-        # The daily run builds sources without fetching, and must not pay for importing xarray.
+        # The daily run builds sources without fetching, and must not pay for the NetCDF library.
         from shoalcast.sources.cf.fetch import FileFetch
         from shoalcast.sources.cf.reader import Reader
 

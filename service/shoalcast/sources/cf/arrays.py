@@ -1,20 +1,24 @@
 """One array of a file, read in windows and within the size limits."""
 
+from __future__ import annotations
+
 import math
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import netCDF4
 import numpy as np
-import xarray as xr
 from numpy.typing import NDArray
 
 from shoalcast.core.arrays import Floats, Ints
 from shoalcast.sources.cf import limits
 from shoalcast.sources.cf.decoding import decode_axis, decode_field, outside_valid_range
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 _STRIP_CACHE_BYTES, _STRIP_CACHE_SLOTS = 256 * 2**20, 10_007
 

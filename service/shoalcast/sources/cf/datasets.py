@@ -1,7 +1,8 @@
 """Opening a NetCDF file or a Zarr store.
 
 This uses xarray's stores, which read no values. `xarray.open_dataset` would load every axis before its size could be
-checked, and would refuse a whole file for one variable that it cannot decode.
+checked, and would refuse a whole file for one variable that it cannot decode. They are imported late, because
+most polls find nothing new and open no file.
 """
 
 import math
@@ -14,7 +15,6 @@ from typing import Any
 
 import netCDF4
 import numpy as np
-from xarray.backends import NetCDF4DataStore, ZarrStore
 
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.sources.cf.arrays import Array
@@ -54,6 +54,8 @@ def open_dataset(path: Path) -> Iterator[Dataset]:
 
 @contextmanager
 def _open_zarr(path: Path) -> Iterator[Dataset]:
+    from xarray.backends import ZarrStore
+
     with ZarrStore.open_group(path, mode="r", consolidated=False) as store:
         variables, attrs = store.load()
         yield Dataset(path.name, {name: Array(name, partial(variables.__getitem__, name)) for name in variables}, attrs)
@@ -61,6 +63,8 @@ def _open_zarr(path: Path) -> Iterator[Dataset]:
 
 @contextmanager
 def _open_netcdf(path: Path) -> Iterator[Dataset]:
+    from xarray.backends import NetCDF4DataStore
+
     with netCDF4.Dataset(path) as file:
         arrays, attrs = {}, {}
         for place, group in _groups(file, ""):

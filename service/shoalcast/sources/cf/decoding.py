@@ -1,13 +1,17 @@
 """Masking and unpacking by xarray, with the attributes that it would misread put right first."""
 
+from __future__ import annotations
+
 import warnings
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import netCDF4
 import numpy as np
-import xarray as xr
 
 from shoalcast.core.arrays import Bools, Floats
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 
 def decode_field(stored: xr.Variable) -> xr.Variable:
@@ -60,6 +64,8 @@ def _is_marked_unsigned(stored: xr.Variable) -> bool:
 
 
 def _decode(stored: xr.Variable, **attrs: Any) -> xr.Variable:
+    import xarray as xr
+
     packed = stored.copy(deep=False)
     packed.attrs = attrs
     with warnings.catch_warnings(action="ignore", category=xr.SerializationWarning):  # Of several fill values.
