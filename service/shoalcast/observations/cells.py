@@ -28,14 +28,14 @@ class BadCellError(ValueError):
 
 
 @dataclass(frozen=True)
-class Parsed:
+class ParsedColumn:
     values: Floats
     """NaN where there is a fault."""
     faults: dict[int, str]
     """Reasons, by place in the column."""
 
 
-def parse_column(cells: Sequence[T], parse: Callable[[T], float]) -> Parsed:
+def parse_column(cells: Sequence[T], parse: Callable[[T], float]) -> ParsedColumn:
     values: dict[T, float] = dict.fromkeys(cells, np.nan)
     reasons = {}
     for cell in values:
@@ -44,7 +44,7 @@ def parse_column(cells: Sequence[T], parse: Callable[[T], float]) -> Parsed:
         except BadCellError as error:
             reasons[cell] = str(error)
     faults = {place: reasons[cell] for place, cell in enumerate(cells) if cell in reasons} if reasons else {}
-    return Parsed(np.fromiter(map(values.__getitem__, cells), np.float64, len(cells)), faults)
+    return ParsedColumn(np.fromiter(map(values.__getitem__, cells), np.float64, len(cells)), faults)
 
 
 def is_filled(cell: Cell) -> bool:
@@ -58,7 +58,7 @@ def text_of(cell: Cell) -> str:
     return " ".join(str(cell).replace("\0", "").split())
 
 
-def plain(cell: Cell) -> str:
+def normalised(cell: Cell) -> str:
     """In lower case, with one spelling for each sign, and empty if the cell only says that it is. No value is long."""
     text = text_of(cell)[:MAX_TEXT]
     if not text.isascii():
@@ -68,15 +68,15 @@ def plain(cell: Cell) -> str:
     return "" if text in _MISSING else text
 
 
-def signed(cell: Cell) -> str:
-    """Like `plain`, with an accountant's (12) and 12- written as -12."""
-    text = plain(cell)
+def with_minus_first(cell: Cell) -> str:
+    """Like `normalised`, with an accountant's (12) and 12- written as -12."""
+    text = normalised(cell)
     return _ACCOUNTING_MINUS.sub(r"-\1\2", text) if text.endswith((")", "-")) else text
 
 
 def comparable(cell: Cell) -> str:
     """Equal for a name or code before and after a spreadsheet has saved it, which drops the zero of 0506."""
-    text = plain(cell)
+    text = normalised(cell)
     return text.lstrip("0") or "0" if text.isdecimal() else text
 
 
@@ -92,3 +92,8 @@ def quoted(cell: Cell) -> str:
 def listed(cells: Iterable[Cell], most: int = 100) -> str:
     names = [quoted(cell) for cell in cells if is_filled(cell)]
     return ", ".join(names[:most]) + (" and more" if len(names) > most else "") or "nothing"
+
+
+def sole(candidates: set[T]) -> T | None:
+    """None if there are none, or several that disagree."""
+    return next(iter(candidates)) if len(candidates) == 1 else None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from shoalcast.core.errors import ShoalcastError, suggest
-from shoalcast.observations.cells import Row, listed, plain, quoted, text_of
+from shoalcast.observations.cells import Row, listed, normalised, quoted, text_of
 from shoalcast.observations.headings import Heading, name_key
 from shoalcast.observations.vocabulary import HEMISPHERES, KILOGRAMS, MINUTES, SECONDS
 
@@ -125,7 +125,7 @@ class _Columns:
 
     def _holds(self, index: int, fits: Callable[[str], bool]) -> bool:
         """Whether there is such a column, and most of its values fit."""
-        values = [text for row in self._sample if index < len(self._headings) and (text := plain(row[index]))]
+        values = [text for row in self._sample if index < len(self._headings) and (text := normalised(row[index]))]
         return 2 * sum(map(fits, values)) > len(values)
 
 

@@ -1,12 +1,11 @@
 """What a single cell leaves open, settled from the rest of the file: date order, decimal mark, unit and O."""
 
 import re
-from collections.abc import Iterable
 from datetime import date
 from functools import cached_property
 
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.observations.cells import Cell, plain, quoted
+from shoalcast.observations.cells import Cell, normalised, quoted, sole
 from shoalcast.observations.dates import (
     check_not_half_converted,
     check_year_is_last,
@@ -69,7 +68,7 @@ class Conventions:
             if not heading.kilograms and "unit" not in table.roles:
                 _refuse_unclear_unit(table)
             return heading.kilograms
-        if (unit := KILOGRAMS.get(plain(option))) is None:
+        if (unit := KILOGRAMS.get(normalised(option))) is None:
             raise ShoalcastError(f"--catch-unit {quoted(option)} is unknown. Choose from: kg, t, lb, g.")
         if heading.kilograms not in (None, unit):
             raise ShoalcastError(
@@ -80,8 +79,8 @@ class Conventions:
 
     def _proven_mark(self, cells: set[Cell]) -> str | None:
         if marks := decimal_marks(cells):
-            return _only(marks)
-        mark = _only(self._file_marks)
+            return sole(marks)
+        mark = sole(self._file_marks)
         return None if mark in likely_group_marks(cells) else mark
 
     @cached_property
@@ -92,7 +91,7 @@ class Conventions:
         if not orders and any(isinstance(cell, str) and _FULL_DATE.match(cell) for cell in dates):
             cells = {cell for table in self._tables for row in table.rows for cell in row if isinstance(cell, str)}
             orders = proven_orders(open_readings([cell for cell in cells if _FULL_DATE.match(cell)], self.today))
-        if order := _only(orders):
+        if order := sole(orders):
             check_year_is_last(readings, order, self.today)
             check_not_half_converted(dates, [found[order] for found in readings if order in found])
         return order
@@ -113,8 +112,3 @@ def _refuse_unclear_unit(table: Table) -> None:
             f"A title or note mentions a unit of weight, but the column {quoted(heading.text)} has none. "
             "Give --catch-unit kg, t, lb or g."
         )
-
-
-def _only(candidates: Iterable[str]) -> str | None:
-    found = list(candidates)
-    return found[0] if len(found) == 1 else None

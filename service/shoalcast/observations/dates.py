@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.times import day_number
-from shoalcast.observations.cells import BadCellError, Cell, plain, quoted, words_in
+from shoalcast.observations.cells import BadCellError, Cell, normalised, quoted, words_in
 from shoalcast.observations.vocabulary import MONTHS
 
 _EXCEL_EPOCH = date(1899, 12, 30)
@@ -95,15 +95,15 @@ def check_not_half_converted(cells: Iterable[Cell], texts: list[date]) -> None:
 
 def join_date(year: Cell, month: Cell, day: Cell) -> str:
     """The cells of separate columns as one date, whose order cannot be mistaken."""
-    name = plain(month).removesuffix("月")
+    name = normalised(month).removesuffix("月")
     if name.isdecimal():
         name = next((known for known, number in MONTHS.items() if number == int(name)), "?")
-    return f"{plain(day)} {name} {plain(year)}".strip()
+    return f"{normalised(day)} {name} {normalised(year)}".strip()
 
 
 def with_separators(cells: list[Cell], order: str | None) -> list[Cell]:
     """Dates such as 130921 and 13092021, which lose their first zero in a spreadsheet and then pass for serials."""
-    digits = {cell: text for cell in set(cells) if (text := plain(cell)).isdecimal()}
+    digits = {cell: text for cell in set(cells) if (text := normalised(cell)).isdecimal()}
     lengths = Counter(map(len, digits.values()))
     packed = 10 * lengths[6] > lengths[5] and 2 * (lengths[5] + lengths[6]) > len(set(cells))
     if lengths[8]:
@@ -123,7 +123,7 @@ def with_separators(cells: list[Cell], order: str | None) -> list[Cell]:
 
 def read_hour(date_cell: Cell, time_cell: Cell) -> float:
     """The hour of the day, from the time column or else the date's own cell. NaN if neither has one."""
-    text = plain(time_cell)
+    text = normalised(time_cell)
     if not text:
         text = _date_and_clock(date_cell)[1]
     elif _SERIAL.fullmatch(text) and not text.isdecimal():
@@ -141,7 +141,7 @@ def read_hour(date_cell: Cell, time_cell: Cell) -> float:
 
 
 def _date_and_clock(cell: Cell) -> tuple[str, str]:
-    text = _ERA.sub(lambda era: str(_YEAR_BEFORE_ERA[era[1]] + int(era[2].replace("元", "1"))), plain(cell))
+    text = _ERA.sub(lambda era: str(_YEAR_BEFORE_ERA[era[1]] + int(era[2].replace("元", "1"))), normalised(cell))
     text = re.sub(r"(?<=\d{4}):(?=\d\d:)", " ", text)
     if serial := _SERIAL.fullmatch(text):
         return serial[1], f"0{serial[2]:0<4}" if serial[2] else ""

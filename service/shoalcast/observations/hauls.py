@@ -10,7 +10,7 @@ import numpy as np
 from shoalcast.core.arrays import Floats
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.records import Hauls
-from shoalcast.observations.cells import MAX_TEXT, Cell, Parsed, parse_column, plain, quoted, text_of
+from shoalcast.observations.cells import MAX_TEXT, Cell, ParsedColumn, normalised, parse_column, quoted, text_of
 from shoalcast.observations.conventions import Conventions
 from shoalcast.observations.dates import join_date, read_day, read_hour, with_separators
 from shoalcast.observations.headings import read_heading
@@ -30,7 +30,7 @@ _LONGEST_USUAL_HOURS = 24
 
 
 @dataclass(frozen=True)
-class Reading:
+class TableHauls:
     hauls: Hauls
     """One for every row."""
     faults: dict[int, str]
@@ -40,7 +40,7 @@ class Reading:
     """None if no row gives effort."""
 
 
-def read_hauls(table: Table, conventions: Conventions, day_starts: int) -> Reading:
+def read_hauls(table: Table, conventions: Conventions, day_starts: int) -> TableHauls:
     day = _fishing_days(table, conventions, day_starts)
     lat, lon = _positions(table, conventions)
     catch = _catches(table, conventions)
@@ -51,7 +51,9 @@ def read_hauls(table: Table, conventions: Conventions, day_starts: int) -> Readi
     faults = catch.faults | lon.faults | lat.faults | day.faults
     days = np.nan_to_num(day.values).astype(np.int64)
     hauls = Hauls(days, lat.values, lon.values, np.round(catch.values, 6), vessel, effort.values)
-    return Reading(hauls, faults | _misshapen_rows(table, faults), effort.faults, _is_timed(table, effort.values, mark))
+    return TableHauls(
+        hauls, faults | _misshapen_rows(table, faults), effort.faults, _is_timed(table, effort.values, mark)
+    )
 
 
 def _is_timed(table: Table, effort: Floats, mark: str | None) -> bool | None:
@@ -63,7 +65,7 @@ def _is_timed(table: Table, effort: Floats, mark: str | None) -> bool | None:
     return heading.is_duration and bool(np.median(effort[given]) <= _LONGEST_USUAL_HOURS)
 
 
-def _fishing_days(table: Table, conventions: Conventions, day_starts: int) -> Parsed:
+def _fishing_days(table: Table, conventions: Conventions, day_starts: int) -> ParsedColumn:
     if "year" in table.roles:
         cells: list[Cell] = list(map(cache(join_date), *map(table.column, ("year", "month", "date"))))
     else:
@@ -74,10 +76,10 @@ def _fishing_days(table: Table, conventions: Conventions, day_starts: int) -> Pa
     hour = parse_column(list(zip(cells, table.column("time"), strict=True)), lambda pair: read_hour(*pair))
     # Spreadsheets and databases write midnight for a date that has no time.
     early = (hour.values < day_starts) & (hour.values > 0).any()
-    return Parsed(day.values - early, hour.faults | day.faults)
+    return ParsedColumn(day.values - early, hour.faults | day.faults)
 
 
-def _positions(table: Table, conventions: Conventions) -> tuple[Parsed, Parsed]:
+def _positions(table: Table, conventions: Conventions) -> tuple[ParsedColumn, ParsedColumn]:
     lat_heading, lon_heading = table.heading("lat"), table.heading("lon")
     lats, lons = (_joined(table, x, f"{x} minutes", f"{x} seconds", f"{x} hemisphere") for x in ("lat", "lon"))
     texts = (cell for cell in (lon_heading.text, *lons) if isinstance(cell, str))
@@ -96,7 +98,9 @@ def _joined(table: Table, main: str, *additions: str) -> list[Cell]:
     columns = [table.column(role) for role in (main, *additions) if role in table.roles]
     if len(columns) == 1:
         return columns[0]
-    return [" ".join(map(_spelled, cells)).strip() if plain(cells[0]) else "" for cells in zip(*columns, strict=True)]
+    return [
+        " ".join(map(_spelled, cells)).strip() if normalised(cells[0]) else "" for cells in zip(*columns, strict=True)
+    ]
 
 
 def _spelled(cell: Cell) -> str:
@@ -104,7 +108,7 @@ def _spelled(cell: Cell) -> str:
     return f"{cell:.9f}" if isinstance(cell, float) and not cell.is_integer() else text_of(cell)
 
 
-def _catches(table: Table, conventions: Conventions) -> Parsed:
+def _catches(table: Table, conventions: Conventions) -> ParsedColumn:
     mark, unit = conventions.decimal_mark("catch"), conventions.catch_unit(table)
     read = partial(read_catch, mark=mark, unit=unit, unit_is_option=conventions.options.catch_unit is not None)
     return parse_column(
@@ -123,7 +127,7 @@ def _vessel_name(cell: Cell, *, trusted: bool) -> str:
 
 def _misshapen_rows(table: Table, faults: dict[int, str]) -> dict[int, str]:
     """Totals, and rows whose cells have slipped out from under their headers."""
-    totals = {place for place in faults if any(_TOTAL.search(plain(cell)) for cell in _label_cells(table, place))}
+    totals = {place for place in faults if any(_TOTAL.search(normalised(cell)) for cell in _label_cells(table, place))}
     for index in {0, table.roles.get("vessel", 0), *table.columns_headed("species")}:
         labels = {cell for cell in {row[index] for row in table.rows} if _is_total(cell)}
         totals.update(place for place, row in enumerate(table.rows) if labels and row[index] in labels)
@@ -139,4 +143,4 @@ def _label_cells(table: Table, place: int) -> list[Cell]:
 
 
 def _is_total(cell: Cell) -> bool:
-    return isinstance(cell, str) and not cell[:1].isdigit() and bool(_TOTAL.fullmatch(plain(cell)))
+    return isinstance(cell, str) and not cell[:1].isdigit() and bool(_TOTAL.fullmatch(normalised(cell)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from shoalcast.observations import vocabulary as known
-from shoalcast.observations.cells import MAX_TEXT, Cell, plain, text_of, words_in
+from shoalcast.observations.cells import MAX_TEXT, Cell, normalised, sole, text_of, words_in
 from shoalcast.observations.vocabulary import END, FILLER, HEMISPHERES, HOURS, KILOGRAMS, MINUTES, SECONDS, START
 
 # Camel case, and the initial of a genus: T. trachurus is not in tonnes.
@@ -30,7 +30,7 @@ class Heading:
 
     @property
     def kilograms(self) -> float | None:
-        return _only({KILOGRAMS[word] for word in self.words & KILOGRAMS.keys()})
+        return sole({KILOGRAMS[word] for word in self.words & KILOGRAMS.keys()})
 
     @property
     def other_measure(self) -> bool:
@@ -40,7 +40,7 @@ class Heading:
     @property
     def unclear_unit(self) -> bool:
         """Whether it has two units, or something in brackets that may be a unit of which we know nothing."""
-        inside = " ".join(_BRACKETS.findall(plain(self.text)))
+        inside = " ".join(_BRACKETS.findall(normalised(self.text)))
         unknown = set(words_in(inside)) - (_USUAL - {"fish"}) or re.search(r"[%$€£¥#]", inside)
         return not self.kilograms and bool(unknown or self.words & KILOGRAMS.keys())
 
@@ -55,7 +55,7 @@ class Heading:
             return HOURS["min"]  # Norway's electronic logbook.
         if "hours" in name_key(self.text) and not self.words & HOURS.keys():
             return 1.0  # Run together with another word, as in towhours.
-        return _only({HOURS[word] for word in self.words & HOURS.keys()})
+        return sole({HOURS[word] for word in self.words & HOURS.keys()})
 
     @property
     def is_duration(self) -> bool:
@@ -70,20 +70,20 @@ class Heading:
         own = self.words if other_axis == self else self.words - other_axis.words
         sides = {HEMISPHERES[word] for word in own & HEMISPHERES.keys()}
         explains_minus = self.words & {"negative", "neg", "minus"} or re.search(
-            r"[(/,] ?-|- ?(for|=)", plain(self.text)
+            r"[(/,] ?-|- ?(for|=)", normalised(self.text)
         )
         return -1 if (axis, -1) in sides and (axis, 1) not in sides and not explains_minus else 1
 
 
 def name_key(name: Cell) -> str:
     """Equal for names that differ only in case, accents, spacing or punctuation."""
-    return "".join(words_in(plain(name)))
+    return "".join(words_in(normalised(name)))
 
 
 @lru_cache(maxsize=4096)
 def read_heading(cell: Cell) -> Heading:
     text = text_of(cell)[:MAX_TEXT]
-    spaced = _GLUED.sub(r" \g<0> ", plain(_BREAKS.sub(" ", text)))
+    spaced = _GLUED.sub(r" \g<0> ", normalised(_BREAKS.sub(" ", text)))
     spaced = re.sub(r"'(?=\)?$)", " min", spaced.replace("°", " deg "))
     words = frozenset(words_in(spaced))
     role, certainty = _role([word for word in words_in(_BRACKETS.sub(" ", spaced)) if word not in START | END], words)
@@ -128,7 +128,3 @@ def _mentioned_role(words: frozenset[str]) -> tuple[str | None, int]:
 def _other_measure(words: frozenset[str]) -> bool:
     counted = words & known.OTHER_MEASURES and not words & KILOGRAMS.keys()
     return bool(counted or words & known.MULTIPLES or (words & {"short", "long", "us"} and words & {"ton", "tons"}))
-
-
-def _only(sizes: set[float]) -> float | None:
-    return sizes.pop() if len(sizes) == 1 else None

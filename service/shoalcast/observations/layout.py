@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from itertools import compress, pairwise, zip_longest
 
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.observations.cells import Cell, Row, is_filled, listed, plain, text_of
+from shoalcast.observations.cells import Cell, Row, is_filled, listed, normalised, text_of
 from shoalcast.observations.columns import REQUIRED, assign_roles
 from shoalcast.observations.headings import Heading, name_key, read_heading
 from shoalcast.observations.limits import HEADER_WITHIN, MAX_TABLES, check_limit
-from shoalcast.observations.tables import Sheet
+from shoalcast.observations.sheets import Sheet
 
+_STARTS_A_NUMBER = "0123456789-"
 _DIGITS_IN_UNITS = re.compile(r"wgs ?84|m[23]\b|\b1?000 ?(?=[a-z])")
 
 
@@ -115,7 +116,7 @@ def _first_header(rows: Sequence[Row], named: dict[str, str]) -> tuple[int, int]
 
 
 def _is_word(cell: Cell) -> bool:
-    return isinstance(cell, str) and cell[:1] not in "0123456789-"
+    return isinstance(cell, str) and cell[:1] not in _STARTS_A_NUMBER
 
 
 def _header_score(row: Row, named: dict[str, str]) -> int:
@@ -130,7 +131,7 @@ def _header_score(row: Row, named: dict[str, str]) -> int:
 
 
 def _is_later_header(row: Row, named: dict[str, str]) -> bool:
-    words = [cell for cell in row if isinstance(cell, str) and cell[:1] not in "0123456789-"]
+    words = [cell for cell in row if isinstance(cell, str) and cell[:1] not in _STARTS_A_NUMBER]
     mostly_words = len(words) >= 3 and len(words) + row.count("") >= len(row) - 1
     return mostly_words and _header_score(row, named) >= 3
 
@@ -145,7 +146,7 @@ def _has_groups_above(rows: Sequence[Row], place: int, named: dict[str, str]) ->
 
 def _continues_header(header: Row, row: Row) -> bool:
     """Whether it has no values, and is more than a line of text under the first column."""
-    texts = [plain(cell) for cell in row]
+    texts = [normalised(cell) for cell in row]
     first = next(place for place, cell in enumerate(header) if is_filled(cell))
     return (any(texts[first + 1 :]) or "-" in row) and not re.search(r"\d", _DIGITS_IN_UNITS.sub("", " | ".join(texts)))
 

@@ -14,8 +14,8 @@ from shoalcast.observations.layout import NoTableError, Table, find_tables
 from shoalcast.observations.options import ImportOptions
 from shoalcast.observations.positions import outside_note
 from shoalcast.observations.selection import select_rows, select_sheets
+from shoalcast.observations.sheets import read_sheets
 from shoalcast.observations.species import check_one_species
-from shoalcast.observations.tables import read_sheets
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.text import without_accents
-from shoalcast.observations.cells import BadCellError, Cell, plain, quoted, signed
+from shoalcast.observations.cells import BadCellError, Cell, normalised, quoted, with_minus_first
 from shoalcast.observations.vocabulary import HOURS, KILOGRAMS
 
 _AMOUNT = re.compile(r"([-+]?) ?([\d.,](?:[\d.,' ]*[\d.,])?)(e[-+]?\d{1,2})? ?([^\W\d]*)\.?")
@@ -26,7 +26,7 @@ def decimal_marks(cells: Iterable[Cell]) -> set[str]:
     # Only the shape matters, and a column has few shapes.
     ones = str.maketrans("23456789", "1" * 8)
     for shape in {cell.translate(ones) for cell in cells if isinstance(cell, str)}:
-        if match := _AMOUNT.fullmatch(plain(shape)):
+        if match := _AMOUNT.fullmatch(normalised(shape)):
             possible = [mark for mark, pattern in _WRITTEN_WITH.items() if pattern.fullmatch(match[2])]
             proven.update(possible if len(possible) == 1 else ())
     return proven
@@ -50,7 +50,7 @@ def read_catch(cell: Cell, mark: str | None, unit: float | None, *, unit_is_opti
 
 def read_effort(cell: Cell, mark: str | None, unit: float | None) -> float:
     """In hours if it is a duration whose unit is known; otherwise as written."""
-    text = plain(cell)
+    text = normalised(cell)
     if not text:
         return float("nan")
     if (effort := _clock_hours(text)) is None:
@@ -61,7 +61,7 @@ def read_effort(cell: Cell, mark: str | None, unit: float | None) -> float:
 
 def names_a_time(cell: Cell, mark: str | None) -> bool:
     """Whether an effort that can be read is a duration by its own spelling, as 1:30 and 90 min are."""
-    return _clock_hours(plain(cell)) is not None or _amount(cell, mark, HOURS, "effort")[1] is not None
+    return _clock_hours(normalised(cell)) is not None or _amount(cell, mark, HOURS, "effort")[1] is not None
 
 
 def _clock_hours(text: str) -> float | None:
@@ -74,7 +74,7 @@ def _clock_hours(text: str) -> float | None:
 def _amount(cell: Cell, mark: str | None, units: dict[str, float], what: str) -> tuple[float, float | None]:
     if isinstance(cell, float):
         value, unit = cell, ""
-    elif not (text := signed(cell)):
+    elif not (text := with_minus_first(cell)):
         raise BadCellError(f"no {what} is given (write 0 for none)")
     elif match := _AMOUNT.fullmatch(text):
         sign, digits, exponent, unit = match.groups("")

@@ -7,12 +7,12 @@ from itertools import islice
 
 from shoalcast.core.arrays import Floats
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.observations.cells import BadCellError, Cell, Row, listed, parse_column, plain, quoted, text_of
+from shoalcast.observations.cells import BadCellError, Cell, Row, listed, normalised, parse_column, quoted, text_of
 from shoalcast.observations.headings import Heading, name_key, read_heading
 from shoalcast.observations.layout import read_header
 from shoalcast.observations.limits import HEADER_WITHIN
 from shoalcast.observations.positions import read_positions
-from shoalcast.observations.tables import Sheet, read_sheets
+from shoalcast.observations.sheets import Sheet, read_sheets
 
 _PROBABILITY = ("overallprob(ability)?", "(occurrence)?prob(ability)?(ofoccurrence)?", ".*probabili.*|.*suitability|p")
 """Its usual headings, best first."""
@@ -111,7 +111,7 @@ def _refuse_truncated(preamble: list[str], rows: int) -> None:
 
 
 def _probability(cell: Cell, percent: bool) -> float:
-    text = plain(cell)
+    text = normalised(cell)
     try:
         value = float(text.removesuffix("%").replace(",", ".")) / (100 if percent or text.endswith("%") else 1)
     except ValueError:
@@ -125,6 +125,6 @@ def _only_species(rows: tuple[Row, ...], headings: list[Heading]) -> str:
     genus = [place for place, heading in enumerate(headings) if heading.words == {"genus"}]
     columns = genus + [place for place, heading in enumerate(headings) if heading.role == "species"][:1]
     names = sorted({" ".join(text_of(_cell(row, column)) for column in columns).strip() for row in rows} - {""})
-    if len(set(map(plain, names))) > 1:
+    if len(set(map(normalised, names))) > 1:
         raise ShoalcastError(f"The file mixes species ({listed(names, 2)}). Give each its own file.")
     return names[0] if names else ""

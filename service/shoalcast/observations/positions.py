@@ -8,7 +8,15 @@ import numpy as np
 
 from shoalcast.core.arrays import Floats
 from shoalcast.core.grid import Grid
-from shoalcast.observations.cells import BadCellError, Cell, Parsed, parse_column, plain, quoted, signed
+from shoalcast.observations.cells import (
+    BadCellError,
+    Cell,
+    ParsedColumn,
+    normalised,
+    parse_column,
+    quoted,
+    with_minus_first,
+)
 from shoalcast.observations.headings import Heading
 from shoalcast.observations.vocabulary import HEMISPHERES
 
@@ -38,7 +46,7 @@ _PAIRS = [
 
 def read_positions(
     lats: Sequence[Cell], lons: Sequence[Cell], lat_heading: Heading, lon_heading: Heading
-) -> tuple[Parsed, Parsed]:
+) -> tuple[ParsedColumn, ParsedColumn]:
     """To 1e-6°, with longitudes in -180..180."""
     lat = parse_column(lats, _reader("lat", lat_heading, lon_heading))
     lon = parse_column(lons, _reader("lon", lon_heading, lat_heading))
@@ -49,15 +57,15 @@ def read_positions(
         reason = _SWAPPED if swapped else "the position is impossible"
         lat.faults[place] = f"{reason}: {quoted(lats[place])}, {quoted(lons[place])}"
     y, x = np.where(impossible, np.nan, y), np.where(impossible, np.nan, x)
-    return Parsed(_rounded(y), lat.faults), Parsed(_rounded((np.round(x, 9) + 180) % 360 - 180), lon.faults)
+    return ParsedColumn(_rounded(y), lat.faults), ParsedColumn(_rounded((np.round(x, 9) + 180) % 360 - 180), lon.faults)
 
 
 def _reader(axis: str, heading: Heading, other_axis: Heading) -> Callable[[Cell], float]:
     read = partial(_angle, axis, heading.sign(axis, other_axis))
     if re.search(r"dd[.,]mm+\b", heading.text, re.IGNORECASE):
-        return lambda cell: read(_minutes_apart(signed(cell)))
+        return lambda cell: read(_minutes_apart(with_minus_first(cell)))
     if re.search(r"ddmm(?!ss)", heading.text, re.IGNORECASE):
-        return lambda cell: read(re.sub(r"^(\D*)(\d*?)(\d\d?)(?=[.,]|\D*$)", _degrees_apart, signed(cell)))
+        return lambda cell: read(re.sub(r"^(\D*)(\d*?)(\d\d?)(?=[.,]|\D*$)", _degrees_apart, with_minus_first(cell)))
     return read
 
 
@@ -81,7 +89,7 @@ def _angle(axis: str, column_sign: int, cell: Cell) -> float:
 
 
 def _spelled_angle(axis: str, column_sign: int, cell: Cell) -> float:
-    text = signed(cell)
+    text = with_minus_first(cell)
     if not text:
         raise BadCellError(f"no {_AXES[axis]} is given")
     if packed := _RUN_TOGETHER.fullmatch(text):
@@ -107,7 +115,7 @@ def _rounded(degrees: Floats) -> Floats:
 
 def split_position(cell: Cell, *, lon_first: bool) -> tuple[str, str]:
     """The latitude and longitude in a cell that holds both. WKT puts the longitude first."""
-    text = plain(cell)
+    text = normalised(cell)
     if point := _WKT_POINT.fullmatch(text):
         text, lon_first = point[1], True
     first, second = next(((match[1], match[2]) for pair in _PAIRS if (match := pair.fullmatch(text))), (text, ""))

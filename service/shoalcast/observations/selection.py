@@ -8,7 +8,7 @@ from shoalcast.core.errors import ShoalcastError, suggest
 from shoalcast.observations.cells import comparable, listed, quoted, text_of
 from shoalcast.observations.columns import find_column
 from shoalcast.observations.layout import Table
-from shoalcast.observations.tables import Sheet
+from shoalcast.observations.sheets import Sheet
 
 
 def select_sheets(sheets: list[Sheet], wanted: Sequence[str]) -> list[Sheet]:

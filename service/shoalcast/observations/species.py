@@ -9,7 +9,7 @@ from operator import itemgetter
 import numpy as np
 
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.observations.cells import BadCellError, Cell, comparable, listed, plain, quoted, text_of, words_in
+from shoalcast.observations.cells import BadCellError, Cell, comparable, listed, normalised, quoted, text_of, words_in
 from shoalcast.observations.columns import SAMPLE_ROWS
 from shoalcast.observations.headings import read_heading
 from shoalcast.observations.layout import Table
@@ -83,7 +83,7 @@ def _subject(text: str, table: Table) -> frozenset[str]:
     label = read_heading(text)
     if not label.subject or any(ROLES.get(word, "-")[0] == "vessel" for word in label.words):
         return frozenset()
-    vessels = {word for name in set(table.column("vessel")) for word in words_in(plain(name))}
+    vessels = {word for name in set(table.column("vessel")) for word in words_in(normalised(name))}
     return frozenset(word for word in label.subject - vessels - PERIODS - MONTHS.keys() if not word.isdecimal())
 
 
@@ -132,4 +132,6 @@ def _amount(cell: Cell) -> float:
 
 
 def _distinct(cells: Iterable[Cell]) -> list[str]:
-    return sorted({comparable(cell): text_of(cell) for cell in sorted(set(cells), key=str) if plain(cell)}.values())
+    return sorted(
+        {comparable(cell): text_of(cell) for cell in sorted(set(cells), key=str) if normalised(cell)}.values()
+    )

@@ -15,10 +15,10 @@ from shapely.errors import ShapelyError
 
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.products.areas.features import MAX_BYTES, MAX_FEATURES, Feature, check_limit
-from shoalcast.products.areas.layers import SHAPEFILE_PARTS, read_geopackage, read_shapefile
-from shoalcast.products.areas.texts import read_geojson, read_kml
+from shoalcast.products.areas.gdal_formats import SHAPEFILE_PARTS, read_geopackage, read_shapefile
+from shoalcast.products.areas.text_formats import read_geojson, read_kml
 
-_LAYERS = {".shp": read_shapefile, ".gpkg": read_geopackage, ".geojson": read_geojson, ".kml": read_kml}
+_READERS = {".shp": read_shapefile, ".gpkg": read_geopackage, ".geojson": read_geojson, ".kml": read_kml}
 """Where an archive has one layer in several formats, the first of these is read."""
 _ARCHIVES = (".zip", ".kmz")
 _DAMAGE = (
@@ -29,7 +29,7 @@ _DAMAGE = (
 
 def read_features(path: Path) -> list[Feature]:
     """Of every layer."""
-    readers = _LAYERS | dict.fromkeys(_ARCHIVES, _read_archive) | {".json": read_geojson}
+    readers = _READERS | dict.fromkeys(_ARCHIVES, _read_archive) | {".json": read_geojson}
     if (reader := readers.get(path.suffix.lower())) is None:
         raise ShoalcastError(
             f"{path.name} is not GeoJSON, KML, KMZ, a GeoPackage, a shapefile (.shp) or a zip of them."
@@ -69,7 +69,7 @@ def _read_archive(path: Path) -> Iterator[Feature]:
                     with archive.open(member) as packed, Path(folder, f"areas{suffix}").open("wb") as copy:
                         shutil.copyfileobj(packed, copy)
                 kind = next(iter(parts))
-                yield from _LAYERS[kind](Path(folder, f"areas{kind}"))
+                yield from _READERS[kind](Path(folder, f"areas{kind}"))
 
 
 def _layers_in(archive: zipfile.ZipFile) -> list[dict[str, zipfile.ZipInfo]]:
@@ -80,7 +80,7 @@ def _layers_in(archive: zipfile.ZipFile) -> list[dict[str, zipfile.ZipInfo]]:
             named[name.with_suffix("")][name.suffix] = member
     layers = []
     for name, parts in named.items():
-        if kind := next((kind for kind in _LAYERS if kind in parts), None):
+        if kind := next((kind for kind in _READERS if kind in parts), None):
             wanted = SHAPEFILE_PARTS if kind == ".shp" else (kind,)
             layers.append({suffix: parts[suffix] for suffix in wanted if suffix in parts})
         elif parts.keys() & _ARCHIVES:

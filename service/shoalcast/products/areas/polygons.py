@@ -42,7 +42,7 @@ def read_areas(path: Path, where: Sequence[str] = (), name_from: str | None = No
     for feature in features:
         feature.attributes.setdefault("geometry", "polygon" if _is_area(feature.shape) else "other")
     attributes = list(dict.fromkeys(key for feature in features for key in feature.attributes))
-    names = [_attribute(name_from, attributes)] if name_from else list(filter(_NAMING.search, attributes))
+    names = [_attribute_named(name_from, attributes)] if name_from else list(filter(_NAMING.search, attributes))
     names.sort(key=lambda key: key.lower() != "name")
     chosen, areas, points = _select(features, where, attributes), [], 0
     for place, feature in enumerate(chosen, 1):
@@ -63,7 +63,7 @@ def _text(value: Any) -> str:
     return printable(text).strip()
 
 
-def _attribute(name: str, attributes: Sequence[str]) -> str:
+def _attribute_named(name: str, attributes: Sequence[str]) -> str:
     if found := [key for key in attributes if key == name] or [
         key for key in attributes if key.lower() == name.lower()
     ]:
@@ -77,7 +77,7 @@ def _select(features: list[Feature], where: Sequence[str], attributes: Sequence[
         name, equals, value = (part.strip() for part in condition.partition("="))
         if not equals:
             raise ShoalcastError(f"--where takes ATTRIBUTE=VALUE, not '{condition}'.")
-        key = _attribute(name, attributes)
+        key = _attribute_named(name, attributes)
         # A mistyped value among good ones would leave its water open.
         if value not in (known := {_text(feature.attributes.get(key)) for feature in features}):
             raise ShoalcastError(f"No feature has {key} = '{value}'. {suggest(value, known)[:300]}")
@@ -115,7 +115,7 @@ def _outline(feature: Feature, points_left: int) -> shapely.MultiPolygon:
     for polygon in polygons_in(_parts(feature.shape)):
         rings = []
         for ring in shapely.get_rings(polygon):
-            rings.append(_unbroken(_in_degrees(ring, feature.crs)))
+            rings.append(_unwrapped_across_180(_in_degrees(ring, feature.crs)))
             if (points_left := points_left - len(rings[-1])) < 0:
                 raise ShoalcastError(f"The areas pass the limit of {MAX_POINTS:,} points. Choose some with --where.")
         shapes.append(wrapped(_repaired(*rings)))
@@ -159,7 +159,7 @@ def _transformer(crs: str) -> tuple[pyproj.Transformer, pyproj.CRS]:
     return pyproj.Transformer.from_crs(crs, "EPSG:4326", always_xy=True), pyproj.CRS(crs)
 
 
-def _unbroken(ring: Floats) -> Floats:
+def _unwrapped_across_180(ring: Floats) -> Floats:
     """Each edge goes the short way round, except in a ring that spans the whole world."""
     lon = ring[:, 0] + 360 * np.round((np.unwrap(ring[:, 0], period=360) - ring[:, 0]) / 360)
     if abs(lon[0] - lon[-1]) < 180 and np.ptp(lon) > 1e-6:

@@ -28,7 +28,7 @@ def read_geojson(path: Path) -> Iterator[Feature]:
         yield Feature(geometry and shapely.geometry.shape(geometry), dict(entry.get("properties") or {}), crs)
 
 
-class _Bounded(ElementTree.TreeBuilder):
+class _BoundedTreeBuilder(ElementTree.TreeBuilder):
     _depth = _elements = 0
 
     def doctype(self, *_: str | None) -> None:
@@ -46,7 +46,7 @@ class _Bounded(ElementTree.TreeBuilder):
 
 
 def read_kml(path: Path) -> Iterator[Feature]:
-    root = ElementTree.parse(path, ElementTree.XMLParser(target=_Bounded())).getroot()
+    root = ElementTree.parse(path, ElementTree.XMLParser(target=_BoundedTreeBuilder())).getroot()
     if root.find(".//{*}NetworkLink") is not None:
         raise ValueError("it links to other files, which are not followed")
     commas = sum((ring.text or "").count(",") for ring in root.iterfind(".//{*}coordinates"))
