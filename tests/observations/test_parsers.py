@@ -6,7 +6,7 @@ from datetime import date
 
 import numpy as np
 import openpyxl
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from shoalcast.core.errors import ShoalcastError
@@ -67,13 +67,17 @@ def test_a_date_is_the_same_however_it_is_written(day):
         assert {read_day(day.strftime(layout), order, TODAY) for layout in layouts} == {day_number(day)}
 
 
-def check_read_or_refused(content, rows=None):
+def check_read_or_refused(content, rows=None, *, is_sound=False):
+    """A reader that refused or rejected everything would pass, so each test also has an example that `is_sound`."""
     try:
         book = read_logbook(content, ImportOptions(), today=TODAY, day_starts=12)
-    except ShoalcastError as error:
-        assert str(error)
+    except ShoalcastError:
+        if is_sound:
+            raise
         return
     hauls = book.hauls
+    if is_sound:
+        assert (list(hauls.catch), book.rejected) == ([12.5], [])
     assert ((np.abs(hauls.lat) <= 90) & (np.abs(hauls.lon) <= 180) & (hauls.catch >= 0)).all()
     assert np.isfinite(hauls.catch).all()
     assert (hauls.day <= day_number(TODAY) + 1).all()
@@ -81,16 +85,18 @@ def check_read_or_refused(content, rows=None):
 
 
 @given(st.lists(st.tuples(st.integers(0, len(GOOD) - 1), scraps), max_size=20))
+@example([])
 def test_every_row_becomes_a_sound_haul_or_a_rejection(changes):
     rows = [GOOD] + [[*GOOD[:place], scrap, *GOOD[place + 1 :]] for place, scrap in changes]
     csv.writer(text := io.StringIO(), delimiter=";").writerows([HEADER, *rows])
-    check_read_or_refused(text.getvalue().encode(), len(rows))
+    check_read_or_refused(text.getvalue().encode(), len(rows), is_sound=not changes)
 
 
 @given(st.binary(max_size=60) | scraps.map(str.encode), st.integers(0, 80))
+@example(b"", 0)
 def test_damaged_text_never_crashes(damage, place):
     content = f"{','.join(HEADER)}\n{','.join(GOOD)}\n".encode()
-    check_read_or_refused(content[:place] + damage + content[place:])
+    check_read_or_refused(content[:place] + damage + content[place:], is_sound=not damage)
 
 
 HEADINGS = [
@@ -125,11 +131,14 @@ tables = st.lists(
 
 
 @given(tables, st.sampled_from(",;\t"))
+@example([HEADER, GOOD], ";")
+@example([["Lat", "Lon", "Probability"], ["41", "150.5", "0.5"]], ";")
 def test_any_arrangement_of_headers_and_rows_is_read_or_refused(rows, separator):
     csv.writer(text := io.StringIO(), delimiter=separator).writerows(rows)
-    check_read_or_refused(text.getvalue().encode())
+    check_read_or_refused(text.getvalue().encode(), is_sound=rows == [HEADER, GOOD])
     with suppress(ShoalcastError):
         found = read_occurrences(text.getvalue().encode())
+        assert found.lat.size
         assert ((np.abs(found.lat) <= 90) & (found.probability >= 0) & (found.probability <= 1)).all()
 
 
@@ -147,15 +156,17 @@ WORKBOOK = saved_workbook()
 
 @settings(max_examples=15)
 @given(st.integers(0, len(WORKBOOK) - 1), st.binary(min_size=1, max_size=4))
+@example(0, b"")
 def test_a_damaged_archive_never_crashes(place, damage):
-    check_read_or_refused(WORKBOOK[:place] + damage + WORKBOOK[place + len(damage) :])
+    check_read_or_refused(WORKBOOK[:place] + damage + WORKBOOK[place + len(damage) :], is_sound=not damage)
 
 
 @settings(max_examples=15)
 @given(st.integers(300, 1100), scraps, st.integers(0, 3))
+@example(300, "", 0)
 def test_a_damaged_sheet_never_crashes(place, damage, lost):
     with zipfile.ZipFile(io.BytesIO(WORKBOOK)) as source, zipfile.ZipFile(saved := io.BytesIO(), "w") as target:
         for name in source.namelist():
             xml = source.read(name)
             target.writestr(name, xml[:place] + damage.encode() + xml[place + lost :] if "sheet1" in name else xml)
-    check_read_or_refused(saved.getvalue())
+    check_read_or_refused(saved.getvalue(), is_sound=not (damage or lost))

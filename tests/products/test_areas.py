@@ -1,12 +1,11 @@
 import json
 import zipfile
-from contextlib import suppress
 
 import numpy as np
 import pyogrio
 import pytest
 import shapely
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from advised import NOW, SIGNED, bare_project, issue
@@ -104,22 +103,31 @@ def test_pins_are_left_out_only_on_request(tmp_path):
     assert [area.name for area in read_areas(tmp_path / "a.kml", ["geometry=polygon"])] == ["Bank"]
 
 
-def check_valid_or_refused(path):
-    with suppress(ShoalcastError):
-        for area in read_areas(path):
-            assert area.outline.is_valid and not area.outline.is_empty
-            assert shapely.box(-180.001, -90.001, 180.001, 90.001).contains(area.outline)
+def check_valid_or_refused(path, *, is_sound):
+    """A reader that refused everything would pass, so each test also has examples that are sound."""
+    try:
+        areas = read_areas(path)
+    except ShoalcastError:
+        if is_sound:
+            raise
+        return
+    assert areas
+    for area in areas:
+        assert area.outline.is_valid and not area.outline.is_empty
+        assert shapely.box(-180.001, -90.001, 180.001, 90.001).contains(area.outline)
 
 
+ACROSS_180 = [[[(179, 0), (-179, 0), (-179, 1)]]]
 longitudes = st.sampled_from([0, 1, 179, 180, -180, -179, 181, 360]) | st.floats(-360, 360).map(lambda x: round(x, 4))
 rings = st.lists(st.tuples(longitudes, st.sampled_from([0, 1, 2, 45, 90, -90])), min_size=3, max_size=7)
 
 
 @given(st.lists(st.lists(rings, min_size=1, max_size=2), min_size=1, max_size=2))
+@example(polygons=ACROSS_180)
 def test_any_rings_become_valid_areas_or_are_refused(tmp_path_factory, polygons):
     path = tmp_path_factory.getbasetemp() / "rings.geojson"
     path.write_text(json.dumps({"type": "MultiPolygon", "coordinates": polygons}))
-    check_valid_or_refused(path)
+    check_valid_or_refused(path, is_sound=polygons == ACROSS_180)
 
 
 @given(
@@ -127,6 +135,10 @@ def test_any_rings_become_valid_areas_or_are_refused(tmp_path_factory, polygons)
     st.floats(0, 1),
     st.binary(max_size=3) | st.text('[]{}<>,"019e- ', max_size=3).map(str.encode),
 )
+@example(suffix="geojson", place=0, damage=b"")
+@example(suffix="kml", place=0, damage=b"")
+@example(suffix="kmz", place=0, damage=b"")
+@example(suffix="shp", place=0, damage=b"")
 def test_a_damaged_file_never_crashes(tmp_path_factory, suffix, place, damage):
     folder = tmp_path_factory.mktemp("damaged")
     path = folder / f"a.{suffix}"
@@ -136,7 +148,7 @@ def test_a_damaged_file_never_crashes(tmp_path_factory, suffix, place, damage):
         write(path.with_suffix(".shp") if suffix in ("dbf", "prj") else path, shapely.box(0, 0, 1, 1))
     at = int(place * len(content := path.read_bytes()))
     path.write_bytes(content[:at] + damage + content[at + len(damage) :])
-    check_valid_or_refused(path.with_suffix(".shp") if suffix in ("dbf", "prj") else path)
+    check_valid_or_refused(path.with_suffix(".shp") if suffix in ("dbf", "prj") else path, is_sound=not damage)
 
 
 def test_real_shapefiles_are_read_zipped_or_not(tmp_path, real_data):

@@ -181,6 +181,7 @@ def test_a_variable_of_the_users_own_needs_a_name_and_an_id(service):
 def test_doctor_checks_ids_variables_units_and_retirement(service):
     def failures(**options):
         findings = CopernicusSource("global", **options).check(BUILT_IN["sst"], TODAY)
+        assert findings
         return " ".join(finding.message for finding in findings if not finding.ok)
 
     assert not failures()
@@ -201,7 +202,9 @@ def test_doctor_can_try_the_account(service):
 
 def built_in_ids():
     tables = [table for area in datasets.BUILT_IN.values() for table in area.values()]
-    return {(each, table.name) for table in tables for each in table.history + table.forecast if each != NEW_SPELLING}
+    ids = {(each, table.name) for table in tables for each in table.history + table.forecast if each != NEW_SPELLING}
+    assert {(REANALYSIS, "thetao"), (OLD_SPELLING, "thetao")} <= ids
+    return ids
 
 
 def test_the_stand_in_offers_every_built_in_dataset():

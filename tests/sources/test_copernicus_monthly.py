@@ -95,4 +95,5 @@ def test_every_monthly_id_is_in_the_real_catalogue(real_data):
     wanted = {
         one for area in MONTHLY.values() for name, sets in area.items() if name != "depth" for one in sets.history
     }
+    assert "cmems_mod_glo_phy_my_0.083deg_P1M-m" in wanted
     assert [one for one in wanted if f",{one}_2" not in listed] == []

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 
 import pandas as pd
 import xarray as xr
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from shoalcast.sources.base import Request
@@ -69,6 +69,7 @@ def test_a_day_that_the_store_refused_is_offered_again(tmp_path):
 
 
 @given(st.lists(st.tuples(*[st.integers(1, 20)] * 3), max_size=5))
+@example(requests=[(3, 9, 7), (1, 20, 20)])
 def test_any_sequence_of_ranges_and_dates_sends_each_day_once(tmp_path_factory, requests):
     folder = tmp_path_factory.mktemp("ranges")
     save(ocean(june(1, 20), range(1, 21)), folder / "a.nc")

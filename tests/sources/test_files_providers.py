@@ -133,6 +133,7 @@ def test_tiles_give_what_one_file_gives_across_180_and_wherever_they_meet(tmp_pa
     save(data.assign_coords(lat=data.lat - 50), tmp_path / "tile-far.nc")
     store = Store(tmp_path, "tile*.nc", grid=grid)
     (field,) = store.ingest()
+    assert np.isfinite(field.values).all()
     np.testing.assert_allclose(field.values, load(tmp_path, "whole.nc", grid=grid)[0].values, rtol=1e-5)
     assert (field.note, store.problems) == ("from 4 tiles", [])
     assert store.notices == ["Passed over files outside the region: tile-far.nc."]
@@ -169,6 +170,7 @@ def test_the_grid_is_the_same_in_strips(tmp_path, monkeypatch):
     grids = [GRID, GRID.refined(4), GRID.refined(9), Grid(-3.4, 39.3, 0.7, 8, 8)]
     asked = [(variable, grid) for variable in ("sst", "depth") for grid in grids]
     whole = [load(tmp_path, variable=variable, grid=grid)[0].values for variable, grid in asked]
+    assert all(np.isfinite(values).any() for values in whole)  # Grids of NaN would compare equal.
     for at_once in (24, 80):
         monkeypatch.setattr("shoalcast.sources.cf.limits.READ", at_once)
         for (variable, grid), expected in zip(asked, whole, strict=True):
