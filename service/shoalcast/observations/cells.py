@@ -68,7 +68,7 @@ def normalised(cell: Cell) -> str:
     return "" if text in _MISSING else text
 
 
-def with_minus_first(cell: Cell) -> str:
+def signed(cell: Cell) -> str:
     """Like `normalised`, with an accountant's (12) and 12- written as -12."""
     text = normalised(cell)
     return _ACCOUNTING_MINUS.sub(r"-\1\2", text) if text.endswith((")", "-")) else text

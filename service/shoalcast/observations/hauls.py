@@ -51,9 +51,8 @@ def read_hauls(table: Table, conventions: Conventions, day_starts: int) -> Table
     faults = catch.faults | lon.faults | lat.faults | day.faults
     days = np.nan_to_num(day.values).astype(np.int64)
     hauls = Hauls(days, lat.values, lon.values, np.round(catch.values, 6), vessel, effort.values)
-    return TableHauls(
-        hauls, faults | _misshapen_rows(table, faults), effort.faults, _is_timed(table, effort.values, mark)
-    )
+    faults |= _misshapen_rows(table, faults)
+    return TableHauls(hauls, faults, effort.faults, _is_timed(table, effort.values, mark))
 
 
 def _is_timed(table: Table, effort: Floats, mark: str | None) -> bool | None:

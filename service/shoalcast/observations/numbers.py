@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.text import without_accents
-from shoalcast.observations.cells import BadCellError, Cell, normalised, quoted, with_minus_first
+from shoalcast.observations.cells import BadCellError, Cell, normalised, quoted, signed
 from shoalcast.observations.vocabulary import HOURS, KILOGRAMS
 
 _AMOUNT = re.compile(r"([-+]?) ?([\d.,](?:[\d.,' ]*[\d.,])?)(e[-+]?\d{1,2})? ?([^\W\d]*)\.?")
@@ -74,7 +74,7 @@ def _clock_hours(text: str) -> float | None:
 def _amount(cell: Cell, mark: str | None, units: dict[str, float], what: str) -> tuple[float, float | None]:
     if isinstance(cell, float):
         value, unit = cell, ""
-    elif not (text := with_minus_first(cell)):
+    elif not (text := signed(cell)):
         raise BadCellError(f"no {what} is given (write 0 for none)")
     elif match := _AMOUNT.fullmatch(text):
         sign, digits, exponent, unit = match.groups("")

@@ -8,15 +8,7 @@ import numpy as np
 
 from shoalcast.core.arrays import Floats
 from shoalcast.core.grid import Grid
-from shoalcast.observations.cells import (
-    BadCellError,
-    Cell,
-    ParsedColumn,
-    normalised,
-    parse_column,
-    quoted,
-    with_minus_first,
-)
+from shoalcast.observations.cells import BadCellError, Cell, ParsedColumn, normalised, parse_column, quoted, signed
 from shoalcast.observations.headings import Heading
 from shoalcast.observations.vocabulary import HEMISPHERES
 
@@ -63,9 +55,9 @@ def read_positions(
 def _reader(axis: str, heading: Heading, other_axis: Heading) -> Callable[[Cell], float]:
     read = partial(_angle, axis, heading.sign(axis, other_axis))
     if re.search(r"dd[.,]mm+\b", heading.text, re.IGNORECASE):
-        return lambda cell: read(_minutes_apart(with_minus_first(cell)))
+        return lambda cell: read(_minutes_apart(signed(cell)))
     if re.search(r"ddmm(?!ss)", heading.text, re.IGNORECASE):
-        return lambda cell: read(re.sub(r"^(\D*)(\d*?)(\d\d?)(?=[.,]|\D*$)", _degrees_apart, with_minus_first(cell)))
+        return lambda cell: read(re.sub(r"^(\D*)(\d*?)(\d\d?)(?=[.,]|\D*$)", _degrees_apart, signed(cell)))
     return read
 
 
@@ -89,7 +81,7 @@ def _angle(axis: str, column_sign: int, cell: Cell) -> float:
 
 
 def _spelled_angle(axis: str, column_sign: int, cell: Cell) -> float:
-    text = with_minus_first(cell)
+    text = signed(cell)
     if not text:
         raise BadCellError(f"no {_AXES[axis]} is given")
     if packed := _RUN_TOGETHER.fullmatch(text):

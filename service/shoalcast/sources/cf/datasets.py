@@ -1,8 +1,7 @@
 """Opening a NetCDF file or a Zarr store.
 
-This uses xarray's stores, which read no values. `xarray.open_dataset` would load every axis before its size could be
-checked, and would refuse a whole file for one variable that it cannot decode. They are imported late, because
-most polls find nothing new and open no file.
+This uses xarray's stores, which read no values. `xarray.open_groups` takes over twice as long on a small file, and by
+default loads every axis before its size can be checked. They are imported late, because most polls open no file.
 """
 
 import math
