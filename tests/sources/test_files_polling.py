@@ -1,13 +1,17 @@
 """Asking again sends what is new, and opens nothing else."""
 
 import os
+import pickle
+import subprocess
+import sys
 from datetime import date, timedelta
 
 import pandas as pd
 import xarray as xr
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
+from shoalcast.sources.base import Request
 from shoalcast.sources.cf.datasets import open_dataset
 from shoalcast.sources.open_files import files_kept_open
 from sources.ocean_files import GRID, TODAY, Store, june, means, ocean, save
@@ -35,6 +39,16 @@ def test_unchanged_files_are_not_opened_again(tmp_path):
     assert (days(store.ingest()), store.problems, store.notices) == (june(4, 4), [], [])
 
 
+def test_a_poll_that_finds_nothing_new_does_not_import_xarray(tmp_path):
+    save(ocean(), tmp_path / "a.nc")
+    store = Store(tmp_path)
+    (field,) = store.ingest()
+    request = Request(store.variable, GRID, TODAY, held={field.day: (field.origin, field.version)}, memo=store.memo)
+    code = "import pickle, sys; source, request = pickle.load(sys.stdin.buffer); list(source.fetch(request))"
+    command = [sys.executable, "-c", f"{code}; print('xarray' in sys.modules)"]
+    assert subprocess.check_output(command, input=pickle.dumps((store.source, request))).strip() == b"False"
+
+
 def test_a_changed_file_is_read_once_even_where_its_values_are_the_same(tmp_path):
     save(ocean(june(1, 2), [1, 2]), tmp_path / "a.nc", modified=1000)
     store = Store(tmp_path)
@@ -55,6 +69,7 @@ def test_a_day_that_the_store_refused_is_offered_again(tmp_path):
 
 
 @given(st.lists(st.tuples(*[st.integers(1, 20)] * 3), max_size=5))
+@example(requests=[(3, 9, 7), (1, 20, 20)])
 def test_any_sequence_of_ranges_and_dates_sends_each_day_once(tmp_path_factory, requests):
     folder = tmp_path_factory.mktemp("ranges")
     save(ocean(june(1, 20), range(1, 21)), folder / "a.nc")

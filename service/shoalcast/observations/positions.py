@@ -8,7 +8,7 @@ import numpy as np
 
 from shoalcast.core.arrays import Floats
 from shoalcast.core.grid import Grid
-from shoalcast.observations.cells import BadCellError, Cell, Parsed, parse_column, plain, quoted, signed
+from shoalcast.observations.cells import BadCellError, Cell, ParsedColumn, normalised, parse_column, quoted, signed
 from shoalcast.observations.headings import Heading
 from shoalcast.observations.vocabulary import HEMISPHERES
 
@@ -38,7 +38,7 @@ _PAIRS = [
 
 def read_positions(
     lats: Sequence[Cell], lons: Sequence[Cell], lat_heading: Heading, lon_heading: Heading
-) -> tuple[Parsed, Parsed]:
+) -> tuple[ParsedColumn, ParsedColumn]:
     """To 1e-6°, with longitudes in -180..180."""
     lat = parse_column(lats, _reader("lat", lat_heading, lon_heading))
     lon = parse_column(lons, _reader("lon", lon_heading, lat_heading))
@@ -49,7 +49,7 @@ def read_positions(
         reason = _SWAPPED if swapped else "the position is impossible"
         lat.faults[place] = f"{reason}: {quoted(lats[place])}, {quoted(lons[place])}"
     y, x = np.where(impossible, np.nan, y), np.where(impossible, np.nan, x)
-    return Parsed(_rounded(y), lat.faults), Parsed(_rounded((np.round(x, 9) + 180) % 360 - 180), lon.faults)
+    return ParsedColumn(_rounded(y), lat.faults), ParsedColumn(_rounded((np.round(x, 9) + 180) % 360 - 180), lon.faults)
 
 
 def _reader(axis: str, heading: Heading, other_axis: Heading) -> Callable[[Cell], float]:
@@ -107,7 +107,7 @@ def _rounded(degrees: Floats) -> Floats:
 
 def split_position(cell: Cell, *, lon_first: bool) -> tuple[str, str]:
     """The latitude and longitude in a cell that holds both. WKT puts the longitude first."""
-    text = plain(cell)
+    text = normalised(cell)
     if point := _WKT_POINT.fullmatch(text):
         text, lon_first = point[1], True
     first, second = next(((match[1], match[2]) for pair in _PAIRS if (match := pair.fullmatch(text))), (text, ""))

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -32,9 +33,9 @@ def fields_of(dataset: Dataset) -> list[Array]:
         array
         for array in arrays
         if len(array.dims) > 1
-        and array.holds_numbers
+        and array.stored.dtype.kind in "fiu"
         and not (array.name in bounds or array.name.endswith(("_bnds", "_bounds")))
-        and not _is(array, f"{_LATITUDE}|{_LONGITUDE}")
+        and not _is_labelled(array, f"{_LATITUDE}|{_LONGITUDE}")
     ]
 
 
@@ -47,14 +48,14 @@ def horizontal_axes(dataset: Dataset, field: Array) -> tuple[Axis, Axis]:
 
 def _horizontal(dataset: Dataset, field: Array, names: str, letter: str) -> Axis:
     fitting = [array for array in dataset.arrays.values() if array.dims and set(array.dims) <= set(field.dims)]
-    found = [array for array in fitting if _is(array, names) or re.fullmatch(names, array.text("long_name").lower())]
+    found = [array for array in fitting if _is_labelled(array, names, array.text("long_name"))]
     found = found or [array for array in fitting if array.name.lower() == letter and _is_in_degrees(dataset, array)]
     if not found:
         raise ShoalcastError(
             f"{field.name} has no latitude and longitude coordinates. Regrid it to a regular grid in degrees first."
         )
     array = min(found, key=lambda array: len(array.dims))
-    values = array.coordinates()
+    values = array.axis_values
     for place, dim in enumerate(array.dims):
         lines = np.moveaxis(values, place, 0).reshape(values.shape[place], -1)
         if values.ndim == 1 or (len(lines) > 1 and np.ptp(lines, axis=1).max() <= 1e-4):
@@ -78,13 +79,13 @@ def depth_axis(dataset: Dataset, field: Array) -> Axis | None:
         for array in dataset.arrays.values()
         if len(array.dims) < 2
         and set(array.dims) <= set(field.dims)
-        and (_is(array, _VERTICAL) or array.text("axis") == "Z" or "positive" in array.attrs)
+        and (_is_labelled(array, _VERTICAL) or array.text("axis") == "Z" or "positive" in array.stored.attrs)
     ]
     if not found:
         return None
     array = max(found, key=lambda array: len(array.dims))
     units = array.text("units")
-    values = array.coordinates().ravel()
+    values = array.axis_values.ravel()
     try:
         # A decibar of sea water is a metre, to within 1%.
         metres = convert(values, None if units in ("dbar", "decibar") else units, BUILT_IN["depth"])
@@ -93,6 +94,11 @@ def depth_axis(dataset: Dataset, field: Array) -> Axis | None:
     return Axis(array.dims[0] if array.dims else None, metres)
 
 
-def _is(array: Array, names: str) -> bool:
-    labels = (array.name, array.text("standard_name"), array.text("units"))
+def _is_labelled(array: Array, names: str, *more_labels: str) -> bool:
+    return _any_matches(names, array.name, array.text("standard_name"), array.text("units"), *more_labels)
+
+
+@lru_cache(maxsize=1024)
+def _any_matches(names: str, *labels: str) -> bool:
+    """Cached, because a folder of daily files asks the same thousands of times."""
     return any(re.fullmatch(names, label, re.IGNORECASE) for label in labels)
