@@ -15,7 +15,7 @@ from packaging.utils import canonicalize_name
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 EXTRAS = PROJECT["optional-dependencies"]
-LOADED_BY_NAME = {"httptools", "lightgbm", "psycopg2-binary", "python-multipart", "tzdata", "zarr"}
+LOADED_BY_NAME = {"httptools", "psycopg2-binary", "python-multipart", "tzdata", "zarr"}
 PRIVATE = ("deploy/.env", "deploy/project/logbook.csv", "catches.csv")
 
 

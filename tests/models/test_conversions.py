@@ -4,8 +4,8 @@ import pytest
 import xgboost
 from sklearn.ensemble import GradientBoostingRegressor
 
+from shoalcast.models.boosters import import_lightgbm
 from shoalcast.models.conversions import from_catboost, from_gradient_boosting, from_lightgbm, from_xgboost
-from shoalcast.models.openmp import import_lightgbm
 
 lightgbm = import_lightgbm()
 CASES = ["usual", "deep", "stumps", "no splits"]

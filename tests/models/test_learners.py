@@ -108,14 +108,18 @@ def test_the_seed_alone_decides_the_draws_even_for_fits_side_by_side(name):
 
 @linux_only
 @pytest.mark.skipif(Path(sys.base_prefix, "lib/libgomp.so.1").exists(), reason="This Python brings its own OpenMP")
-def test_one_core_with_no_system_openmp_grows_the_same_trees(tmp_path):
+def test_without_openmp_lightgbm_says_what_to_install(tmp_path):
     (tmp_path / "libgomp.so.1").touch()  # The loader finds this first, and gives up.
-    assert "libgomp.so.1" in python("import lightgbm", LD_LIBRARY_PATH=str(tmp_path)).stderr
+    said = python(FINGERPRINTS, LD_LIBRARY_PATH=str(tmp_path)).stderr.splitlines()[-1]
+    assert "ShoalcastError: LightGBM could not be loaded" in said and "apt install libgomp1" in said
 
+
+@linux_only
+def test_one_core_grows_the_same_trees():
     one_core = "import os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])"
-    bare = python(one_core + FINGERPRINTS, LD_LIBRARY_PATH=str(tmp_path), OMP_NUM_THREADS="1")
-    assert len(bare.stdout.split()) == 6, bare.stderr
-    assert bare.stdout == python(FINGERPRINTS, OMP_NUM_THREADS="4").stdout
+    alone = python(one_core + FINGERPRINTS, OMP_NUM_THREADS="1")
+    assert len(alone.stdout.split()) == 6, alone.stderr
+    assert alone.stdout == python(FINGERPRINTS, OMP_NUM_THREADS="4").stdout
 
 
 def test_a_misspelt_name_gets_a_suggestion():

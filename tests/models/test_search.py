@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from sklearn.model_selection import GridSearchCV, GroupKFold
 
+from shoalcast.models.boosters import import_lightgbm
 from shoalcast.models.comparisons import Resampler, estimate
 from shoalcast.models.folds import grouped_folds
-from shoalcast.models.openmp import import_lightgbm
 from shoalcast.models.scores import auc, intervals, summary
 from shoalcast.models.search import draw_candidates, tune
 

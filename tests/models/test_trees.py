@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.models.trees import Nodes, Trees
+from shoalcast.models.nodes import Nodes
+from shoalcast.models.trees import Trees
 
 FEATURES = 4
 

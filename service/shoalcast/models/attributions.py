@@ -10,15 +10,13 @@ At each point, one pass down the tree builds every leaf's product, and one pass 
 Both passes run the same arithmetic on a block of rows, which suits vector instructions and needs no tables.
 """
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.compiled import compiled, in_parallel
-
-if TYPE_CHECKING:
-    from shoalcast.models.trees import Nodes
+from shoalcast.models.nodes import Nodes
 
 BLOCK_ROWS = 128
 # What a row does at a split. It has strayed if an earlier split on the same feature sent it off the path.
@@ -37,7 +35,7 @@ class Paths(NamedTuple):
 
 
 class Explainer:
-    def __init__(self, nodes: "Nodes", starts: Ints) -> None:
+    def __init__(self, nodes: Nodes, starts: Ints) -> None:
         size = len(nodes.feature)
         paths = Paths(
             np.full(size, -1), np.full(size, -1), np.ones(size), np.ones(size), np.ones(size), np.zeros(size, int)
@@ -65,7 +63,7 @@ def _quadrature_rules(orders: Ints) -> Floats:
 
 
 @compiled
-def _trace(nodes: "Nodes", paths: Paths) -> None:
+def _trace(nodes: Nodes, paths: Paths) -> None:
     for node in range(len(nodes.feature)):
         if nodes.feature[node] < 0:
             continue
@@ -86,7 +84,7 @@ def _trace(nodes: "Nodes", paths: Paths) -> None:
 
 @compiled
 def _explain(
-    nodes: "Nodes", paths: Paths, starts: Ints, orders: Ints, rules: Floats, largest: int, X: Floats, out: Floats
+    nodes: Nodes, paths: Paths, starts: Ints, orders: Ints, rules: Floats, largest: int, X: Floats, out: Floats
 ) -> None:
     columns = np.empty((X.shape[1], BLOCK_ROWS), np.float32)
     credit = np.empty((X.shape[1], BLOCK_ROWS))
@@ -111,7 +109,7 @@ def _explain(
 
 
 @compiled
-def _find_turns(nodes: "Nodes", paths: Paths, root: int, end: int, columns: Floats, turns: Ints, rows: int) -> None:
+def _find_turns(nodes: Nodes, paths: Paths, root: int, end: int, columns: Floats, turns: Ints, rows: int) -> None:
     for node in range(root, end):
         feature, limit, missing = nodes.feature[node], nodes.threshold[node], nodes.missing_left[node]
         if feature < 0:
@@ -128,7 +126,7 @@ def _find_turns(nodes: "Nodes", paths: Paths, root: int, end: int, columns: Floa
 
 @compiled
 def _pass_down(
-    nodes: "Nodes", paths: Paths, root: int, end: int, t: float, weight: float, turns: Ints, mass: Floats, rows: int
+    nodes: Nodes, paths: Paths, root: int, end: int, t: float, weight: float, turns: Ints, mass: Floats, rows: int
 ) -> None:
     """Leave at each node the product of g over its path. A repeated feature's new g replaces its old one."""
     for row in range(rows):
@@ -151,7 +149,7 @@ def _pass_down(
 
 @compiled
 def _pass_up(
-    nodes: "Nodes", paths: Paths, root: int, end: int, t: float, turns: Ints, mass: Floats, credit: Floats, rows: int
+    nodes: Nodes, paths: Paths, root: int, end: int, t: float, turns: Ints, mass: Floats, credit: Floats, rows: int
 ) -> None:
     """Credit each branch's sum over leaves with (o - z) / g, less what the feature's earlier split gives them."""
     for node in range(end - 1, root - 1, -1):

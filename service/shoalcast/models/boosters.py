@@ -12,9 +12,19 @@ import numpy as np
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.extras import import_extra
 from shoalcast.models.conversions import from_catboost, from_gradient_boosting, from_lightgbm, from_xgboost
-from shoalcast.models.openmp import import_lightgbm
 from shoalcast.models.rows import Params, Training, varying_columns
 from shoalcast.models.trees import Trees
+
+
+def import_lightgbm() -> ModuleType:
+    try:
+        import lightgbm
+    except OSError as error:
+        raise ShoalcastError(
+            f"LightGBM could not be loaded: {error}. Install the OpenMP runtime (`apt install libgomp1`, "
+            "`dnf install libgomp` or `brew install libomp`), or choose another learner."
+        ) from error
+    return lightgbm
 
 
 def fit_lightgbm(data: Training, params: Params) -> Trees:

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shoalcast.core.arrays import Ints
-from shoalcast.models.trees import Nodes, Trees
+from shoalcast.models.nodes import Nodes
+from shoalcast.models.trees import Trees
 
 LIGHTGBM_ZERO = float(np.float32(1e-35))  # LightGBM reads anything this close to zero as zero.
 LIGHTGBM_DEFAULT_LEFT, LIGHTGBM_SAW_NAN = 2, 8  # Bits of a split's decision type.

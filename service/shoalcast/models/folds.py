@@ -50,14 +50,11 @@ def spatial_groups(lat: ArrayLike, lon: ArrayLike, count: int, *, seed: int = 0)
 
 def grouped_folds(groups: ArrayLike, count: int) -> list[Fold]:
     """Training and test indices for `count` folds of about equal size, each of which keeps every group whole."""
-    _, group, sizes = np.unique(np.asarray(groups), return_inverse=True, return_counts=True)
-    if not 2 <= count <= len(sizes):
-        raise ShoalcastError(f"Cannot make {count} folds from {len(sizes)} groups. Add records from more places.")
-    fold_of, filled = np.empty(len(sizes), int), np.zeros(count, int)
-    for largest in np.argsort(sizes, kind="stable")[::-1]:
-        fold_of[largest] = filled.argmin()
-        filled[fold_of[largest]] += sizes[largest]
-    return [(np.flatnonzero(fold_of[group] != k), np.flatnonzero(fold_of[group] == k)) for k in range(count)]
+    from sklearn.model_selection import GroupKFold
+
+    if not 2 <= count <= (held := len(np.unique(groups))):
+        raise ShoalcastError(f"Cannot make {count} folds from {held} groups. Add records from more places.")
+    return list(GroupKFold(count).split(groups, groups=groups))
 
 
 def space_time_folds(places: Floats, days: Ints, spatial: list[Fold], periods: int, km: float, gap: int) -> list[Fold]:

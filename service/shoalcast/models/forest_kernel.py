@@ -6,12 +6,11 @@ A node visits only the bins that its rows fill, so the many small nodes of a dee
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.compiled import compiled
 from shoalcast.models.bins import MISSING, Bins
-from shoalcast.models.trees import Nodes
+from shoalcast.models.nodes import Nodes
 
 WEIGHT, TOTAL, RECORDS = 0, 1, 2
 
@@ -149,10 +148,16 @@ def _fill(codes: Ints, feature: int, rows: Ints, sums: Floats, histogram: Floats
     for word in range(4):
         bits, filled[MISSING + 1 + word] = filled[MISSING + 1 + word], 0
         while bits:
-            filled[count] = 64 * word + trailing_zeros(bits)  # type: ignore[call-arg]
+            filled[count] = 64 * word + _lowest_bit(bits)
             bits &= bits - 1
             count += 1
     return count
+
+
+@compiled
+def _lowest_bit(bits: int) -> int:
+    """The place of the lowest bit that is set. Alone, that bit is a power of two: read its exponent as a float."""
+    return ((np.float64(bits & -bits).view(np.int64) >> 52) & 0x7FF) - 1023
 
 
 @compiled

@@ -12,8 +12,10 @@ import numpy as np
 from shoalcast.core.arrays import Ints
 from shoalcast.core.compiled import in_parallel
 from shoalcast.models.bins import Bins, bin_features
+from shoalcast.models.forest_kernel import Rules, grow_trees
+from shoalcast.models.nodes import NODE_TYPES, Nodes
 from shoalcast.models.rows import Params, Training
-from shoalcast.models.trees import NODE_TYPES, Nodes, Trees
+from shoalcast.models.trees import Trees
 
 NO_LIMIT = 2**30
 BATCH_VALUES = 2**22
@@ -28,8 +30,6 @@ def fit_forest(data: Training, params: Params, *, random_cuts: bool) -> Trees:
 
 def grow_forest(bins: Bins, data: Training, rows: Ints, params: Params, seeds: Ints, *, random_cuts: bool) -> Trees:
     """A tree for each seed, on the given rows. With a `row_share`, each tree gets a bootstrap sample."""
-    from shoalcast.models.forest_kernel import Rules, grow_trees  # It imports Numba.
-
     features, share = len(bins.codes), params["column_share"]
     rules = Rules(
         tried=max(1, int(features**0.5 if share == "sqrt" else share * features + 1e-9)),

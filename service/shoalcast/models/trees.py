@@ -3,35 +3,21 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
-from shoalcast.core.arrays import Bools, Floats, Ints
+from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.compiled import compiled, in_parallel
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.models.attributions import Explainer
+from shoalcast.models.nodes import NODE_TYPES, Nodes
 
 BLOCK_ROWS = 1024
 _ROWS_AT_ONCE = 4 * BLOCK_ROWS
 # Up to this many nodes, trying every split on a block of rows with vector instructions beats following each row.
 SWEEP_NODES = 255
 DAMAGED = "The model's tree arrays are incomplete or damaged. Restore a backup, or train again."
-
-
-class Nodes(NamedTuple):
-    """A row goes left if its value is at most the threshold. Children come after their parent."""
-
-    feature: Ints  # -1 at a leaf
-    threshold: Floats
-    missing_left: Bools
-    left: Ints
-    right: Ints
-    value: Floats  # What a leaf adds to the margin
-    cover: Floats  # How much of the training data came this way
-
-
-NODE_TYPES = (np.int32, np.float32, np.bool_, np.int32, np.int32, np.float64, np.float64)
 
 
 @dataclass(frozen=True, eq=False)
