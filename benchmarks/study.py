@@ -18,7 +18,7 @@ from shoalcast.core.times import day_number
 from shoalcast.forecast.fitting import paper_params
 from shoalcast.models.cascade import FOLDS, LEAST_GAIN
 from shoalcast.models.folds import grouped_folds, spatial_groups
-from shoalcast.models.rows import distinct_rows
+from shoalcast.models.training_set import distinct_rows
 from shoalcast.sources.simulated.fleet import simulate_fleet
 from shoalcast.sources.simulated.ocean import SimulatedOcean
 from shoalcast.study.dataset import Dataset

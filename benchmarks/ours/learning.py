@@ -10,9 +10,9 @@ from shoalcast.core.tasks import Arrays
 from shoalcast.jobs.tasks.executors import open_executor
 from shoalcast.models.deep_forest import DeepForestClassifier
 from shoalcast.models.folds import Fold
-from shoalcast.models.rows import Params
 from shoalcast.models.scores import auc
 from shoalcast.models.search import tune
+from shoalcast.models.training_set import Params
 from sides import Work
 
 Case = tuple[Floats, Bools, Ints]

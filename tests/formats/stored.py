@@ -32,7 +32,7 @@ from shoalcast.jobs.alerts.subscriptions import list_subscriptions, subscribe
 from shoalcast.jobs.fields.ingest import ingest
 from shoalcast.jobs.forecasts.cycle import run_cycle
 from shoalcast.jobs.forecasts.hindcast import hindcast
-from shoalcast.jobs.habitat import maps
+from shoalcast.jobs.habitat.store import live_map, publish
 from shoalcast.jobs.logbooks import catches
 from shoalcast.jobs.models.training import train_version
 from shoalcast.jobs.monitoring.drift import check_drift
@@ -88,7 +88,7 @@ def fill(project):
     update_track_record(project, "fish")
     grid = project.settings.region_of("fish").grid
     bands = np.linspace(0, 1, 2 * grid.size, dtype="f4").reshape(2, *grid.shape)
-    maps.publish(project, {"habitat": "tuna", "simulated": True}, {}, grid, bands, "ana", NOW)
+    publish(project.db, {"habitat": "tuna", "simulated": True}, {}, grid, bands, "ana", NOW)
 
 
 def contents(project):
@@ -111,7 +111,7 @@ def contents(project):
         "rules": rules.list_rules(project, "fish")["log"],
         "tokens": tokens.list_tokens(project),
         "subscriptions": list_subscriptions(project, "fish"),
-        "habitat": asdict(habitat := maps.live_map(project, "tuna")) | {"probability": habitat.probability.tolist()},
+        "habitat": asdict(habitat := live_map(project, "tuna")) | {"probability": habitat.probability.tolist()},
     }
     return json.loads(json.dumps(found, default=str))
 

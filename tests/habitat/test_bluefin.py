@@ -1,13 +1,12 @@
 import numpy as np
 
 from cases import TODAY, at, project_with
-from shoalcast.features.habitat.catalogue import catalogue
-from shoalcast.habitat.analysis import pose
+from shoalcast.habitat.analysis import feature_table
 from shoalcast.habitat.ranking import best_first, rank_features
 from shoalcast.habitat.regressors import fit_final, probability
 from shoalcast.habitat.validation import FOLDS, random_folds, rmse
 from shoalcast.jobs.fields.ingest import ingest
-from shoalcast.jobs.habitat.inputs import read_inputs
+from shoalcast.jobs.habitat.mapping import prepare_habitats
 from shoalcast.models.folds import grouped_folds
 
 
@@ -19,13 +18,13 @@ def test_bluefin_keeps_its_documented_error_in_random_folds(real_data, tmp_path)
             (tmp_path / entry.name).symlink_to(entry)
     project = project_with(tmp_path, (data / "shoalcast.toml").read_text())
     ingest(project, "med", at(TODAY))
-    inputs = read_inputs(project, {"bluefin": project.settings.habitat["bluefin"]})["bluefin"]
-    waters, labels = inputs.gathered.waters, inputs.labels
-    _, problem = pose(waters, catalogue(waters), labels)
-    predicted = np.empty(len(problem.y))
+    _, inputs = prepare_habitats(project, ["bluefin"])["bluefin"]
+    stack, labels = inputs.basin.stack, inputs.labels
+    _, table = feature_table(stack, labels)
+    predicted = np.empty(len(table.y))
     for train, test in grouped_folds(random_folds(labels), FOLDS):
-        kept = best_first(rank_features(problem.X[train], problem.y[train])[0])[: problem.kept]
-        X, y, unseen = problem.parts(train, test, kept)
+        kept = best_first(rank_features(table.X[train], table.y[train])[0])[: table.kept]
+        X, y, unseen = table.parts(train, test, kept)
         predicted[test] = probability(fit_final(X, y), unseen)
     assert labels.listed.sum() == 1219
-    assert rmse(predicted[labels.listed], problem.y[labels.listed]) < 0.022  # 0.015 to 0.019, by library
+    assert rmse(predicted[labels.listed], table.y[labels.listed]) < 0.022  # 0.015 to 0.019, by library

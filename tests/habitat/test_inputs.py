@@ -17,11 +17,11 @@ from shoalcast.core.ocean import Ocean
 from shoalcast.core.timeline import Timeline
 from shoalcast.core.times import day_number, month_of, year_of
 from shoalcast.habitat.basin import MEDITERRANEAN
+from shoalcast.habitat.downscaling import Nesting, nudged
 from shoalcast.habitat.labels import label_cells
-from shoalcast.habitat.mapping import Nesting, reconciled
+from shoalcast.habitat.layers import LayerOptions, gather_layers
 from shoalcast.habitat.mediterranean import RIVERS
 from shoalcast.habitat.months import monthly_means
-from shoalcast.habitat.waters import Survey, gather
 
 GRID = Grid.covering((170, 0, -175, 10), 0.125)
 SEA = np.ones(GRID.shape, bool)
@@ -59,28 +59,28 @@ def test_gaps_are_filled_from_the_basin_alone_and_only_within_reach():
     heat = np.where(GRID.lons < 172, 30, np.where(GRID.lons > 176, 10, np.nan)) * np.ones(GRID.shape)
     ocean = Ocean(GRID, {}, {"depth": 100 * np.ones(GRID.shape), "heat": heat})
     basin = shapely.box(172, 0, 180, 10) | shapely.box(-180, 0, -175, 10)
-    waters = gather(ocean, Survey(fill_km=120, basin=basin)).waters
-    row = waters.on_grid(waters.layers["heat"].values)[0, :, 0]
-    assert np.array_equal(waters.sea[0], GRID.lons > 172)
+    stack = gather_layers(ocean, LayerOptions(fill_km=120, basin=basin)).stack
+    row = stack.on_grid(stack.layers["heat"].values)[0, :, 0]
+    assert np.array_equal(stack.sea[0], GRID.lons > 172)
     assert np.isnan(row[GRID.lons < 175]).all() and (row[GRID.lons > 175] == 10).all()
 
 
 def test_a_deep_layer_stays_missing_over_the_shelf_and_counts_with_its_predictor():
     depth = np.where(GRID.lons < 172, 50, 900) * np.ones(GRID.shape)
     ocean = Ocean(GRID, {}, {"depth": depth, "o2_deep": np.where(GRID.lons < 172.5, np.nan, 200) * SEA})
-    waters = gather(ocean, Survey(fill_km=300, depths={"o2_deep": (100, 300)})).waters
-    layer = waters.layers["o2_deep"]
+    stack = gather_layers(ocean, LayerOptions(fill_km=300, depths={"o2_deep": (100, 300)})).stack
+    layer = stack.layers["o2_deep"]
     assert (layer.predictor, layer.level) == ("o2", "100-300 m")
-    assert np.array_equal(np.isnan(waters.on_grid(layer.values)[..., 0]), depth == 50)
+    assert np.array_equal(np.isnan(stack.on_grid(layer.values)[..., 0]), depth == 50)
 
 
 def test_without_depth_the_finest_layer_draws_the_coast():
     fine = GRID.lons > 172 + 0.4 * np.sin(5 * GRID.lats[:, None])
     layers = {"coarse": np.where(SEA & (GRID.lons > 171), 1.0, np.nan), "fine": np.where(fine, 1.0, np.nan)}
-    waters = gather(Ocean(GRID, {}, layers), Survey(fill_km=0, rivers={"Long": (5, 172)})).waters
-    assert np.array_equal(waters.sea, fine)
+    stack = gather_layers(Ocean(GRID, {}, layers), LayerOptions(fill_km=0, rivers={"Long": (5, 172)})).stack
+    assert np.array_equal(stack.sea, fine)
     coast, river = (
-        waters.on_grid(waters.layers[name].values)[40, -1, 0] for name in ("coast_distance", "river_distance")
+        stack.on_grid(stack.layers[name].values)[40, -1, 0] for name in ("coast_distance", "river_distance")
     )
     assert coast == pytest.approx(1395, abs=15) and river == pytest.approx(1433, abs=5)
 
@@ -136,8 +136,8 @@ def test_nudging_brings_a_map_of_any_resolution_nearer_to_its_labels(resolution)
     lat, lon = Grid(0, 0, 0.5, 12, 12).centres(np.arange(144))
     labels, cells = label_cells(lat, lon, chance, grid, np.ones(grid.shape, bool), None, None), np.arange(grid.size)
     nesting = Nesting(grid, cells, labels, labels.holding(grid, cells))
-    nudged = reconciled(np.full(grid.size, 0.5), labels.value, nesting, (0.04, 0.04))
-    assert max(nesting.errors(nudged, labels.value)) <= 0.04
+    values = nudged(np.full(grid.size, 0.5), labels.value, nesting, (0.04, 0.04))
+    assert max(nesting.errors(values, labels.value)) <= 0.04
 
 
 def test_labels_that_cannot_teach_are_refused():

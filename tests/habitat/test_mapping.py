@@ -1,6 +1,7 @@
 """From a configuration to maps, a report and the registry."""
 
 import json
+from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
@@ -15,9 +16,8 @@ from shoalcast.core.errors import NotFoundError, ShoalcastError
 from shoalcast.core.grid import Grid
 from shoalcast.habitat import validation
 from shoalcast.jobs.fields.ingest import ingest
-from shoalcast.jobs.habitat.inputs import read_inputs
-from shoalcast.jobs.habitat.mapping import map_habitats
-from shoalcast.jobs.habitat.maps import list_habitats, live_map, publish, registry_name
+from shoalcast.jobs.habitat.mapping import map_habitats, prepare_habitats
+from shoalcast.jobs.habitat.store import list_habitats, live_map, publish, registry_name
 from shoalcast.jobs.habitat.substrate import read_substrate
 from shoalcast.models.trees import Trees
 
@@ -57,7 +57,7 @@ def coastal_project(folder, more="", url=None):
 
 
 def layers_of(project):
-    return read_inputs(project, {"inshore": project.settings.habitat["inshore"]})["inshore"].gathered.waters
+    return prepare_habitats(project, ["inshore"])["inshore"][1].basin.stack
 
 
 def write_polygons(path, **shapes):
@@ -89,7 +89,7 @@ def test_the_files_and_the_registry_hold_the_same_static_map(mapped):
             np.testing.assert_array_equal(netcdf[name], stored)
             np.testing.assert_array_equal(tiff.read(band)[::-1], stored)
     assert np.array_equal(np.isfinite(live.probability), layers_of(project).sea)
-    assert json.loads((folder / "metrics.json").read_text()) == result["habitats"]["inshore"]
+    assert json.loads((folder / "metrics.json").read_text()) == asdict(result.habitats["inshore"])
     with project.db.read() as connection:
         trees = Trees.from_arrays(
             registry.arrays_of(connection, registry.champion(connection, registry_name("inshore")))
@@ -112,10 +112,8 @@ def test_zeros_keep_a_coastal_fish_off_the_deep_sea_and_without_them_it_is_unfam
 
 def test_several_names_are_compared_and_a_users_text_stays_text(mapped):
     project, result = mapped
-    assert next(iter(result["friedman"]["ranks"])) == "depth"
-    assert list(pd.read_csv(project.folder / "out/tables/friedman.csv")["predictor"]) == list(
-        result["friedman"]["ranks"]
-    )
+    assert next(iter(result.friedman.ranks)) == "depth"
+    assert list(pd.read_csv(project.folder / "out/tables/friedman.csv")["predictor"]) == list(result.friedman.ranks)
     assert len(pd.read_csv(project.folder / "out/inshore/tables/regressors.csv")) == 13
     for page in ("out/report.html", "out/inshore/report.html"):
         html = (project.folder / page).read_text()
@@ -127,18 +125,18 @@ def test_a_repeat_adds_no_version_and_a_change_goes_live(mapped, tmp_path, datab
     if database_url:
         monkeypatch.setenv("SHOALCAST_DATABASE_URL", database_url)
     project, first = project_with(tmp_path, CONFIG.format(more=""), database_url), live_map(mapped[0], "inshore")
-    assert [row["version"] for row in list_habitats(project)] == [None, None]
+    assert list_habitats(project) == []
     with pytest.raises(NotFoundError, match="no map yet"):
         live_map(project, "inshore")
     bands = np.stack([first.probability, first.unfamiliar])
     numbers = [
-        publish(project, first.card, {}, GRID, one, "test", at(TODAY)).version for one in (bands, bands, bands / 2)
+        publish(project.db, first.card, {}, GRID, one, "test", at(TODAY)).version for one in (bands, bands, bands / 2)
     ]
-    assert numbers == [1, 1, 2] and [row["version"] for row in list_habitats(project)] == [2, None]
+    assert numbers == [1, 1, 2] and [(one.name, one.version) for one in list_habitats(project)] == [("inshore", 2)]
     np.testing.assert_array_equal(live_map(project, "inshore").probability, first.probability / 2)
     shoalcast(project.folder, "model", "rollback", "habitat:inshore")
     assert [row["live"] for row in shoalcast(project.folder, "model", "list", "habitat:inshore", "--json")] == [1, 0]
-    assert publish(project, first.card, {}, GRID, bands / 3, "test", at(TODAY)).version == 3
+    assert publish(project.db, first.card, {}, GRID, bands / 3, "test", at(TODAY)).version == 3
     assert live_map(project, "inshore").version == 1
 
 

@@ -8,10 +8,11 @@ from cases import Serial
 from shoalcast.core.grid import Grid
 from shoalcast.habitat import ranking
 from shoalcast.habitat.analysis import friedman
+from shoalcast.habitat.card import GroupScore
+from shoalcast.habitat.downscaling import unfamiliar
 from shoalcast.habitat.labels import Labels
-from shoalcast.habitat.mapping import unfamiliar
 from shoalcast.habitat.regressors import REGRESSORS, predict_with
-from shoalcast.habitat.validation import Problem, rmse, validate
+from shoalcast.habitat.validation import FeatureTable, rmse, validate
 
 
 def planted(rows, columns):
@@ -55,9 +56,9 @@ def test_with_a_shuffled_target_selection_shows_no_gain_unless_it_has_seen_every
     X, y = planted(100, 400)
     y, grid, cells = np.random.default_rng(0).permutation(y), Grid(0, 0, 0.5, 10, 10), np.arange(100)
     labels = Labels(grid, cells, y, np.ones(100, bool), "zero", 0)
-    metrics = validate(Problem(X, y, *grid.centres(cells), np.zeros(400, bool)), labels, Serial()).metrics
-    assert metrics["selection"]["gain"] < 0.02 and metrics["selection"]["gain_optimistic"] > 0.05
-    assert metrics["rmse_random"] > metrics["methods"]["mean"]["rmse_random"] > metrics["rmse_random_optimistic"]
+    found = validate(FeatureTable(X, y, *grid.centres(cells), np.zeros(400, bool), 400), labels, Serial())
+    assert found.selection.gain < 0.02 and found.selection.gain_optimistic > 0.05
+    assert found.methods["model"].rmse_random > found.methods["mean"].rmse_random > found.rmse_random_optimistic
 
 
 def test_waters_are_unfamiliar_by_what_the_model_leans_on():
@@ -68,8 +69,8 @@ def test_waters_are_unfamiliar_by_what_the_model_leans_on():
 
 def test_friedman_ranks_the_predictors_that_all_species_have():
     def species(**scores):
-        return {"predictors": {name: {"score": score} for name, score in scores.items()}}
+        return {name: GroupScore(score, 1) for name, score in scores.items()}
 
-    found = friedman({"a": species(x=1, y=2, z=3, own=0), "b": species(x=1, y=9, z=3), "c": species(x=1, y=2, z=5)})
-    assert found["ranks"] == pytest.approx({"x": 1, "y": 7 / 3, "z": 8 / 3})
-    assert found["p_value"] == pytest.approx(np.exp(-7 / 3))
+    found = friedman([species(x=1, y=2, z=3, own=0), species(x=1, y=9, z=3), species(x=1, y=2, z=5)])
+    assert found.ranks == pytest.approx({"x": 1, "y": 7 / 3, "z": 8 / 3})
+    assert found.p_value == pytest.approx(np.exp(-7 / 3))

@@ -2,10 +2,9 @@ import catboost
 import numpy as np
 import pytest
 import xgboost
-from sklearn.ensemble import GradientBoostingRegressor
 
 from shoalcast.models.boosters import import_lightgbm
-from shoalcast.models.conversions import from_catboost, from_gradient_boosting, from_lightgbm, from_xgboost
+from shoalcast.models.conversions import from_catboost, from_lightgbm, from_xgboost
 
 lightgbm = import_lightgbm()
 CASES = ["usual", "deep", "stumps", "no splits"]
@@ -78,11 +77,3 @@ def test_catboost_keeps_its_predictions_and_attributions(depth, loss):
     assert trees.predict(rows) == pytest.approx(expected, abs=1e-9)
     own = model.get_feature_importance(catboost.Pool(rows), type="ShapValues", thread_count=1)
     assert trees.attributions(rows) == pytest.approx(own, abs=1e-8)
-
-
-def test_gradient_boosting_keeps_its_predictions():
-    X, y = sample("usual", classify=False)
-    model = GradientBoostingRegressor(n_estimators=10, random_state=0).fit(X := np.nan_to_num(X), y)
-    trees = from_gradient_boosting(model)
-    rows = np.nan_to_num(probes(X, trees))
-    assert trees.predict(rows) == pytest.approx(model.predict(rows), abs=1e-10)

@@ -6,8 +6,8 @@ from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.tree import DecisionTreeRegressor
 
 from shoalcast.models.learners import fit_trees
-from shoalcast.models.rows import Training
 from shoalcast.models.scores import auc
+from shoalcast.models.training_set import TrainingSet
 from shoalcast.models.trees import Trees
 
 
@@ -54,7 +54,7 @@ def test_collapsing_equal_rows_leaves_a_tree_as_it_was():
     random = np.random.default_rng(0)
     X = random.normal(size=(150, 3))[random.integers(150, size=1500)]
     y, params = random.normal(X[:, 0]), {"min_leaf": 40}
-    data = Training.of(X, y, task="regress").collapsed()
+    data = TrainingSet.of(X, y, task="regress").collapsed()
     whole = fit_trees("decision_tree", X, y, task="regress", params=params)
     collapsed = fit_trees("decision_tree", data.X, data.y, task="regress", weight=data.weight, params=params)
     assert len(data.y) == 150

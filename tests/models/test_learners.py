@@ -10,8 +10,8 @@ import pytest
 from shoalcast.core.errors import NotFoundError, ShoalcastError
 from shoalcast.habitat.validation import rmse
 from shoalcast.models.learners import fit_candidates, fit_learner, fit_trees, library_versions, restore
-from shoalcast.models.rows import Training
 from shoalcast.models.scores import auc
+from shoalcast.models.training_set import TrainingSet
 
 every_learner = pytest.mark.parametrize("name", ["lightgbm", "xgboost", "random_forest"])
 FIVE = ["deep_forest", "random_forest", "xgboost", "lightgbm", "catboost"]
@@ -176,7 +176,7 @@ def test_a_model_is_stored_without_pickles_and_its_attributions_add_up(name, tmp
 def test_candidates_that_share_a_fit_are_what_each_would_be_alone(name):
     length, short, long = ("layers", 1, 3) if name == "deep_forest" else ("trees", 7, 20)
     candidates = [{"trees": 20, length: size, "depth": depth} for depth in (2, 4) for size in (short, long)]
-    together = dict(fit_candidates(name, Training.of(X, HIGH, seed=3), candidates))
+    together = dict(fit_candidates(name, TrainingSet.of(X, HIGH, seed=3), candidates))
     for place, params in enumerate(candidates):
         alone = fit_learner(name, X, HIGH, params=params, seed=3)
         assert together[place].predict(X) == pytest.approx(alone.predict(X), abs=1e-9)
@@ -197,14 +197,6 @@ def test_a_few_heavy_rows_can_be_fitted(name, rows):
     share = np.linspace(0.3, 0.7, rows)
     chance = fit_learner(name, X[:rows], share, weight=np.full(rows, 50), params=params).predict(X[:rows])
     assert chance.mean() == pytest.approx(share.mean(), abs=0.1)
-
-
-def test_gbm_reads_a_gap_as_the_median_and_does_not_classify():
-    rows = np.vstack([[np.nan, 0, 0, 0], X])
-    trees = fit_trees("gbm", rows, np.append(0, VALUE), task="regress", params={"trees": 30})
-    assert trees.predict([[np.nan, 1, 0, 0]]) == trees.predict([[np.median(X[:, 0]), 1, 0, 0]])
-    with pytest.raises(ShoalcastError, match="only does regression"):
-        fit_trees("gbm", X, HIGH)
 
 
 def test_a_missing_extra_gives_the_command_that_installs_it(monkeypatch):

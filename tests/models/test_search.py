@@ -3,8 +3,8 @@ import pytest
 from sklearn.model_selection import GridSearchCV, GroupKFold
 
 from shoalcast.models.boosters import import_lightgbm
-from shoalcast.models.comparisons import Resampler, estimate
 from shoalcast.models.folds import grouped_folds
+from shoalcast.models.paired_bootstrap import PairedBootstrap, estimate
 from shoalcast.models.scores import auc, intervals, summary
 from shoalcast.models.search import draw_candidates, tune
 
@@ -34,24 +34,24 @@ def test_a_search_with_no_usable_fold_keeps_its_first_candidate():
 
 def test_draws_begin_with_the_mean_of_the_folds_scores_and_count_ties_as_half():
     chance, fold = X[:, 2].round(), GROUPS % 3
-    resampler = Resampler(HIGH, DAYS, fold, seed=0)
-    assert resampler.auc(chance)[0] == pytest.approx(
+    bootstrap = PairedBootstrap(HIGH, DAYS, fold, seed=0)
+    assert bootstrap.auc(chance)[0] == pytest.approx(
         np.mean([auc(HIGH[fold == k], chance[fold == k]) for k in range(3)])
     )
-    assert resampler.auc_within_day(chance)[0] == pytest.approx(
+    assert bootstrap.auc_within_day(chance)[0] == pytest.approx(
         summary(HIGH, chance, 3 * DAYS + fold, 0.5)["auc_within_day"]
     )
-    assert resampler.auc(fold * 1.0) == pytest.approx(0.5)
+    assert bootstrap.auc(fold * 1.0) == pytest.approx(0.5)
 
 
 def test_intervals_agree_with_resampling_the_records_week_by_week():
-    chance, resampler = 1 / (1 + np.exp(-X[:, 2])), Resampler(HIGH, DAYS, 0 * DAYS, seed=0)
+    chance, bootstrap = 1 / (1 + np.exp(-X[:, 2])), PairedBootstrap(HIGH, DAYS, 0 * DAYS, seed=0)
     expected = intervals(HIGH, chance, DAYS, 0.5, resamples=1000)
     for name in ("auc", "auc_within_day"):
-        _, *ends = estimate(name, getattr(resampler, name)(chance)).values()
+        _, *ends = estimate(getattr(bootstrap, name)(chance))
         assert ends == pytest.approx(expected[name])
 
 
 def test_a_fortnight_of_records_gets_no_interval():
-    found = estimate("auc", Resampler(HIGH, DAYS % 14, 0 * DAYS, seed=0).auc(X[:, 2]))
-    assert found == {"auc": pytest.approx(auc(HIGH, X[:, 2])), "auc_low": None, "auc_high": None}
+    found = estimate(PairedBootstrap(HIGH, DAYS % 14, 0 * DAYS, seed=0).auc(X[:, 2]))
+    assert found == (pytest.approx(auc(HIGH, X[:, 2])), None, None)

@@ -12,7 +12,7 @@ from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.field import Period
 from shoalcast.core.grid import Grid
 from shoalcast.core.times import day_number
-from shoalcast.habitat.waters import Survey, gather
+from shoalcast.habitat.layers import LayerOptions, gather_layers
 from shoalcast.jobs.fields.ingest import ingest
 from shoalcast.jobs.fields.ocean import open_ocean
 from shoalcast.sources.copernicus.datasets import MONTHLY
@@ -83,7 +83,7 @@ def test_the_preset_ingests_the_papers_eighteen_series(service, tmp_path):
     depths = {name: variable.depths for name, variable in variables.items() if variable.depths}
     with project.db.read() as connection:
         ocean = open_ocean(connection, project, "med_habitat").ocean
-        layers = gather(ocean, Survey(300, years=range(2008, 2018), depths=depths)).waters.layers
+        layers = gather_layers(ocean, LayerOptions(300, years=range(2008, 2018), depths=depths)).stack.layers
     assert len({layers[name].predictor for name in ocean.timelines}) == 11
     cooler = layers["temperature"].values - layers["temperature_deep"].values
     assert np.nanmax(cooler) == pytest.approx(200 * products.COOLING, abs=0.05)

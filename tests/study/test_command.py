@@ -80,15 +80,15 @@ def test_a_killed_study_resumes_without_repeating_its_work(local):
 
 def test_the_report_stands_alone_and_answers_each_of_the_paper_s_tables_and_figures(local, folder):
     output, _, metrics = local
-    page = (output / "report.html").read_text("utf-8").replace("&#x27;", "'")
+    page = (output / "report.html").read_text("utf-8").replace("&#39;", "'")
 
     assert metrics == json.loads((output / "metrics.json").read_text())
     assert page.index("SIMULATED") < page.index(metrics["findings"][0]) < page.index("<table")
     assert set(re.findall(r'(?:src|href)="(.)', page)) == {"d", "#"}
     assert all(f"paper's Table {number})" in page for number in PAPER_TABLES)
     assert all(f"paper's Figure {number})" in page for number in PAPER_FIGURES)
-    assert page.count("<table") == len(list(output.glob("tables/*.csv")))
-    assert page.count("<img") == len(list(output.glob("figures/*.png")))
+    assert page.count("<table") == len(list(output.glob("tables/*.csv"))) > len(PAPER_TABLES)
+    assert page.count("<img") == len(list(output.glob("figures/*.png"))) > len(PAPER_FIGURES)
     with (output / "tables/published_scores.csv").open() as table:
         rows = list(csv.DictReader(table))
     assert len(rows) == 5 * 4

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.jobs.tasks import cluster, results
+from shoalcast.jobs.tasks import checkpoints, cluster
 from shoalcast.jobs.tasks.executors import open_executor
 
 CALLS = []
@@ -37,7 +37,7 @@ def test_results_are_kept_for_the_same_inputs_and_no_others(tmp_path):
 
 def test_results_of_other_library_versions_are_not_reused(tmp_path, monkeypatch):
     run(tmp_path, [1])
-    monkeypatch.setattr(results, "library_versions", lambda: {"numpy": "99"})
+    monkeypatch.setattr(checkpoints, "library_versions", lambda: {"numpy": "99"})
     assert (run(tmp_path, [1]), CALLS) == ([[1, 2]], [1])
 
 

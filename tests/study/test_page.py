@@ -4,20 +4,27 @@ import numpy as np
 
 from shoalcast.jobs.reporting import save_report
 from shoalcast.reports.figures import heat_map, new_figure
-from shoalcast.reports.page import Page
+from shoalcast.reports.page import TEMPLATES, Report
 
 HOSTILE = '=<script>alert("$\\x$")</script>'
+PAGE = """
+{% extends "page.html" %}
+{% from "parts.html" import figure, section, table with context %}
+{% block title %}{{ text }}{% endblock %}
+{% block subtitle %}{{ text }}{% endblock %}
+{% block findings %}<li>{{ text }}</li>{% endblock %}
+{% block body %}
+{{ section(text) }}<p>{{ text }}</p>{{ table("table", text, rows) }}{{ figure("figure", text, drawn) }}
+{% endblock %}
+"""
 
 
 def test_users_text_stays_text_in_the_page_its_figures_and_its_tables(tmp_path):
-    page = Page(HOSTILE, HOSTILE)
-    for add in (page.finding, page.section, page.text):
-        add(HOSTILE)
-    page.table("table", HOSTILE, [{HOSTILE: HOSTILE, "n": -1.5}, {"n": None}])
     figure, (axes,) = new_figure(height=4, width=6)
     heat_map(axes, [[1]], [HOSTILE], [HOSTILE])
-    page.figure("figure", HOSTILE, figure)
-    save_report(tmp_path, page, {"undefined": np.float32("nan"), "values": np.arange(2)})
+    rows = [{HOSTILE: HOSTILE, "n": -1.5}, {"n": None}]
+    report = Report(TEMPLATES.from_string(PAGE), simulated=False, text=HOSTILE, rows=rows, drawn=figure)
+    save_report(tmp_path, report, {"undefined": np.float32("nan"), "values": np.arange(2)})
 
     html = (tmp_path / "report.html").read_text("utf-8")
     assert "<script" not in html

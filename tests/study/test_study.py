@@ -12,13 +12,14 @@ from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.ocean import Ocean
 from shoalcast.core.timeline import Timeline
 from shoalcast.core.times import year_of
-from shoalcast.reports.study_words import findings
+from shoalcast.reports.study_findings import findings
 from shoalcast.sources.simulated.noise import Pattern
+from shoalcast.study.analysis import run_study
 from shoalcast.study.dataset import Dataset
 from shoalcast.study.design import FORWARD, FULL, GRIDS, PROTOCOLS, PUBLISHED, Design
 from shoalcast.study.fits import candidates_of
 from shoalcast.study.lags import Lags
-from shoalcast.study.results import run_study
+from shoalcast.study.results import Difference
 from shoalcast.study.splits import Splits
 from shoalcast.study.verdicts import verdict
 from studies import DAYS, GRID, TINY, field, fleet, ocean_of, shuffled
@@ -34,7 +35,7 @@ def planted():
 
 
 def by(key, rows):
-    return {row[key]: row for row in rows}
+    return {getattr(row, key): row for row in rows}
 
 
 def at_records(data, values, lag=0):
@@ -43,14 +44,14 @@ def at_records(data, values, lag=0):
 
 def test_it_finds_the_fleet_s_lag_and_ranks_the_useless_variable_last():
     study = planted()
-    lags = by("variable", study.tables["lags_strict"])
-    assert lags["chl"]["significant"]
-    assert abs(lags["chl"]["lag"] - 14) <= 2
-    assert 0 < lags["chl"]["lag_low"] <= 14 <= lags["chl"]["lag_high"]
-    assert not lags["useless"]["significant"]
-    assert study.about["variable_ranking"] == ["chl", "sst", "useless"]
-    assert by("claim", study.tables["verdicts"])["better_than_chance"]["verdict"] == "survives"
-    assert f"chlorophyll {lags['chl']['lag']} days earlier" in " ".join(findings(study))
+    lags = by("variable", study.results.lags_strict)
+    assert lags["chl"].significant
+    assert abs(lags["chl"].lag - 14) <= 2
+    assert 0 < lags["chl"].lag_low <= 14 <= lags["chl"].lag_high
+    assert not lags["useless"].significant
+    assert study.results.variable_ranking == ["chl", "sst", "useless"]
+    assert by("claim", study.results.verdicts)["better_than_chance"].verdict == "survives"
+    assert f"chlorophyll {lags['chl'].lag} days earlier" in " ".join(findings(study.results))
 
 
 def test_a_sharp_lag_is_found_to_the_day_even_under_cloud():
@@ -59,14 +60,15 @@ def test_a_sharp_lag_is_found_to_the_day_even_under_cloud():
     records = replace(data.examples.records, catch=np.exp(random.normal(at_records(data, food, 14))))
     seen = Timeline.of_days(DAYS, np.where(random.random((len(DAYS), 1, 1)) < 0.2, np.nan, food))
     lags = Lags.of(Dataset.of(Ocean(GRID, {"food": seen}), records, Design(TINY)))
-    assert [(row["lag"], row["significant"]) for row in lags.published + lags.strict] == [(14, True)] * 2
+    assert [(row.lag, row.significant) for row in lags.published + lags.strict] == [(14, True)] * 2
 
 
 def test_shuffled_labels_show_no_gain_and_no_lag():
     study = run_study(dataset(shuffled(fleet(2000))), Serial())
-    assert {row["verdict"] for row in study.tables["verdicts"]} == {"not confirmed"}
-    assert not any(row["significant"] for row in study.tables["lags_strict"])
-    assert "Yes" not in " ".join(findings(study))
+    assert {row.verdict for row in study.results.verdicts} == {"not confirmed"}
+    assert [row.significant for row in study.results.lags_strict] == [False] * 3
+    said = " ".join(findings(study.results))
+    assert said.count("Not shown by the strict tests.") == 6 and "Yes" not in said
 
 
 def test_patchy_catches_fool_the_published_lag_test_but_not_the_strict_one():
@@ -74,19 +76,19 @@ def test_patchy_catches_fool_the_published_lag_test_but_not_the_strict_one():
     for seed in range(3):
         patches = Pattern("unrelated", degrees=1.5, days=10).at(seed, GRID.lats, GRID.lons, DAYS)
         lags = Lags.of(replace(data, high=at_records(data, patches) > 0))
-        published += [row["significant"] for row in lags.published]
-        strict += [row["significant"] for row in lags.strict]
+        published += [row.significant for row in lags.published]
+        strict += [row.significant for row in lags.strict]
     assert sum(published) >= 5
-    assert not any(strict)
+    assert strict == [False] * 9
 
 
 def test_published_lags_are_spearman_by_calendar_day_in_the_record_s_cell():
-    data, curves = planted().data, planted().tables["lag_curves"]
-    (row,) = [row for row in curves if (row["variable"], row["lag"]) == ("sst", 9)]
+    data, curves = planted().data, planted().results.lag_curves
+    (row,) = [row for row in curves if (row.variable, row.lag) == ("sst", 9)]
     assert len(curves) == 3 * 31
-    assert (row["rho"], row["p"]) == pytest.approx(tuple(stats.spearmanr(at_records(data, field("sst"), 9), data.high)))
-    assert row["rho_low"] < row["rho"] < row["rho_high"]
-    assert row["fdr_p"] >= row["p"]
+    assert (row.rho, row.p) == pytest.approx(tuple(stats.spearmanr(at_records(data, field("sst"), 9), data.high)))
+    assert row.rho_low < row.rho < row.rho_high
+    assert row.fdr_p >= row.p
 
 
 def test_every_learner_s_attributions_add_up_to_its_held_out_predictions():
@@ -98,9 +100,9 @@ def test_every_learner_s_attributions_add_up_to_its_held_out_predictions():
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 def test_the_cascade_is_no_worse_than_a_random_forest_within_their_interval(protocol):
-    rows = planted().tables["differences"]
-    (row,) = [r for r in rows if (r["protocol"], r["first"], r["second"]) == (protocol, "deep_forest", "random_forest")]
-    assert row["difference_high"] >= 0
+    rows = planted().results.differences
+    (row,) = [r for r in rows if (r.protocol, r.first, r.second) == (protocol, "deep_forest", "random_forest")]
+    assert row.difference_high >= 0
 
 
 def test_the_full_protocol_is_the_paper_s_6120_fits():
@@ -117,7 +119,9 @@ def test_strict_tests_see_neither_the_day_s_fields_nor_later_catches():
     assert np.array_equal(data.same_day[:, sst], at_records(data, field("sst")))
     assert np.array_equal(data.day_before[:, sst], at_records(data, field("sst"), 2))
     catch = data.examples.records.catch
-    for split in planted().splits.of_protocol(FORWARD).values():
+    forward = planted().splits.of_protocol(FORWARD)
+    assert len(forward) == TINY.forward
+    for split in forward.values():
         assert data.days[split.train].max() < data.days[split.test].min() - 30
         assert np.array_equal(split.high, catch >= np.median(catch[split.train][catch[split.train] > 0]))
 
@@ -125,7 +129,7 @@ def test_strict_tests_see_neither_the_day_s_fields_nor_later_catches():
 def test_variance_inflation_is_the_diagonal_of_the_inverse_correlations():
     data = planted().data
     expected = np.diag(np.linalg.inv(np.corrcoef(data.same_day[:, data.columns("E1")].T)))
-    assert [row["vif"] for row in planted().tables["vif"]] == pytest.approx(expected)
+    assert [row.vif for row in planted().results.vif] == pytest.approx(expected)
 
 
 def test_further_sets_have_other_windows_subsurface_fields_or_a_variable_less():
@@ -148,7 +152,7 @@ def test_leaving_out_the_only_variable_that_matters_hurts():
     data = dataset(fleet(600), ("useless",))
     catch = np.exp(np.random.default_rng(0).normal(at_records(data, field("useless"), 2)))
     data = dataset(replace(data.examples.records, catch=catch), ("useless",), leave_one_out=True, yearly_threshold=True)
-    *_, variable, season = findings(run_study(data, Serial()))
+    *_, variable, season = findings(run_study(data, Serial()).results)
     assert variable.startswith("Does it hurt to leave out useless? Yes")
     assert season.startswith("Does it hurt to leave out season? No")
 
@@ -203,5 +207,5 @@ def test_a_region_of_static_fields_is_told_to_add_one_that_changes():
 )
 def test_a_conclusion_needs_both_strict_tests(space_time, forward, expected):
     ends = zip(PROTOCOLS, ((0.1, 0.2), space_time, forward), strict=True)
-    rows = [{"protocol": p, "second": "E1", "difference_low": low, "difference_high": high} for p, (low, high) in ends]
+    rows = [Difference(protocol, "sets", "E2", "E1", "all learners", None, *span) for protocol, span in ends]
     assert verdict(rows) == expected

@@ -18,7 +18,7 @@ from cases import after, copy_of
 from served import running, token
 from shoalcast.core.times import to_date
 from shoalcast.jobs.demo import build_demo, demo_project, demo_token
-from shoalcast.jobs.habitat.maps import publish
+from shoalcast.jobs.habitat.store import publish
 from shoalcast.jobs.logbooks.catches import current_records
 from shoalcast.jobs.operations import tokens
 from shoalcast.jobs.products.advice import Asked, grounds
@@ -186,7 +186,7 @@ def test_a_habitat_is_shown_as_static(page, tmp_path):
     card |= {"rmse_random": 0.02, "rmse_blocks": 0.04, "share_high": 0.1, "simulated": True, "credits": ["Us"]}
     bands = np.zeros((2, *grid.shape), np.float32)
     bands[0, 6, 8] = 0.87
-    publish(project, card, {}, grid, bands, "test", NOW)
+    publish(project.db, card, {}, grid, bands, "test", NOW)
     with running(project) as address:
         page.goto(f"{address}/#token={token(project)}")
         expect(page.get_by_role("heading", name="No forecast for that day")).to_be_visible()

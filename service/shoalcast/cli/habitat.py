@@ -22,10 +22,15 @@ def habitat(
     as_json: Json = False,
 ) -> None:
     """Turn coarse probabilities of occurrence into a fine, static map. Several names are also compared."""
+    from shoalcast.habitat.card import Comparison
     from shoalcast.jobs.habitat.mapping import map_habitats
+    from shoalcast.reports.page import json_of
 
     with progress_bars() as advance:
         result = map_habitats(open_project(config), names, output, author(), now(), scheduler, advance)
-    each = list(result["habitats"].values()) if "habitats" in result else [result]
-    rows = [{key: one[key] for key in _IN_BRIEF} | ({"data": "simulated"} if one["simulated"] else {}) for one in each]
-    report(result, as_json, {"habitats": rows, "report": output / "report.html"})
+    cards = result.habitats.values() if isinstance(result, Comparison) else [result]
+    rows = [
+        {key: getattr(card, key) for key in _IN_BRIEF} | ({"data": "simulated"} if card.simulated else {})
+        for card in cards
+    ]
+    report(json_of(result), as_json, {"habitats": rows, "report": output / "report.html"})

@@ -38,6 +38,7 @@ def study(
 ) -> None:
     """Run the chub mackerel paper's method, and report which of its conclusions survive stricter tests."""
     from shoalcast.jobs.study import study_fishery
+    from shoalcast.reports.page import json_of
     from shoalcast.study.design import FULL, QUICK
 
     with progress_bars() as bars:
@@ -59,9 +60,9 @@ def study(
             leave_one_out=leave_one_out,
             seed=seed,
         )
-    findings = {str(number): text for number, text in enumerate(metrics["findings"], 1)}
-    brief = {"findings": findings, "simulated": metrics["simulated"], "report": output / "report.html"}
-    report(metrics, as_json, brief)
+    findings = {str(number): text for number, text in enumerate(metrics.findings, 1)}
+    brief = {"findings": findings, "simulated": metrics.simulated, "report": output / "report.html"}
+    report(json_of(metrics), as_json, brief)
 
 
 def _progress_in_lines() -> Callable[[str, float], None]:

@@ -15,13 +15,15 @@ _MOST_COLUMNS = 300
 # The libraries' own defaults, as in the paper.
 _TREES: dict[str, dict[str, Any]] = {
     "xgboost": {"trees": 100, "rate": 0.3, "leaves": None, "depth": 6, "min_leaf": 1, "bins": 63},
-    "gbm": {},
     "lightgbm": {"trees": 100, "rate": 0.1, "leaves": 31, "min_leaf": 20, "l2": 0.0, "bins": 63},
     "extra_trees": {"trees": 100},
     "random_forest": {"trees": 100, "min_leaf": 1},
     "decision_tree": {},
 }
-REGRESSORS = (*_TREES, "adaboost", "lasso_lars", "svr", "linear")
+REGRESSORS = (
+    *("xgboost", "gbm", "lightgbm", "extra_trees", "random_forest", "decision_tree"),
+    *("adaboost", "lasso_lars", "svr", "linear"),
+)
 
 
 def columns_to_try(X: Floats, most: int) -> float:
@@ -48,14 +50,18 @@ def predict_with(regressor: str, X: Floats, y: Floats, unseen: Floats) -> Floats
         share = 1.0 if regressor == "decision_tree" else columns_to_try(X, _MOST_COLUMNS)
         params = _TREES[regressor] | {"column_share": share}
         return probability(fit_trees(regressor, X, y, task="regress", params=params), unseen)
-    return _scaled(regressor, X).fit(X.astype(np.float64), y).predict(unseen.astype(np.float64)).clip(0, 1)
+    return _scikit_learn(regressor, X).fit(X.astype(np.float64), y).predict(unseen.astype(np.float64)).clip(0, 1)
 
 
-def _scaled(regressor: str, X: Floats) -> Any:
+def _scikit_learn(regressor: str, X: Floats) -> Any:
     """Gaps are filled and columns scaled from the training rows alone."""
     from sklearn import ensemble, impute, linear_model, pipeline, preprocessing, svm, tree
 
-    stump = tree.DecisionTreeRegressor(max_depth=3, max_features=columns_to_try(X, _MOST_COLUMNS))
+    share = columns_to_try(X, _MOST_COLUMNS)
+    if regressor == "gbm":
+        medians = impute.SimpleImputer(strategy="median", keep_empty_features=True)
+        return pipeline.make_pipeline(medians, ensemble.GradientBoostingRegressor(max_features=share, random_state=0))
+    stump = tree.DecisionTreeRegressor(max_depth=3, max_features=share)
     models = {
         "adaboost": ensemble.AdaBoostRegressor(stump, random_state=0),
         # The default penalty and margin suit a target with a spread of 1 or more: here they would leave a constant.

@@ -4,15 +4,14 @@ They run on one thread. Their sums then never depend on the machine's cores, and
 waits. They release the interpreter, so use the cores by running several fits in threads.
 """
 
-from dataclasses import replace
 from types import ModuleType
 
 import numpy as np
 
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.extras import import_extra
-from shoalcast.models.conversions import from_catboost, from_gradient_boosting, from_lightgbm, from_xgboost
-from shoalcast.models.rows import Params, Training, varying_columns
+from shoalcast.models.conversions import from_catboost, from_lightgbm, from_xgboost
+from shoalcast.models.training_set import Params, TrainingSet, varying_columns
 from shoalcast.models.trees import Trees
 
 
@@ -27,7 +26,7 @@ def import_lightgbm() -> ModuleType:
     return lightgbm
 
 
-def fit_lightgbm(data: Training, params: Params) -> Trees:
+def fit_lightgbm(data: TrainingSet, params: Params) -> Trees:
     lightgbm = import_lightgbm()
     settings = {
         "objective": "cross_entropy" if data.classify else "regression",
@@ -51,7 +50,7 @@ def fit_lightgbm(data: Training, params: Params) -> Trees:
     return from_lightgbm(lightgbm.train(settings, rows, params["trees"], keep_training_booster=True))
 
 
-def fit_xgboost(data: Training, params: Params) -> Trees:
+def fit_xgboost(data: TrainingSet, params: Params) -> Trees:
     import xgboost
 
     mean = data.mean
@@ -83,7 +82,7 @@ def import_catboost() -> ModuleType:
     return import_extra("catboost", "study", "The learner catboost")
 
 
-def fit_catboost(data: Training, params: Params) -> Trees:
+def fit_catboost(data: TrainingSet, params: Params) -> Trees:
     catboost, mean = import_catboost(), data.mean
     base = np.log(mean / (1 - mean)) if data.classify else mean
     if np.ptp(data.y) == 0 or not len(varying_columns(data.X)):
@@ -107,26 +106,3 @@ def fit_catboost(data: Training, params: Params) -> Trees:
     }
     rows = catboost.Pool(data.X, data.y, weight=data.weight, thread_count=1)
     return from_catboost(catboost.CatBoost(settings).fit(rows))
-
-
-def fit_gbm(data: Training, params: Params) -> Trees:
-    """Friedman's gradient boosting, with exact splits. It takes no gaps, so each is read as its feature's median."""
-    from sklearn.ensemble import GradientBoostingRegressor
-    from sklearn.impute import SimpleImputer
-
-    if data.classify:
-        raise ShoalcastError("The learner gbm only does regression. To classify, choose lightgbm or xgboost.")
-    gaps = SimpleImputer(strategy="median", keep_empty_features=True)
-    model = GradientBoostingRegressor(
-        n_estimators=params["trees"],
-        learning_rate=params["rate"],
-        max_leaf_nodes=params["leaves"],
-        max_depth=params["depth"],
-        min_samples_leaf=data.rows_for(params["min_leaf"]),
-        subsample=params["row_share"],
-        max_features=float(params["column_share"]),
-        random_state=data.seed,
-    )
-    trees = from_gradient_boosting(model.fit(gaps.fit_transform(data.X), data.y, sample_weight=data.weight))
-    missing_left = gaps.statistics_[trees.nodes.feature] <= trees.nodes.threshold
-    return replace(trees, nodes=trees.nodes._replace(missing_left=missing_left))

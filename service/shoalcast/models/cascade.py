@@ -17,7 +17,7 @@ from shoalcast.core.errors import ShoalcastError
 from shoalcast.models.bins import Bins, bin_features
 from shoalcast.models.folds import Fold, grouped_folds
 from shoalcast.models.forests import grow_forest, scaled, summed
-from shoalcast.models.rows import Params, Training
+from shoalcast.models.training_set import Params, TrainingSet
 from shoalcast.models.trees import DAMAGED, Trees
 
 FOLDS = 3
@@ -94,7 +94,7 @@ class Cascade:
         return out
 
 
-def fit_cascade(data: Training, params: Params) -> Cascade:
+def fit_cascade(data: TrainingSet, params: Params) -> Cascade:
     if not data.classify:
         raise ShoalcastError("The learner deep_forest only classifies. For regression, choose random_forest.")
     data = data.once("collapsed", data.collapsed)
@@ -118,7 +118,7 @@ def fit_cascade(data: Training, params: Params) -> Cascade:
         bins = Bins._make(map(np.concatenate, zip(own_bins, bin_features(vectors), strict=True)))
 
 
-def _folds(data: Training, random: np.random.Generator) -> list[Fold]:
+def _folds(data: TrainingSet, random: np.random.Generator) -> list[Fold]:
     """Without enough groups, each distinct row is its own."""
     if data.groups is not None and len(np.unique(data.groups)) >= FOLDS:
         return grouped_folds(data.groups, FOLDS)
@@ -128,7 +128,7 @@ def _folds(data: Training, random: np.random.Generator) -> list[Fold]:
 
 
 def _fit_layer(
-    X: Floats, bins: Bins, data: Training, folds: list[Fold], params: Params, random: np.random.Generator
+    X: Floats, bins: Bins, data: TrainingSet, folds: list[Fold], params: Params, random: np.random.Generator
 ) -> tuple[Layer, Floats]:
     """Random forests and as many extra-trees forests, and what each says of the rows that it did not see."""
     width, grown = 2 * params["forests"], {}

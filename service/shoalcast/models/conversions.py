@@ -112,21 +112,3 @@ def _catboost_nodes(trees: list[dict[str, Any]], scale: float) -> Nodes:
         value=np.pad([tree["leaf_values"] for tree in trees], ((0, 0), (widths[-1] - 1, 0))).ravel() * scale,
         cover=np.hstack(covers).ravel(),
     )
-
-
-def from_gradient_boosting(model: Any) -> Trees:
-    """From scikit-learn's `GradientBoostingRegressor`."""
-    trees = [_sklearn_tree(each.tree_, model.learning_rate) for each in model.estimators_[:, 0]]
-    return Trees.join(trees, model.n_features_in_, base=model.init_.constant_.item())
-
-
-def _sklearn_tree(tree: Any, scale: float) -> Nodes:
-    return Nodes(
-        feature=np.maximum(tree.feature, -1),
-        threshold=tree.threshold,
-        missing_left=tree.missing_go_to_left,
-        left=tree.children_left,
-        right=tree.children_right,
-        value=np.where(tree.feature < 0, tree.value[:, 0, 0] * scale, 0),
-        cover=tree.weighted_n_node_samples,
-    )

@@ -15,7 +15,9 @@ from shoalcast.models.nodes import Nodes
 WEIGHT, TOTAL, RECORDS = 0, 1, 2
 
 
-class Rules(NamedTuple):
+class Growth(NamedTuple):
+    """How each tree is grown, and where it stops."""
+
     tried: int  # Features at each split
     depth: int
     leaves: int
@@ -32,7 +34,7 @@ def _draw(state: Ints, below: int) -> int:
 
 
 @compiled
-def grow_trees(bins: Bins, y: Floats, weight: Floats, rows: Ints, rules: Rules, seeds: Ints, nodes: Nodes) -> Ints:
+def grow_trees(bins: Bins, y: Floats, weight: Floats, rows: Ints, growth: Growth, seeds: Ints, nodes: Nodes) -> Ints:
     """Fill `nodes` with each tree, level by level. Returns where the trees start."""
     starts, state = np.zeros(len(seeds) + 1, np.int32), np.zeros(1, np.int64)
     sums, histogram = np.zeros((len(y), 3)), np.zeros((MISSING + 1, 3))
@@ -43,7 +45,7 @@ def grow_trees(bins: Bins, y: Floats, weight: Floats, rows: Ints, rules: Rules, 
         state[0], root = seeds[tree], starts[tree]
         for feature in range(len(features)):
             features[feature] = feature
-        spans[0, 1] = _sample(y, weight, rows, rules.draws, state, spare, order, sums)
+        spans[0, 1] = _sample(y, weight, rows, growth.draws, state, spare, order, sums)
         done, count = 0, 1
         while done < count:
             node, low, high, depth = root + done, spans[done, 0], spans[done, 1], spans[done, 2]
@@ -55,9 +57,9 @@ def grow_trees(bins: Bins, y: Floats, weight: Floats, rows: Ints, rules: Rules, 
                 records += sums[row, RECORDS]
                 mixed |= y[row] != y[order[low]]
             feature, cut, missing_left = -1, 0, False
-            if mixed and depth < rules.depth and records >= 2 * rules.min_leaf and count < 2 * rules.leaves - 1:
+            if mixed and depth < growth.depth and records >= 2 * growth.min_leaf and count < 2 * growth.leaves - 1:
                 feature, cut, missing_left = _best_split(
-                    bins.codes, order[low:high], sums, cover, total, records, rules, state, features, histogram, filled
+                    bins.codes, order[low:high], sums, cover, total, records, growth, state, features, histogram, filled
                 )
             nodes.feature[node], nodes.cover[node], nodes.missing_left[node] = feature, cover, missing_left
             if feature < 0:
@@ -98,7 +100,7 @@ def _best_split(
     cover: float,
     total: float,
     records: float,
-    rules: Rules,
+    growth: Growth,
     state: Ints,
     features: Ints,
     histogram: Floats,
@@ -112,7 +114,7 @@ def _best_split(
         count = _fill(codes, features[drawn], rows, sums, histogram, filled)
         gaps = filled[count - 1] == MISSING
         known = count - gaps
-        chosen = filled[0] + _draw(state, filled[known - 1] - filled[0]) if rules.random_cuts and known else 0
+        chosen = filled[0] + _draw(state, filled[known - 1] - filled[0]) if growth.random_cuts and known else 0
         for gaps_left in range(1 + gaps):
             left, left_total = gaps_left * histogram[MISSING, WEIGHT], gaps_left * histogram[MISSING, TOTAL]
             left_records = gaps_left * histogram[MISSING, RECORDS]
@@ -120,18 +122,18 @@ def _best_split(
                 code, following = np.uint8(filled[place]), filled[place + 1]
                 left, left_total = left + histogram[code, WEIGHT], left_total + histogram[code, TOTAL]
                 left_records += histogram[code, RECORDS]
-                if rules.random_cuts and not code <= chosen < following:
+                if growth.random_cuts and not code <= chosen < following:
                     continue
                 gain = (left_total * cover - total * left) ** 2 / (left * (cover - left))
-                if gain > best and min(left_records, records - left_records) >= rules.min_leaf:
+                if gain > best and min(left_records, records - left_records) >= growth.min_leaf:
                     best, best_feature, best_left = gain, features[drawn], gaps_left == 1 if gaps else 2 * left > cover
-                    middle = chosen if rules.random_cuts else (code + following - 1) // 2
+                    middle = chosen if growth.random_cuts else (code + following - 1) // 2
                     best_cut = MISSING - 1 if following == MISSING else middle
         for place in range(count):
             code = np.uint8(filled[place])
             histogram[code, WEIGHT] = histogram[code, TOTAL] = histogram[code, RECORDS] = 0
         tried += count > 1
-        if tried == rules.tried:
+        if tried == growth.tried:
             break
     return best_feature, best_cut, best_left
 
@@ -157,7 +159,7 @@ def _fill(codes: Ints, feature: int, rows: Ints, sums: Floats, histogram: Floats
 @compiled
 def _lowest_bit(bits: int) -> int:
     """The place of the lowest bit that is set. Alone, that bit is a power of two: read its exponent as a float."""
-    return ((np.float64(bits & -bits).view(np.int64) >> 52) & 0x7FF) - 1023
+    return int((np.float64(bits & -bits).view(np.int64) >> 52) & 0x7FF) - 1023
 
 
 @compiled

@@ -12,9 +12,9 @@ import numpy as np
 from shoalcast.core.arrays import Ints
 from shoalcast.core.compiled import in_parallel
 from shoalcast.models.bins import Bins, bin_features
-from shoalcast.models.forest_kernel import Rules, grow_trees
+from shoalcast.models.forest_kernel import Growth, grow_trees
 from shoalcast.models.nodes import NODE_TYPES, Nodes
-from shoalcast.models.rows import Params, Training
+from shoalcast.models.training_set import Params, TrainingSet
 from shoalcast.models.trees import Trees
 
 NO_LIMIT = 2**30
@@ -22,16 +22,16 @@ BATCH_VALUES = 2**22
 SHORT_OF_ONE = 1 - 1e-12  # Or rounding would carry a unanimous vote past a probability of 1.
 
 
-def fit_forest(data: Training, params: Params, *, random_cuts: bool) -> Trees:
+def fit_forest(data: TrainingSet, params: Params, *, random_cuts: bool) -> Trees:
     bins, rows = data.once("bins", lambda: bin_features(data.X)), np.arange(len(data.y))
     seeds = np.random.default_rng(data.seed).integers(2**63, size=int(params.get("trees", 1)))
     return grow_forest(bins, data, rows, params, seeds, random_cuts=random_cuts)
 
 
-def grow_forest(bins: Bins, data: Training, rows: Ints, params: Params, seeds: Ints, *, random_cuts: bool) -> Trees:
+def grow_forest(bins: Bins, data: TrainingSet, rows: Ints, params: Params, seeds: Ints, *, random_cuts: bool) -> Trees:
     """A tree for each seed, on the given rows. With a `row_share`, each tree gets a bootstrap sample."""
     features, share = len(bins.codes), params["column_share"]
-    rules = Rules(
+    growth = Growth(
         tried=max(1, int(features**0.5 if share == "sqrt" else share * features + 1e-9)),
         depth=int(params["depth"] or NO_LIMIT),
         leaves=int(params.get("leaves") or NO_LIMIT),
@@ -39,14 +39,14 @@ def grow_forest(bins: Bins, data: Training, rows: Ints, params: Params, seeds: I
         draws=max(1, round(params["row_share"] * len(rows))) if "row_share" in params else 0,
         random_cuts=random_cuts,
     )
-    size = max(1, BATCH_VALUES // (len(rows) * (rules.tried + 2)))
+    size = max(1, BATCH_VALUES // (len(rows) * (growth.tried + 2)))
     firsts, grown = range(0, len(seeds), size), {}
 
     def grow(part: slice) -> None:
         for first in firsts[part]:
             batch = seeds[first : first + size]
             room = Nodes._make(np.empty(2 * len(rows) * len(batch), kind) for kind in NODE_TYPES)
-            starts = grow_trees(bins, data.y, data.weight, rows, rules, batch, room)
+            starts = grow_trees(bins, data.y, data.weight, rows, growth, batch, room)
             grown[first] = Trees(
                 Nodes._make(array[: starts[-1]].copy() for array in room), starts, features, 0.0, False
             )

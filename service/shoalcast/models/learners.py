@@ -25,20 +25,20 @@ import numpy as np
 
 from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.core.errors import NotFoundError, ShoalcastError, suggest
-from shoalcast.models.boosters import fit_catboost, fit_gbm, fit_lightgbm, fit_xgboost
+from shoalcast.models.boosters import fit_catboost, fit_lightgbm, fit_xgboost
 from shoalcast.models.cascade import Cascade, fit_cascade
 from shoalcast.models.forests import first_of_forest, fit_forest
-from shoalcast.models.rows import Params, Task, Training
+from shoalcast.models.training_set import Params, Task, TrainingSet
 from shoalcast.models.trees import Trees
 
 Predictor = Trees | Cascade
+LIBRARIES = ("numpy", "numba", "lightgbm", "xgboost", "xgboost-cpu", "catboost", "scikit-learn")
 
 
 @dataclass(frozen=True)
 class Learner:
-    fit: Callable[[Training, Params], Predictor]
+    fit: Callable[[TrainingSet, Params], Predictor]
     defaults: Params
-    packages: tuple[str, ...] = ()
     length: str = "trees"
     """The parameter for which a smaller value gives the first part of the same model."""
     first: Callable[[Any, int], Predictor] = Trees.first
@@ -56,7 +56,7 @@ def fit_learner(
     seed: int = 0,
 ) -> Predictor:
     """To classify, `y` is 0 or 1, or the share of ones among a row's `weight` records."""
-    data = Training.of(X, y, task=task, weight=weight, groups=groups, seed=seed)
+    data = TrainingSet.of(X, y, task=task, weight=weight, groups=groups, seed=seed)
     return _fit(find_learner(name), data, _settings(name, params or {}))
 
 
@@ -67,7 +67,7 @@ def fit_trees(name: str, X: Floats, y: Floats | Bools, **options: Any) -> Trees:
     return trees
 
 
-def fit_candidates(name: str, data: Training, candidates: Sequence[Params]) -> Iterator[tuple[int, Predictor]]:
+def fit_candidates(name: str, data: TrainingSet, candidates: Sequence[Params]) -> Iterator[tuple[int, Predictor]]:
     """Each candidate's place and model, in any order. Those that differ only in length share one fit."""
     learner, settings = find_learner(name), [_settings(name, params) for params in candidates]
     families: dict[tuple[Any, ...], list[int]] = {}
@@ -93,7 +93,7 @@ def find_learner(name: str) -> Learner:
 def library_versions() -> dict[str, str]:
     """The installed version of each library that shapes a model, for its card."""
     versions: dict[str, str] = {}
-    for package in ("numpy", "numba", *(package for learner in LEARNERS.values() for package in learner.packages)):
+    for package in LIBRARIES:
         for installed in metadata.distributions(name=package):
             versions.setdefault(package, installed.version)
     return versions
@@ -109,7 +109,7 @@ def _settings(name: str, params: Params) -> Params:
     return {**defaults, **params}
 
 
-def _fit(learner: Learner, data: Training, settings: Params) -> Predictor:
+def _fit(learner: Learner, data: TrainingSet, settings: Params) -> Predictor:
     model = learner.fit(data, settings)
     return _send_unseen_gaps_with_most_rows(model, data.X) if isinstance(model, Trees) else model
 
@@ -136,15 +136,13 @@ BOOSTING = {
 }
 FOREST = {"trees": 200, "leaves": None, "depth": None, "min_leaf": 5, "row_share": 1.0, "column_share": 1 / 3}
 TREE = {"leaves": None, "depth": None, "min_leaf": 1, "column_share": 1.0}
-GBM = {"trees": 100, "rate": 0.1, "leaves": None, "depth": 3, "min_leaf": 1, "row_share": 1.0, "column_share": 1.0}
 CATBOOST = {"trees": 200, "rate": 0.03, "depth": 6, "row_share": 0.8, "column_share": 1.0, "l2": 3.0, "bins": 64}
 CASCADE = {"trees": 100, "forests": 2, "layers": 4, "depth": 10, "min_leaf": 5, "column_share": "sqrt"}
 
 LEARNERS = {
-    "lightgbm": Learner(fit_lightgbm, BOOSTING, ("lightgbm",)),
-    "xgboost": Learner(fit_xgboost, BOOSTING, ("xgboost", "xgboost-cpu")),
-    "catboost": Learner(fit_catboost, CATBOOST, ("catboost",)),
-    "gbm": Learner(fit_gbm, GBM, ("scikit-learn",)),
+    "lightgbm": Learner(fit_lightgbm, BOOSTING),
+    "xgboost": Learner(fit_xgboost, BOOSTING),
+    "catboost": Learner(fit_catboost, CATBOOST),
     "random_forest": Learner(partial(fit_forest, random_cuts=False), FOREST, first=first_of_forest),
     "extra_trees": Learner(partial(fit_forest, random_cuts=True), TREE | {"trees": 200}, first=first_of_forest),
     "decision_tree": Learner(partial(fit_forest, random_cuts=False), TREE),

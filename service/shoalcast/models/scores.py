@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from shoalcast.core.arrays import Floats
 from shoalcast.core.errors import ShoalcastError
+from shoalcast.models.auc import RankedPairs
 from shoalcast.models.folds import day_numbers
 from shoalcast.models.resampling import BLOCK_DAYS, Interval, middle, resample_blocks
 
@@ -144,13 +145,13 @@ class _Forecast:
         return np.unique(-self.probability, return_inverse=True)[1]
 
     @cached_property
+    def pairs(self) -> RankedPairs:
+        return RankedPairs(self.high == 1, self.probability)
+
+    @cached_property
     def same_day_pairs(self) -> tuple[Floats, Floats]:
         """For each high catch, how many of that day's low catches it outranks, and how many there are."""
-        size = len(self.high)
-        day = self.day.astype(np.int64) * size
-        lows = np.sort((day + self.rank)[self.high == 0])
-        start, tied, below, end = (np.searchsorted(lows, day + step) for step in (0, self.rank, self.rank + 1, size))
-        return self.high * (end - (tied + below) / 2), self.high * (end - start)
+        return RankedPairs(self.high == 1, self.probability, self.day.astype(np.int64)).by_record()
 
 
 class _Sample:
@@ -171,10 +172,7 @@ class _Sample:
         return highs, records, highs.cumsum(), records.cumsum()
 
     def auc(self) -> float | None:
-        highs, records, highs_so_far, _ = self.ranked
-        return _ratio(
-            _dot(records - highs, highs_so_far - highs / 2), highs_so_far[-1] * (self.count - highs_so_far[-1])
-        )
+        return _ratio(*map(float, self.forecast.pairs.weighted(self.weight)))
 
     def pr_auc(self) -> float | None:
         highs, _, highs_so_far, records_so_far = self.ranked

@@ -10,8 +10,8 @@ import numpy as np
 from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.models.folds import Fold
 from shoalcast.models.learners import Predictor, fit_candidates
-from shoalcast.models.rows import Params, Training, distinct_rows
 from shoalcast.models.scores import auc
+from shoalcast.models.training_set import Params, TrainingSet, distinct_rows
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,8 @@ def tune(
 ) -> Tuned:
     """Refit the candidate with the best mean AUC on all the rows. Equal rows are fitted and scored once."""
 
-    def training(rows: Ints | slice) -> Training:
-        return Training.of(X[rows], high[rows], groups=groups[rows], seed=seed).collapsed()
+    def training(rows: Ints | slice) -> TrainingSet:
+        return TrainingSet.of(X[rows], high[rows], groups=groups[rows], seed=seed).collapsed()
 
     usable = [fold for fold in folds if all(0 < high[side].sum() < len(side) for side in fold)]
     found = np.empty((len(usable), len(candidates)))

@@ -14,7 +14,7 @@ from matplotlib.ticker import PercentFormatter
 
 from shoalcast.core.arrays import Bools, Floats
 from shoalcast.core.grid import Grid
-from shoalcast.reports.maps import frame, shade, show_layer, stretch_of
+from shoalcast.reports.map_axes import frame, shade, show_layer, stretch_of
 
 _LAND, _CLOSED, _GROUND = "#d9cba8", "#8c8c8c", "#d55e00"
 _WIDTH, _MAP_WIDTH, _LINE = 12.0, 6.4, 0.16  # Inches.

@@ -11,9 +11,10 @@ from matplotlib.patches import Patch
 
 from shoalcast.core.arrays import Floats
 from shoalcast.core.grid import Grid
-from shoalcast.habitat.result import MEANING, Habitat
-from shoalcast.reports.figures import COLOURS, GREY, SEQUENTIAL, heat_map, new_figure, new_panels, plain
-from shoalcast.reports.maps import frame, shade, show_layer, stretch_of
+from shoalcast.habitat.analysis import MappedHabitat
+from shoalcast.habitat.card import MEANING, HabitatCard
+from shoalcast.reports.figures import COLOURS, DIVERGING, GREY, SEQUENTIAL, heat_map, new_figure, new_panels, plain
+from shoalcast.reports.map_axes import frame, shade, show_layer, stretch_of
 
 _LAND, _UNFAMILIAR = "#e4e0d5", "#ff2d95"
 _STEPS = (
@@ -26,34 +27,46 @@ _STEPS = (
 )
 
 
-def maps(habitats: Sequence[Habitat]) -> Figure:
+def maps(habitats: Sequence[MappedHabitat]) -> Figure:
     figure, panels = _map_panels(habitats[0], len(habitats))
     for axes, habitat in zip(panels, habitats, strict=False):
-        image = _paint(axes, habitat, habitat.analysis.probability, habitat.analysis.grid)
-        axes.set_title(plain(habitat.species), size=11)
+        image = _paint(axes, habitat, habitat.probability, habitat.grid)
+        axes.set_title(plain(habitat.card.species), size=11)
     figure.colorbar(image, ax=panels, label="Probability of occurrence", shrink=0.8 if len(panels) < 3 else 0.4)
     return figure
 
 
-def chart(habitat: Habitat) -> Figure:
+def chart(habitat: MappedHabitat) -> Figure:
     """The map above its unfamiliar waters, with all that it must say when it travels alone."""
-    analysis, metrics = habitat.analysis, habitat.metrics
+    card = habitat.card
     figure, (upper, lower) = _map_panels(habitat, 2)
-    figure.set_figheight(figure.get_figheight() + 0.4 + 0.15 * len(habitat.credits))
-    image = _paint(upper, habitat, analysis.probability, analysis.grid)
+    figure.set_figheight(figure.get_figheight() + 0.4 + 0.15 * len(card.credits))
+    image = _paint(upper, habitat, habitat.probability, habitat.grid)
     figure.colorbar(image, ax=upper, label="Probability of occurrence", shrink=0.8)
-    upper.set_title(plain(f"{habitat.species}: static habitat map"))
-    _paint(lower, habitat, analysis.unfamiliar, analysis.grid, ListedColormap(["#cfe3f1", _UNFAMILIAR]))
-    key = Patch(color=_UNFAMILIAR, label=f"Unlike the training cells ({metrics['share_unfamiliar']:.1%} of the area)")
+    upper.set_title(plain(f"{habitat.card.species}: static habitat map"))
+    _paint(lower, habitat, habitat.unfamiliar, habitat.grid, ListedColormap(["#cfe3f1", _UNFAMILIAR]))
+    key = Patch(color=_UNFAMILIAR, label=f"Unlike the training cells ({card.share_unfamiliar:.1%} of the area)")
     lower.set_title("Unfamiliar waters")
     lower.legend(handles=[key], loc="lower left", fontsize=9)
-    errors = f"RMSE {metrics['rmse_random']:.3f} on random folds, {metrics['rmse_blocks']:.3f} on spatial blocks."
-    lower.set_xlabel(plain("\n".join([f"{MEANING} {errors}", *habitat.credits])), size=8)
+    errors = f"RMSE {card.rmse_random:.3f} on random folds, {card.rmse_blocks:.3f} on spatial blocks."
+    lower.set_xlabel(plain("\n".join([f"{MEANING} {errors}", *card.credits])), size=8)
     return figure
 
 
-def label_map(habitat: Habitat, values: Floats, label: str, colours: str = SEQUENTIAL, **limits: float) -> Figure:
-    labels = habitat.analysis.labels
+def listed_cells(habitat: MappedHabitat) -> Figure:
+    return label_map(
+        habitat, np.where(habitat.labels.listed, habitat.labels.value, np.nan), "Probability of occurrence"
+    )
+
+
+def block_errors(habitat: MappedHabitat) -> Figure:
+    errors = habitat.validation.held_out_in_blocks - habitat.labels.value
+    limit = max(0.05, float(np.quantile(np.abs(errors), 0.99)))
+    return label_map(habitat, errors, "Predicted minus label", DIVERGING, vmin=-limit, vmax=limit)
+
+
+def label_map(habitat: MappedHabitat, values: Floats, label: str, colours: str = SEQUENTIAL, **limits: float) -> Figure:
+    labels = habitat.labels
     spread = np.full(labels.grid.size, np.nan)
     spread[labels.cells] = values
     figure, (axes,) = _map_panels(habitat, 1)
@@ -62,16 +75,18 @@ def label_map(habitat: Habitat, values: Floats, label: str, colours: str = SEQUE
     return figure
 
 
-def _map_panels(habitat: Habitat, count: int) -> tuple[Figure, list[Axes]]:
-    grid, columns = habitat.analysis.grid, 1 + (count > 2)
+def _map_panels(habitat: MappedHabitat, count: int) -> tuple[Figure, list[Axes]]:
+    grid, columns = habitat.grid, 1 + (count > 2)
     height = min(6.0, max(1.5, 8.3 / columns * stretch_of(grid) * grid.rows / grid.columns)) + 0.65
     return new_panels(count, columns, height)
 
 
-def _paint(axes: Axes, habitat: Habitat, values: Floats, grid: Grid, colours: Any = SEQUENTIAL, **limits: float) -> Any:
+def _paint(
+    axes: Axes, habitat: MappedHabitat, values: Floats, grid: Grid, colours: Any = SEQUENTIAL, **limits: float
+) -> Any:
     image = show_layer(axes, grid, values, colours, **({"vmin": 0, "vmax": 1} | limits))
-    shade(axes, habitat.analysis.grid, habitat.land, _LAND)
-    frame(axes, habitat.analysis.grid)
+    shade(axes, habitat.grid, habitat.land, _LAND)
+    frame(axes, habitat.grid)
     return image
 
 
@@ -88,54 +103,56 @@ def workflow() -> Figure:
     return figure
 
 
-def elimination(habitats: Sequence[Habitat]) -> Figure:
-    def draw(axes: Axes, habitat: Habitat) -> None:
-        selection = habitat.metrics["selection"]
-        shares = [100 * point["features"] / selection["features"] for point in selection["curve"]]
+def elimination(cards: Sequence[HabitatCard]) -> Figure:
+    def draw(axes: Axes, card: HabitatCard) -> None:
+        selection = card.selection
+        shares = [100 * point.features / selection.features for point in selection.curve]
         for key, label, style in (
             ("rmse", "Ranked inside each fold", "o-"),
             ("rmse_optimistic", "Ranked on all rows (optimistic)", "s--"),
         ):
-            axes.semilogx(shares, [point[key] for point in selection["curve"]], style, label=label)
-        axes.axvline(100 * selection["kept"] / selection["features"], color=GREY, linestyle=":", label="Kept")
+            axes.semilogx(shares, [getattr(point, key) for point in selection.curve], style, label=label)
+        axes.axvline(100 * selection.kept / selection.features, color=GREY, linestyle=":", label="Kept")
         axes.xaxis.set_major_formatter("{x:g}%")
         axes.invert_xaxis()
         axes.set(xlabel="Share of the features kept", ylabel="RMSE")
 
-    figure = _each(habitats, draw, 3.4)
+    figure = _each(cards, draw, 3.4)
     figure.axes[0].legend(fontsize=9)
     return figure
 
 
-def top_predictors(habitats: Sequence[Habitat]) -> Figure:
-    def draw(axes: Any, habitat: Habitat) -> None:
-        best = sorted(list(habitat.metrics["predictors"].items())[:10])
-        scores = np.array([entry["score"] for _, entry in best])
+def top_predictors(cards: Sequence[HabitatCard]) -> Figure:
+    def draw(axes: Any, card: HabitatCard) -> None:
+        best = sorted(list(card.predictors)[:10])
+        scores = np.array([card.predictors[name].score for name in best])
         strength, angles = scores.min() / scores, np.linspace(0, 2 * np.pi, len(best), endpoint=False)
         axes.fill(angles, strength, facecolor=f"{COLOURS[0]}40", edgecolor=COLOURS[0], linewidth=1.5)
-        axes.set_xticks(angles, [plain(name.replace("_", "\n")) for name, _ in best])
+        axes.set_xticks(angles, [plain(name.replace("_", "\n")) for name in best])
         axes.tick_params(axis="x", pad=10)
         axes.set_yticks([0.25, 0.5, 0.75, 1], [])
         axes.set_ylim(0, 1)
 
-    return _each(habitats, draw, 4.2, subplot_kw={"projection": "polar"})
+    return _each(cards, draw, 4.2, subplot_kw={"projection": "polar"})
 
 
-def _each(habitats: Sequence[Habitat], draw: Callable[[Axes, Habitat], None], height: float, **subplots: Any) -> Figure:
-    figure, panels = new_panels(len(habitats), 2, height, **subplots)
-    for axes, habitat in zip(panels, habitats, strict=True):
-        draw(axes, habitat)
-        axes.set_title(plain(habitat.species), size=11)
+def _each(
+    cards: Sequence[HabitatCard], draw: Callable[[Axes, HabitatCard], None], height: float, **subplots: Any
+) -> Figure:
+    figure, panels = new_panels(len(cards), 2, height, **subplots)
+    for axes, card in zip(panels, cards, strict=True):
+        draw(axes, card)
+        axes.set_title(plain(card.species), size=11)
     return figure
 
 
-def categories(habitats: Sequence[Habitat]) -> Figure:
-    tables = [habitat.metrics["categories"] for habitat in habitats]
+def categories(cards: Sequence[HabitatCard]) -> Figure:
+    tables = [card.categories for card in cards]
     names = list(dict.fromkeys(name for table in tables for name in table))
-    scores = np.array([[table.get(name, {}).get("score", np.nan) for name in names] for table in tables])
+    scores = np.array([[table[name].score if name in table else np.nan for name in names] for table in tables])
     order = np.argsort(np.nanmean(np.log(scores), axis=0), kind="stable")
-    figure, (axes,) = new_figure(height=2.2 + 0.35 * len(habitats))
-    rows, columns = [habitat.name for habitat in habitats], [names[place] for place in order]
+    figure, (axes,) = new_figure(height=2.2 + 0.35 * len(cards))
+    rows, columns = [card.habitat for card in cards], [names[place] for place in order]
     image = heat_map(axes, scores[:, order], rows, columns, cmap=f"{SEQUENTIAL}_r", norm=LogNorm())
     figure.colorbar(image, ax=axes, label="Score", format="{x:g}", aspect=10)
     return figure

@@ -10,10 +10,10 @@ from scipy.stats import rankdata
 from shoalcast.core.arrays import Floats
 from shoalcast.core.times import to_date
 from shoalcast.reports.figures import COLOURS, GREY, SEQUENTIAL, legend_above, new_figure
-from shoalcast.reports.study_words import LEARNERS, feature_label, variable_label
+from shoalcast.reports.study_findings import LEARNERS, feature_label, variable_label
 from shoalcast.study.dataset import Dataset
 from shoalcast.study.explanations import Explanation
-from shoalcast.study.tables import Row
+from shoalcast.study.results import ShapShare
 
 MOST_SUMMARISED, MOST_STEPS = 12, 7
 
@@ -52,12 +52,16 @@ def waterfalls(each: Explanation, data: Dataset) -> Figure:
     return figure
 
 
-def shares(by_variable: list[Row], by_time_scale: list[Row]) -> Figure:
+def shares(by_variable: list[ShapShare], by_time_scale: list[ShapShare], feature_set: str) -> Figure:
+    by_variable = [row for row in by_variable if row["set"] == feature_set]
+    by_time_scale = [row for row in by_time_scale if row["set"] == feature_set]
     figure, panels = new_figure(1, 2, height=1.4 + 0.5 * max(len(by_variable), len(by_time_scale)))
     for axes, rows, key in zip(panels, (by_variable, by_time_scale), ("variable", "time_scale"), strict=True):
         for place, (learner, label) in enumerate(LEARNERS.items()):
-            axes.barh(np.arange(len(rows)) + (place - 2) * 0.16, [row[learner] for row in rows], 0.16, label=label)
-        axes.set_yticks(range(len(rows)), [variable_label(row[key]) for row in rows])
+            axes.barh(
+                np.arange(len(rows)) + (place - 2) * 0.16, [float(row[learner]) for row in rows], 0.16, label=label
+            )
+        axes.set_yticks(range(len(rows)), [variable_label(str(row[key])) for row in rows])
         axes.set(xlabel=f"Share of the effects, by {key.replace('_', ' ')}", ylim=(len(rows) - 0.5, -0.5))
     legend_above(figure)
     return figure

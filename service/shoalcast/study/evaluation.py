@@ -10,12 +10,12 @@ from shoalcast.core.ocean import Rows
 from shoalcast.core.times import to_date
 from shoalcast.forecast.baselines import Climatology, recent_catches
 from shoalcast.models import scores
-from shoalcast.models.comparisons import Resampler, estimate
+from shoalcast.models.paired_bootstrap import PairedBootstrap, estimate
 from shoalcast.study.dataset import Dataset
 from shoalcast.study.design import FORWARD, GRIDS, PAPER_LEARNER, PAPER_SET
-from shoalcast.study.fits import Fits, Key, candidates_of
+from shoalcast.study.fits import FitKey, Fits, candidates_of
+from shoalcast.study.results import ChosenParameters, Difference, FoldScore, FoldSize, Score
 from shoalcast.study.splits import Split, Splits
-from shoalcast.study.tables import Row
 
 METRICS = {
     "auc": scores.auc,
@@ -38,7 +38,7 @@ class Evaluation:
         self._splits = splits.of_protocol(protocol)
         folds = list(self._splits.values())
         self._forecasts: dict[Name, list[Floats]] = {
-            (learner, name): [fits[Key(place, name, learner)]["probability"] for place in self._splits]
+            (learner, name): [fits[FitKey(place, name, learner)]["probability"] for place in self._splits]
             for learner in GRIDS
             for name in data.sets
         }
@@ -48,58 +48,54 @@ class Evaluation:
         self._highs = [split.high[split.test] for split in folds]
         days = np.concatenate([data.days[split.test] for split in folds])
         fold = np.repeat(np.arange(len(folds)), [len(split.test) for split in folds])
-        resampler = Resampler(np.concatenate(self._highs), days, fold, data.design.seed)
+        bootstrap = PairedBootstrap(np.concatenate(self._highs), days, fold, data.design.seed)
         joined = {name: np.concatenate(parts) for name, parts in self._forecasts.items()}
-        self._auc = {name: resampler.auc(chance) for name, chance in joined.items()}
-        self._within_day = {name: resampler.auc_within_day(chance) for name, chance in joined.items()}
+        self._auc = {name: bootstrap.auc(chance) for name, chance in joined.items()}
+        self._within_day = {name: bootstrap.auc_within_day(chance) for name, chance in joined.items()}
 
-    def folds(self) -> Iterator[Row]:
+    def folds(self) -> Iterator[FoldSize]:
         for number, split in enumerate(self._splits.values(), 1):
-            days = self._data.days[split.test]
-            yield {
-                "protocol": self._protocol,
-                "fold": number,
-                "from": str(to_date(days.min())),
-                "to": str(to_date(days.max())),
-                "trained_on": len(split.train),
-                "tested_on": len(split.test),
-                "high_in_training": float(split.high[split.train].mean()),
-                "high_in_test": float(split.high[split.test].mean()),
-            }
+            days, train, test = self._data.days[split.test], split.high[split.train], split.high[split.test]
+            span = str(to_date(days.min())), str(to_date(days.max()))
+            yield FoldSize(
+                self._protocol, number, *span, len(train), len(test), float(train.mean()), float(test.mean())
+            )
 
-    def fold_scores(self, names: Iterable[Name] | None = None) -> Iterator[Row]:
+    def fold_scores(self, names: Iterable[Name] | None = None) -> Iterator[FoldScore]:
         for name in names or self._forecasts:
             for number, pair in enumerate(zip(self._highs, self._forecasts[name], strict=True), 1):
-                yield self._about(name) | {"fold": number} | {key: score(*pair) for key, score in METRICS.items()}
+                yield FoldScore(self._protocol, name[0], name[1], number, *(score(*pair) for score in METRICS.values()))
 
-    def scores(self) -> Iterator[Row]:
+    def scores(self) -> Iterator[Score]:
         """The paper's five are means over the folds."""
         high, base_rate = np.concatenate(self._highs), np.concatenate(self._forecasts["base_rate", BASELINE])
         for name, parts in self._forecasts.items():
             folds, chance = list(self.fold_scores([name])), np.concatenate(parts)
-            yield (
-                self._about(name)
-                | estimate("auc", self._auc[name])
-                | {key: _mean(row[key] for row in folds) for key in METRICS if key != "auc"}
-                | estimate("auc_within_day", self._within_day[name])
-                | {"brier_skill": scores.brier_skill(high, chance, base_rate), "ece": scores.ece(high, chance)}
+            yield Score(
+                self._protocol,
+                *name,
+                *estimate(self._auc[name]),
+                _mean(row.f1 for row in folds),
+                _mean(row.precision for row in folds),
+                _mean(row.recall for row in folds),
+                _mean(row.pr_auc for row in folds),
+                *estimate(self._within_day[name]),
+                brier_skill=scores.brier_skill(high, chance, base_rate),
+                ece=scores.ece(high, chance),
             )
 
-    def differences(self) -> Iterator[Row]:
+    def differences(self) -> Iterator[Difference]:
         for kind, first, second, over, draws in self._contrasts():
-            about = {"protocol": self._protocol, "kind": kind, "first": first, "second": second, "over": over}
-            yield about | estimate("difference", draws)
+            yield Difference(self._protocol, kind, first, second, over, *estimate(draws))
 
-    def parameters(self) -> Iterator[Row]:
+    def parameters(self) -> Iterator[ChosenParameters]:
         for key, fit in self._fits.items():
             if key.split in self._splits:
                 chosen = candidates_of(key.learner, self._data.design)[int(fit["chosen"])]
-                inner = float(fit["inner_auc"].max())
-                yield self._about((key.learner, key.feature_set)) | {
-                    "fold": list(self._splits).index(key.split) + 1,
-                    "inner_auc": None if np.isnan(inner) else inner,
-                    "parameters": ", ".join(f"{name} {value or 'unlimited'}" for name, value in chosen.items()),
-                }
+                fold, inner = list(self._splits).index(key.split) + 1, float(fit["inner_auc"].max())
+                listed = ", ".join(f"{name} {value or 'unlimited'}" for name, value in chosen.items())
+                inner_auc = None if np.isnan(inner) else inner
+                yield ChosenParameters(self._protocol, key.learner, key.feature_set, fold, inner_auc, listed)
 
     def _contrasts(self) -> Iterator[tuple[str, str, str, str, Floats]]:
         auc, ours = self._auc, (PAPER_LEARNER, PAPER_SET)
@@ -113,9 +109,6 @@ class Evaluation:
             if kind == BASELINE:
                 yield "baselines", PAPER_LEARNER, name, PAPER_SET, auc[ours] - auc[name, kind]
         yield "days", WITHIN_DAY, CHANCE, PAPER_SET, self._within_day[ours] - 0.5
-
-    def _about(self, name: Name) -> Row:
-        return {"protocol": self._protocol, "learner": name[0], "set": name[1]}
 
 
 def set_pairs(sets: Iterable[str]) -> list[tuple[str, str]]:

@@ -12,9 +12,9 @@ from shoalcast.models.scores import CALLED_HIGH
 from shoalcast.study.dataset import Dataset
 from shoalcast.study.design import PAPER_SET, PUBLISHED
 from shoalcast.study.feature_sets import SEASON
-from shoalcast.study.fits import Fits, Key
+from shoalcast.study.fits import FitKey, Fits
+from shoalcast.study.results import ShapShare
 from shoalcast.study.splits import Splits
-from shoalcast.study.tables import Row, where
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Explanation:
 
     @classmethod
     def of(cls, learner: str, feature_set: str, data: Dataset, splits: Splits, fits: Fits) -> Self:
-        folds = [(split, fits[Key(at, feature_set, learner)]) for at, split in splits.of_protocol(PUBLISHED).items()]
+        folds = [(split, fits[FitKey(at, feature_set, learner)]) for at, split in splits.of_protocol(PUBLISHED).items()]
         records = np.concatenate([split.test[fit["explained"]] for split, fit in folds])
         chance = np.concatenate([fit["probability"][fit["explained"]] for _, fit in folds])
         values = np.vstack([fit["attributions"] for _, fit in folds])
@@ -65,18 +65,16 @@ def time_scale(name: str) -> str:
     return SEASON if subject(name) == SEASON else {"value": "day"}.get(measure(name), measure(name))
 
 
-def totals(explanations: Iterable[Explanation], heading: str, group_of: Callable[[str], str]) -> list[Row]:
+def totals(explanations: Iterable[Explanation], heading: str, group_of: Callable[[str], str]) -> list[ShapShare]:
     """Each group's share for each set and learner, with the largest mean first."""
     shares: dict[tuple[str, str], dict[str, float]] = {}
     for each in explanations:
         for group, share in each.shares(group_of).items():
             shares.setdefault((each.feature_set, group), {})[each.learner] = share
-    rows: list[Row] = [
-        {"set": name, heading: group, "mean": float(np.mean(list(of_learners.values()))), **of_learners}
-        for (name, group), of_learners in shares.items()
-    ]
-    return sorted(rows, key=lambda row: (row["set"], -row["mean"]))
+    means = {key: float(np.mean(list(of_learners.values()))) for key, of_learners in shares.items()}
+    order = sorted(shares, key=lambda key: (key[0], -means[key]))
+    return [{"set": name, heading: group, "mean": means[name, group], **shares[name, group]} for name, group in order]
 
 
-def ranking(by_variable: list[Row]) -> list[str]:
-    return [row["variable"] for row in where(by_variable, set=PAPER_SET) if row["variable"] != SEASON]
+def ranking(by_variable: list[ShapShare]) -> list[str]:
+    return [str(row["variable"]) for row in by_variable if row["set"] == PAPER_SET and row["variable"] != SEASON]

@@ -10,20 +10,20 @@ from shoalcast.core.arrays import Floats
 from shoalcast.core.tasks import Arrays, Executor
 from shoalcast.features.paper import FEATURE_SETS
 from shoalcast.forecast.fitting import paper_params
-from shoalcast.models.rows import Params
 from shoalcast.models.search import draw_candidates, tune
+from shoalcast.models.training_set import Params
 from shoalcast.study.dataset import Dataset
 from shoalcast.study.design import GRIDS, PUBLISHED, Design, Plan
 from shoalcast.study.splits import Splits
 
 
-class Key(NamedTuple):
+class FitKey(NamedTuple):
     split: int
     feature_set: str
     learner: str
 
 
-Fits = dict[Key, Arrays]
+Fits = dict[FitKey, Arrays]
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def fit_all(data: Dataset, splits: Splits, executor: Executor) -> Fits:
                 columns = data.columns(name)
                 settings = [paper_params(learner, len(columns)) | dict(each) for each in candidates_of(learner, design)]
                 explain = published and name in FEATURE_SETS
-                tasks[Key(place, name, learner)] = _Task(place, learner, columns, settings, explain)
+                tasks[FitKey(place, name, learner)] = _Task(place, learner, columns, settings, explain)
                 costs.append(len(split.train) * (design.plan.inner if published else 1))
     shared = _Shared(data.same_day, data.day_before, splits, design.plan, design.seed)
     return dict(zip(tasks, executor.map("Fitting", _fit, shared, list(tasks.values()), costs=costs), strict=True))

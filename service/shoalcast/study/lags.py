@@ -1,8 +1,8 @@
 """How a high catch goes with each variable 0 to 30 days earlier, in the record's own cell."""
 
 import math
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Self, TypeVar
 
 import numpy as np
 from scipy import stats
@@ -12,7 +12,7 @@ from shoalcast.core.times import year_of
 from shoalcast.features.normals import Normals
 from shoalcast.models.resampling import middle, resample_blocks
 from shoalcast.study.dataset import Dataset
-from shoalcast.study.tables import Row, where
+from shoalcast.study.results import LagCurvePoint, PublishedLag, StrictLag, where
 
 PUBLISHED_LEVEL, STRICT_LEVEL = 0.05, 0.01
 PERMUTATIONS, AT_ONCE = 5000, 100
@@ -22,32 +22,31 @@ BLOCK_DAYS, ENOUGH_BLOCKS = (30, 14, 7), 24
 FEWEST_PAIRS = 10
 NOISE = 1e-9
 
+Lag = TypeVar("Lag", PublishedLag, StrictLag)
+
 
 @dataclass(frozen=True)
 class Lags:
-    curves: list[Row]
-    published: list[Row]
-    strict: list[Row]
+    curves: list[LagCurvePoint]
+    published: list[PublishedLag]
+    strict: list[StrictLag]
     block_days: int
 
     @classmethod
     def of(cls, data: Dataset) -> Self:
-        curves = [row for name, values in data.lagged.items() for row in _spearman(name, values, data.high * 1.0)]
-        _add_fdr(curves, PUBLISHED_LEVEL)
-        found = {name: where(curves, variable=name) for name in data.lagged}
-        published = [dict(max(rows, key=lambda row: abs(row["rho"]))) for rows in found.values() if rows]
-        test, strict = _AnomalyTest(data), []
-        for name, rows in found.items():
-            if rows:
-                rho, best = test.run(data.lagged[name])
-                strict.append({"variable": name} | best)
-                for row in rows:
-                    row["anomaly_rho"] = float(rho[row["lag"]])
-        _add_fdr(strict, STRICT_LEVEL)
-        return cls(curves, published, strict, test.block_days)
+        every = [row for name, values in data.lagged.items() for row in _spearman(name, values, data.high * 1.0)]
+        every, test = _with_fdr(every, PUBLISHED_LEVEL), _AnomalyTest(data)
+        curves, published, strict = [], [], []
+        for name, values in data.lagged.items():
+            if rows := where(every, variable=name):
+                rho, best = test.run(name, values)
+                curves += [LagCurvePoint(**vars(row), anomaly_rho=float(rho[row.lag])) for row in rows]
+                published.append(max(rows, key=lambda row: abs(row.rho)))
+                strict.append(best)
+        return cls(curves, published, _with_fdr(strict, STRICT_LEVEL), test.block_days)
 
 
-def _spearman(name: str, lagged: Floats, high: Floats) -> list[Row]:
+def _spearman(name: str, lagged: Floats, high: Floats) -> list[PublishedLag]:
     """As published: every record counts as independent. The interval is by Fisher's z."""
     rows = []
     for lag, values in enumerate(lagged.T):
@@ -56,13 +55,13 @@ def _spearman(name: str, lagged: Floats, high: Floats) -> list[Row]:
             rho, p = map(float, stats.spearmanr(values[known], high[known]))
             ends = np.arctanh(np.clip(rho, NOISE - 1, 1 - NOISE)) + np.array([-1.96, 1.96]) / np.sqrt(pairs - 3)
             low, top = np.tanh(ends).tolist()
-            rows.append({"variable": name, "lag": lag, "n": pairs, "rho": rho, "rho_low": low, "rho_high": top, "p": p})
+            rows.append(PublishedLag(name, lag, pairs, rho, low, top, p))
     return rows
 
 
-def _add_fdr(rows: list[Row], level: float) -> None:
-    for row, adjusted in zip(rows, stats.false_discovery_control([row["p"] for row in rows]).tolist(), strict=True):
-        row |= {"fdr_p": adjusted, "significant": adjusted <= level}
+def _with_fdr(rows: list[Lag], level: float) -> list[Lag]:
+    adjusted = stats.false_discovery_control([row.p for row in rows]).tolist()
+    return [replace(row, fdr_p=p, significant=p <= level) for row, p in zip(rows, adjusted, strict=True)]
 
 
 class _AnomalyTest:
@@ -78,18 +77,18 @@ class _AnomalyTest:
         self._members = np.split(order, np.flatnonzero(np.diff(self._block[order])) + 1)
         self._high = _unit(_less_means(self._anomalies(data.high[:, None] * 1.0), year_of(data.days)))[:, 0]
 
-    def run(self, lagged: Floats) -> tuple[Floats, Row]:
+    def run(self, name: str, lagged: Floats) -> tuple[Floats, StrictLag]:
         ranks = stats.rankdata(self._anomalies(lagged), axis=0, nan_policy="omit")
         ranks = _unit(_less_means(_less_means(ranks, year_of(self._data.days)), self._rows.cell))
         by_block = np.array([self._high[rows] @ ranks[rows] for rows in self._members])
         rho = by_block.sum(axis=0)
         best = int(np.abs(rho).argmax())
         span = middle(np.abs(self._counts @ by_block).argmax(axis=1).tolist())
-        ends = {"lag_low": span and math.floor(span[0]), "lag_high": span and math.ceil(span[1])}
+        first, last = (math.floor(span[0]), math.ceil(span[1])) if span else (None, None)
         nulls = self._by_chance(ranks, by_block)
         p = (1 + (nulls >= abs(rho[best]) - NOISE).sum(axis=1).max()) / (1 + PERMUTATIONS)
         chance = float(np.quantile(nulls, 0.95, axis=1).max())
-        return rho, {"lag": best, **ends, "rho": float(rho[best]), "rho_by_chance": chance, "p": float(p)}
+        return rho, StrictLag(name, best, first, last, float(rho[best]), chance, float(p))
 
     def _by_chance(self, ranks: Floats, by_block: Floats) -> Floats:
         """The best correlation when the catches' blocks are shuffled, and when each block's sign is drawn at random.

@@ -1,104 +1,206 @@
-"""The whole study, from a dataset to its tables."""
+"""What the study gives: the rows of each table, and all of `metrics.json`. A field `from_` is written `from`."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import TypeVar
 
-import numpy as np
+from shoalcast.study.design import Design
 
-from shoalcast.core.records import Records
-from shoalcast.core.tasks import Executor
-from shoalcast.core.times import month_of, to_date, year_of
-from shoalcast.features.paper import FEATURE_SETS
-from shoalcast.features.table import subject
-from shoalcast.models.rows import distinct_rows
-from shoalcast.study.dataset import Dataset
-from shoalcast.study.design import GRIDS, PROTOCOLS, PUBLISHED
-from shoalcast.study.evaluation import Evaluation
-from shoalcast.study.explanations import Explanation, ranking, time_scale, totals
-from shoalcast.study.fits import Fits, fit_all
-from shoalcast.study.labels import fit_target
-from shoalcast.study.lags import Lags
-from shoalcast.study.screening import Screening
-from shoalcast.study.splits import Splits
-from shoalcast.study.tables import Row
-from shoalcast.study.verdicts import verdicts
+Row = TypeVar("Row")
+
+
+def where(rows: Iterable[Row], **wanted: object) -> list[Row]:
+    return [row for row in rows if all(getattr(row, key) == value for key, value in wanted.items())]
 
 
 @dataclass(frozen=True)
-class Study:
-    data: Dataset
-    splits: Splits
-    about: Row
-    tables: dict[str, list[Row]]
-    screening: Screening
-    explanations: list[Explanation]
+class Verdict:
+    """With the gain in AUC under each protocol."""
 
-    def metrics(self) -> dict[str, Any]:
-        return self.about | {"feature_sets": self.data.sets} | self.tables
+    claim: str
+    verdict: str
+    published: float | None
+    space_time: float | None
+    forward: float | None
 
 
-def run_study(data: Dataset, executor: Executor) -> Study:
-    splits = Splits.of(data)
-    fits = fit_all(data, splits, executor)
-    evaluations = [Evaluation(protocol, data, splits, fits) for protocol in PROTOCOLS if splits.of_protocol(protocol)]
-    explanations = [Explanation.of(learner, name, data, splits, fits) for learner in GRIDS for name in FEATURE_SETS]
-    lags, screening = Lags.of(data), Screening.of(data)
-    differences = [row for each in evaluations for row in each.differences()]
-    tables = {
-        "verdicts": verdicts(differences),
-        "scores": [row for each in evaluations for row in each.scores()],
-        "differences": differences,
-        "folds": [row for each in evaluations for row in each.folds()],
-        "fold_scores": [row for each in evaluations for row in each.fold_scores()],
-        "parameters": [row for each in evaluations for row in each.parameters()],
-        "lags_published": lags.published,
-        "lags_strict": lags.strict,
-        "lag_curves": lags.curves,
-        "shap_by_variable": totals(explanations, "variable", subject),
-        "shap_by_time_scale": totals(explanations, "time_scale", time_scale),
-        "shap_by_feature": totals(explanations, "feature", str),
-        "correlated": screening.correlated,
-        "vif": screening.vif,
-        "years": _years(data),
-        "months": _months(data.examples.records),
-    }
-    found = {"lag_block_days": lags.block_days, "variable_ranking": ranking(tables["shap_by_variable"])}
-    return Study(data, splits, _about(data, splits, fits) | found, tables, screening, explanations)
+@dataclass(frozen=True)
+class _OfModel:
+    protocol: str
+    learner: str
+    set: str
 
 
-def _about(data: Dataset, splits: Splits, fits: Fits) -> Row:
-    records, design = data.examples.records, data.design
-    target = None if design.yearly_threshold else fit_target(records, design)
-    published = splits.of_protocol(PUBLISHED)
-    return {
-        "records": len(records),
-        "records_left_out": data.left_out,
-        "from": str(to_date(records.day.min())),
-        "to": str(to_date(records.day.max())),
-        "threshold": target and target.threshold,
-        "records_at_threshold": target and int((target.amounts(records) == target.threshold).sum()),
-        "high_share": float(data.high.mean()),
-        "zero_share": float((records.catch == 0).mean()),
-        "collapsed_share": 1 - len(distinct_rows(data.same_day)[0]) / len(records),
-        "spatial_groups": len(np.unique(splits.groups)),
-        "buffer_km": splits.buffer_km,
-        "gap_days": splits.gap_days,
-        "fits_published": sum(int(fit["fits"]) for key, fit in fits.items() if key.split in published),
-        "fits_strict": sum(int(fit["fits"]) for key, fit in fits.items() if key.split not in published),
-    }
+@dataclass(frozen=True)
+class Score(_OfModel):
+    auc: float | None
+    auc_low: float | None
+    auc_high: float | None
+    f1: float | None
+    precision: float | None
+    recall: float | None
+    pr_auc: float | None
+    auc_within_day: float | None
+    auc_within_day_low: float | None
+    auc_within_day_high: float | None
+    brier_skill: float | None
+    ece: float | None
 
 
-def _years(data: Dataset) -> list[Row]:
-    years, rows = year_of(data.days), []
-    for year in np.unique(years).tolist():
-        records, high = data.examples.records[years == year], data.high[years == year]
-        counts = {"year": year, "records": len(records), "vessels": len(set(records.vessel) - {""})}
-        rows.append(counts | {"catch_t": float(records.catch.sum() / 1000), "high_share": float(high.mean())})
-        if data.design.yearly_threshold:
-            rows[-1]["threshold"] = fit_target(records, data.design).threshold if records.catch.any() else None
-    return rows
+@dataclass(frozen=True)
+class FoldScore(_OfModel):
+    fold: int
+    auc: float | None
+    f1: float | None
+    precision: float | None
+    recall: float | None
+    pr_auc: float | None
 
 
-def _months(records: Records) -> list[Row]:
-    counts, kg = (np.bincount(month_of(records.day), weights, 13).tolist() for weights in (None, records.catch))
-    return [{"month": month, "records": counts[month], "catch_t": kg[month] / 1000} for month in range(1, 13)]
+@dataclass(frozen=True)
+class ChosenParameters(_OfModel):
+    fold: int
+    inner_auc: float | None
+    parameters: str
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The first's AUC less the second's, with its 95% interval."""
+
+    protocol: str
+    kind: str
+    first: str
+    second: str
+    over: str
+    difference: float | None
+    difference_low: float | None
+    difference_high: float | None
+
+
+@dataclass(frozen=True)
+class FoldSize:
+    protocol: str
+    fold: int
+    from_: str
+    to: str
+    trained_on: int
+    tested_on: int
+    high_in_training: float
+    high_in_test: float
+
+
+@dataclass(frozen=True)
+class PublishedLag:
+    variable: str
+    lag: int
+    n: int
+    rho: float
+    rho_low: float
+    rho_high: float
+    p: float
+    fdr_p: float = 1.0
+    significant: bool = False
+
+
+@dataclass(frozen=True)
+class LagCurvePoint(PublishedLag):
+    anomaly_rho: float = 0.0
+
+
+@dataclass(frozen=True)
+class StrictLag:
+    variable: str
+    lag: int
+    lag_low: int | None
+    lag_high: int | None
+    rho: float
+    rho_by_chance: float
+    p: float
+    fdr_p: float = 1.0
+    significant: bool = False
+
+
+@dataclass(frozen=True)
+class CorrelatedPair:
+    first: str
+    second: str
+    pearson: float
+
+
+@dataclass(frozen=True)
+class VarianceInflation:
+    feature: str
+    vif: float | None
+    over_limit: bool
+
+
+@dataclass(frozen=True)
+class Year:
+    year: int
+    records: int
+    vessels: int
+    catch_t: float
+    high_share: float
+
+
+@dataclass(frozen=True)
+class YearWithThreshold(Year):
+    threshold: float | None
+
+
+@dataclass(frozen=True)
+class Month:
+    month: int
+    records: int
+    catch_t: float
+
+
+ShapShare = dict[str, str | float]
+"""Its columns depend on the table: `set`, the group, `mean`, and then one for each learner."""
+
+
+@dataclass(frozen=True)
+class Results:
+    records: int
+    records_left_out: int
+    from_: str
+    to: str
+    threshold: float | None
+    records_at_threshold: int | None
+    high_share: float
+    zero_share: float
+    collapsed_share: float
+    spatial_groups: int
+    buffer_km: float
+    gap_days: int
+    fits_published: int
+    fits_strict: int
+    lag_block_days: int
+    variable_ranking: list[str]
+    feature_sets: dict[str, list[str]]
+    verdicts: list[Verdict]
+    scores: list[Score]
+    differences: list[Difference]
+    folds: list[FoldSize]
+    fold_scores: list[FoldScore]
+    parameters: list[ChosenParameters]
+    lags_published: list[PublishedLag]
+    lags_strict: list[StrictLag]
+    lag_curves: list[LagCurvePoint]
+    shap_by_variable: list[ShapShare]
+    shap_by_time_scale: list[ShapShare]
+    shap_by_feature: list[ShapShare]
+    correlated: list[CorrelatedPair]
+    vif: list[VarianceInflation]
+    years: list[Year]
+    months: list[Month]
+
+
+@dataclass(frozen=True)
+class Metrics(Results):
+    fishery: str
+    simulated: bool
+    findings: list[str]
+    design: Design
+    libraries: dict[str, str]

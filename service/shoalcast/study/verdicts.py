@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from shoalcast.study.design import PAPER_LEARNER, PROTOCOLS, STRICT
 from shoalcast.study.evaluation import ALL_LEARNERS
-from shoalcast.study.tables import Row, where
+from shoalcast.study.results import Difference, Verdict, where
 
 SURVIVES, REVERSED, UNCONFIRMED, UNTESTED = "survives", "reversed", "not confirmed", "not tested"
 SET_CLAIMS = {
@@ -16,29 +16,26 @@ SET_CLAIMS = {
 }
 
 
-def verdicts(differences: list[Row]) -> list[Row]:
-    """A claim's figure under each protocol is that of its closest comparison."""
-    rows = []
-    for claim, compared in _claims(differences):
-        closest = {protocol: min(where(compared, protocol=protocol), key=_size, default={}) for protocol in PROTOCOLS}
-        figures = {protocol: row.get("difference") for protocol, row in closest.items()}
-        rows.append({"claim": claim, "verdict": verdict(compared), **figures})
-    return rows
+def verdicts(differences: list[Difference]) -> list[Verdict]:
+    return [
+        Verdict(claim, verdict(compared), **{name: _closest(where(compared, protocol=name)) for name in PROTOCOLS})
+        for claim, compared in _claims(differences)
+    ]
 
 
-def verdict(compared: list[Row]) -> str:
+def verdict(compared: list[Difference]) -> str:
     """Survives if every 95% interval lies above zero in both strict tests. Reversed if one lies below in both."""
     tests = [where(compared, protocol=protocol) for protocol in STRICT]
-    if not all(rows and all(row["difference_low"] is not None for row in rows) for rows in tests):
+    if not all(rows and all(row.difference_low is not None for row in rows) for rows in tests):
         return UNTESTED
-    if all(row["difference_low"] > 0 for rows in tests for row in rows):
+    if all((row.difference_low or 0) > 0 for rows in tests for row in rows):
         return SURVIVES
-    losses = [{row["second"] for row in rows if row["difference_high"] < 0} for rows in tests]
+    losses = [{row.second for row in rows if (row.difference_high or 0) < 0} for rows in tests]
     return REVERSED if set.intersection(*losses) else UNCONFIRMED
 
 
-def _claims(differences: list[Row]) -> Iterator[tuple[str, list[Row]]]:
-    def between(first: str, second: str) -> list[Row]:
+def _claims(differences: list[Difference]) -> Iterator[tuple[str, list[Difference]]]:
+    def between(first: str, second: str) -> list[Difference]:
         return where(differences, first=first, second=second, over=ALL_LEARNERS)
 
     yield "better_than_chance", where(differences, kind="baselines", second="base_rate")
@@ -46,9 +43,10 @@ def _claims(differences: list[Row]) -> Iterator[tuple[str, list[Row]]]:
     yield "deep_forest_is_best", where(differences, kind="learners", first=PAPER_LEARNER)
     yield "beats_baselines", where(differences, kind="baselines")
     yield "ranks_within_a_day", where(differences, kind="days")
-    further = {row["first"]: row["second"] for row in where(differences, kind="sets") if " " in row["first"]}
+    further = {row.first: row.second for row in where(differences, kind="sets") if " " in row.first}
     yield from ((f"{first} beats {second}", between(first, second)) for first, second in further.items())
 
 
-def _size(row: Row) -> float:
-    return row["difference"] or 0.0
+def _closest(compared: list[Difference]) -> float | None:
+    """A claim's figure is that of the comparison which comes nearest to refuting it."""
+    return min((row.difference for row in compared), key=lambda difference: difference or 0.0, default=None)

@@ -38,7 +38,7 @@ class Layer:
 
 
 @dataclass(frozen=True, eq=False)
-class Waters:
+class LayerStack:
     """The sea that is to be mapped, and what is known of it."""
 
     grid: Grid
@@ -67,10 +67,10 @@ class Feature:
         return f"{self.layer}.{self.measure}" if self.measure else self.layer
 
 
-def catalogue(waters: Waters) -> list[Feature]:
+def catalogue(stack: LayerStack) -> list[Feature]:
     features = [Feature(name, "", name, ("coordinates",)) for name in COORDINATES]
-    for name, layer in waters.layers.items():
-        measures = _spatial_measures(relief=name == "depth" and waters.relief is not None)
+    for name, layer in stack.layers.items():
+        measures = _spatial_measures(relief=name == "depth" and stack.relief is not None)
         if layer.values.shape[1] > 1:
             measures |= series_features(layer.years)
         features += [
@@ -89,9 +89,9 @@ def _spatial_measures(*, relief: bool) -> dict[str, tuple[str, ...]]:
     return measures
 
 
-def compute(waters: Waters, features: Sequence[Feature], sites: Grid, cells: Ints, size: float) -> Floats:
+def compute(stack: LayerStack, features: Sequence[Feature], sites: Grid, cells: Ints, size: float) -> Floats:
     """Shaped (cells, features), for windows `size` degrees wide about the given cells of `sites`."""
-    places, found = _Places(waters, sites, cells, size), np.empty((len(cells), len(features)), np.float32)
+    places, found = _Places(stack, sites, cells, size), np.empty((len(cells), len(features)), np.float32)
     by_layer: dict[str, dict[str, int]] = defaultdict(dict)
     for column, feature in enumerate(features):
         if feature.measure:
@@ -100,20 +100,20 @@ def compute(waters: Waters, features: Sequence[Feature], sites: Grid, cells: Int
             found[:, column] = places.lon if feature.layer == "longitude" else places.lat
     spatial = _spatial_measures(relief=True)
     for name, columns in by_layer.items():
-        layer = waters.layers[name]
+        layer = stack.layers[name]
         if temporal := [measure for measure in columns if measure not in spatial]:
-            series = places.windows(waters.grid, size).mean(waters.on_grid(layer.values))
+            series = places.windows(stack.grid, size).mean(stack.on_grid(layer.values))
             found[:, [columns[measure] for measure in temporal]] = compute_series(series, layer.years, temporal)
-        mean = waters.on_grid(layer.values.mean(axis=1, dtype=np.float64))
-        detail = waters.relief.astype(np.float64) if name == "depth" and waters.relief is not None else mean
+        mean = stack.on_grid(layer.values.mean(axis=1, dtype=np.float64))
+        detail = stack.relief.astype(np.float64) if name == "depth" and stack.relief is not None else mean
         for measure in columns.keys() & spatial:
             found[:, columns[measure]] = places.measure(measure, mean, detail)
     return found
 
 
 class _Places:
-    def __init__(self, waters: Waters, sites: Grid, cells: Ints, size: float) -> None:
-        self.grid, self.size, (self.lat, lon) = waters.grid, size, sites.centres(cells)
+    def __init__(self, stack: LayerStack, sites: Grid, cells: Ints, size: float) -> None:
+        self.grid, self.size, (self.lat, lon) = stack.grid, size, sites.centres(cells)
         self.lon = self.grid.unwrap(lon)
         self.windows = cache(lambda grid, width: Windows(grid, sites, cells, width))
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from shoalcast.habitat.result import MEANING, Habitat
+from shoalcast.habitat.analysis import MappedHabitat
 from shoalcast.products.formats.geotiff import geotiff_of
 from shoalcast.products.formats.netcdf import add_layer, netcdf_of
 from shoalcast.registry import Version
@@ -14,16 +14,17 @@ from shoalcast.reports.habitat_figures import chart
 _LONG_NAMES = {"probability": "probability of occurrence", "unfamiliar": "1 where unlike the training cells"}
 
 
-def map_files(habitat: Habitat, version: Version) -> dict[str, bytes]:
-    analysis = habitat.analysis
-    layers = {"probability": analysis.probability, "unfamiliar": analysis.unfamiliar}
+def map_files(habitat: MappedHabitat, version: Version) -> dict[str, bytes]:
+    card = habitat.card
+    layers = {"probability": habitat.probability, "unfamiliar": habitat.unfamiliar}
     tags = {
-        "title": f"{'SIMULATED: ' * habitat.simulated}{habitat.species}: static habitat map",
-        "history": f"{version.created_at:%Y-%m-%dT%H:%M:%SZ} version {version.version} of habitat {habitat.name}",
-        "comment": f"{MEANING} Missing on land and outside {habitat.basin}.",
+        "title": f"{'SIMULATED: ' * card.simulated}{card.species}: static habitat map",
+        "history": f"{version.created_at:%Y-%m-%dT%H:%M:%SZ} version {version.version} of habitat {card.habitat}",
+        "comment": f"{card.meaning} Missing on land and outside {card.basin}.",
         "static": "true",
-        **({"credits": "; ".join(habitat.credits)} if habitat.credits else {}),
-        **{key: np.float32(habitat.metrics[key]) for key in ("rmse_random", "rmse_blocks")},
+        **({"credits": "; ".join(card.credits)} if card.credits else {}),
+        "rmse_random": np.float32(card.rmse_random),
+        "rmse_blocks": np.float32(card.rmse_blocks),
     }
 
     def fill(file: Any) -> None:
@@ -31,7 +32,7 @@ def map_files(habitat: Habitat, version: Version) -> dict[str, bytes]:
             add_layer(file, name, _LONG_NAMES[name], values)
 
     return {
-        "map.nc": netcdf_of(analysis.grid, tags, fill),
-        "map.tif": geotiff_of(analysis.grid, layers, tags),
-        "map.png": as_png(chart(habitat), simulated=habitat.simulated),
+        "map.nc": netcdf_of(habitat.grid, tags, fill),
+        "map.tif": geotiff_of(habitat.grid, layers, tags),
+        "map.png": as_png(chart(habitat), simulated=card.simulated),
     }

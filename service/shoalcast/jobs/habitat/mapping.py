@@ -2,25 +2,28 @@
 
 import shutil
 from collections.abc import Sequence
+from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from shoalcast.config.settings import named
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.core.tasks import Executor
-from shoalcast.habitat.analysis import analyse, friedman
-from shoalcast.habitat.result import AQUAMAPS_CREDIT, Habitat
+from shoalcast.core.ocean import Ocean
+from shoalcast.habitat.analysis import Species, analyse, friedman
+from shoalcast.habitat.card import Comparison, RegisteredCard
+from shoalcast.jobs.fields.ocean import open_ocean
 from shoalcast.jobs.habitat.files import map_files
-from shoalcast.jobs.habitat.inputs import Inputs, read_inputs
-from shoalcast.jobs.habitat.maps import publish
+from shoalcast.jobs.habitat.inputs import Inputs, read_inputs, whole_ocean
+from shoalcast.jobs.habitat.store import publish
 from shoalcast.jobs.project import Project
 from shoalcast.jobs.reporting import save_report
 from shoalcast.jobs.tasks.executors import Progress, open_executor
 from shoalcast.products.saving import save
-from shoalcast.reports.habitat import comparison_page, species_page
+from shoalcast.reports.habitat import habitat_report
+
+AQUAMAPS_CREDIT = "Derived from AquaMaps (Kaschner et al., www.aquamaps.org), CC BY-NC 3.0: not for commercial use"
 
 
 def map_habitats(
@@ -31,43 +34,47 @@ def map_habitats(
     now: datetime,
     scheduler: str | None = None,
     progress: Progress = lambda label, share: None,
-) -> dict[str, Any]:
+) -> RegisteredCard | Comparison:
     """Gives what `metrics.json` holds. With several names, each has a folder of its own inside `output`."""
     names = list(dict.fromkeys(names))
     if output.exists() and not output.is_dir():
         raise ShoalcastError(f"{output} is a file. Name a folder for --output.")
-    inputs = read_inputs(project, {name: named("habitat", name, project.settings.habitat) for name in names})
     habitats, cards, checkpoints = [], {}, output / ".checkpoints"
+    prepared = prepare_habitats(project, names)
     with open_executor(scheduler, checkpoints=checkpoints, progress=progress) as executor:
-        for name in names:
-            habitats.append(habitat := _analysed(project, name, inputs[name], executor))
-            analysis, folder = habitat.analysis, output / name if len(names) > 1 else output
-            bands = np.stack([analysis.probability, analysis.unfamiliar])
-            version = publish(project, habitat.card, analysis.trees.to_arrays(), analysis.grid, bands, author, now)
-            cards[name] = {"version": version.version} | habitat.card
+        for name, (species, inputs) in prepared.items():
+            habitats.append(habitat := analyse(species, inputs.basin, inputs.labels, executor))
+            bands, trees = np.stack([habitat.probability, habitat.unfamiliar]), habitat.trees.to_arrays()
+            version = publish(project.db, asdict(habitat.card), trees, habitat.grid, bands, author, now)
+            cards[name] = RegisteredCard(**vars(habitat.card), version=version.version)
+            folder = output / name if len(names) > 1 else output
             for file, content in map_files(habitat, version).items():
                 save(folder / file, content)
-            save_report(folder, species_page(habitat), cards[name])
-    result: dict[str, Any] = cards[names[0]]
+            save_report(folder, habitat_report([habitat]), cards[name])
+    result: RegisteredCard | Comparison = cards[names[0]]
     if len(names) > 1:
-        result = {"habitats": cards, "friedman": friedman(cards)}
-        save_report(output, comparison_page(habitats, result["friedman"]), result)
+        result = Comparison(cards, friedman([card.predictors for card in cards.values()]))
+        save_report(output, habitat_report(habitats, result.friedman), result)
     shutil.rmtree(checkpoints)
     return result
 
 
-def _analysed(project: Project, name: str, inputs: Inputs, executor: Executor) -> Habitat:
-    settings, gathered, source = project.settings.habitat[name], inputs.gathered, inputs.occurrences
-    variables = project.settings.region[settings.region].variables.values()
-    credits = {project.source(variable).credit for variable in variables} | {AQUAMAPS_CREDIT * source.aquamaps}
-    return Habitat(
-        name=name,
-        species=settings.species or source.species or name,
-        basin=gathered.basin,
-        land=gathered.land,
-        layers=gathered.inventory,
-        analysis=analyse(gathered.waters, inputs.labels, executor),
-        aquamaps=source.aquamaps,
-        credits=sorted(credits - {""}),
-        simulated=any(variable.simulated for variable in variables),
+def prepare_habitats(project: Project, names: Sequence[str]) -> dict[str, tuple[Species, Inputs]]:
+    """The job's first step: all that it reads from the project."""
+    settings, regions = (
+        {name: named("habitat", name, project.settings.habitat) for name in names},
+        project.settings.region,
     )
+    with project.db.read() as connection:
+
+        def ocean_of(region: str) -> Ocean:
+            return whole_ocean(connection, open_ocean(connection, project, region), region, regions[region])
+
+        inputs = read_inputs(project.folder, settings, regions, ocean_of)
+    prepared = {}
+    for name, habitat in settings.items():
+        variables, source = regions[habitat.region].variables.values(), inputs[name].occurrences
+        credits = {project.source(variable).credit for variable in variables} | {AQUAMAPS_CREDIT * source.aquamaps}
+        simulated, called = any(variable.simulated for variable in variables), habitat.species or source.species or name
+        prepared[name] = Species(name, called, source.aquamaps, sorted(credits - {""}), simulated), inputs[name]
+    return prepared

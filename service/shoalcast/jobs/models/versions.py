@@ -5,7 +5,7 @@ from typing import Any
 
 from shoalcast import registry
 from shoalcast.config.settings import named
-from shoalcast.jobs.habitat.maps import registry_name
+from shoalcast.jobs.habitat.store import registry_name
 from shoalcast.jobs.project import Project, fishery_lock
 
 _LISTED = ("recipe", "learner", "until", "records", "threshold", "beats_baselines", "rmse_blocks", "simulated")

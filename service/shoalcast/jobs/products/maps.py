@@ -17,7 +17,7 @@ from shoalcast.core.times import day_number, to_date
 from shoalcast.core.variables import DEPTH_DETAIL, DETAIL_FACTOR, variable_named
 from shoalcast.grids.series import series_in_use, series_with_ids
 from shoalcast.grids.timelines import read_timeline
-from shoalcast.jobs.habitat.maps import live_map
+from shoalcast.jobs.habitat.store import live_map
 from shoalcast.jobs.products.advice import Asked, choose, heading
 from shoalcast.jobs.products.archive import listed
 from shoalcast.jobs.project import Project

@@ -10,7 +10,7 @@ from typing import Any
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.extras import import_extra
 from shoalcast.core.tasks import Arrays
-from shoalcast.jobs.tasks.results import code_digest
+from shoalcast.jobs.tasks.checkpoints import code_digest
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 120

@@ -12,8 +12,8 @@ import numpy as np
 
 from shoalcast.core.compiled import CORES
 from shoalcast.core.tasks import Arrays, Executor, Shared, Task
+from shoalcast.jobs.tasks.checkpoints import checkpoint_paths, load_checkpoint, save_checkpoint
 from shoalcast.jobs.tasks.cluster import Finished, connect, on_cluster
-from shoalcast.jobs.tasks.results import checkpoint_paths, keep, load
 
 Progress = Callable[[str, float], None]
 Backend = Callable[[partial[Arrays], Mapping[int, Any]], Finished]
@@ -47,7 +47,7 @@ class _Resuming:
         costs: Sequence[float] | None = None,
     ) -> list[Arrays]:
         paths = checkpoint_paths(self.folder, work, shared, tasks) if self.folder else []
-        results = {index: kept for index, path in enumerate(paths) if (kept := load(path)) is not None}
+        results = {index: kept for index, path in enumerate(paths) if (kept := load_checkpoint(path)) is not None}
         pending = {index: task for index, task in enumerate(tasks) if index not in results}
         if pending:
             costs = [1.0] * len(tasks) if costs is None else costs
@@ -58,7 +58,7 @@ class _Resuming:
                 for index, result in finished:
                     results[index] = {name: np.asarray(array) for name, array in result.items()}
                     if paths:
-                        keep(paths[index], results[index])
+                        save_checkpoint(paths[index], results[index])
                     done += costs[index]
                     self.progress(label, done / total if len(results) < len(tasks) else 1)
         return [results[index] for index in range(len(tasks))]

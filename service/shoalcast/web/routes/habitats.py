@@ -1,30 +1,16 @@
 """Static habitat maps. They use no logbook, so every token reads them."""
 
-from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
-from shoalcast.jobs.habitat import maps as habitat_maps
+from shoalcast.habitat.card import Habitat
+from shoalcast.jobs.habitat.store import list_habitats
 from shoalcast.jobs.products import maps
 from shoalcast.web.answers import Grid, Outline, Rows
 from shoalcast.web.guards import Served, data_router
 
 router = data_router("habitats", "/habitats")
-
-
-class Habitat(BaseModel):
-    name: str
-    species: str
-    static: Literal[True] = Field(description="It holds for no particular day, and is not a forecast.")
-    version: int
-    created_at: datetime
-    meaning: str
-    rmse_random: float | None
-    rmse_blocks: float | None
-    share_high: float = Field(description="Of the basin's area, at 0.8 or more.")
-    simulated: bool
-    credits: list[str]
 
 
 class HabitatMap(Habitat):
@@ -34,10 +20,10 @@ class HabitatMap(Habitat):
     land: Outline | None
 
 
-@router.get("", response_model=list[Habitat])
-def habitats(project: Served) -> Any:
+@router.get("")
+def habitats(project: Served) -> list[Habitat]:
     """Those that have been mapped."""
-    return [habitat for habitat in habitat_maps.list_habitats(project) if habitat["version"]]
+    return list_habitats(project)
 
 
 @router.get("/{habitat}", response_model=HabitatMap)

@@ -31,11 +31,11 @@ def code_digest(module: str) -> str:
     return hashlib.sha256("".join(sources).encode()).hexdigest()
 
 
-def keep(path: Path, result: Arrays) -> None:
+def save_checkpoint(path: Path, result: Arrays) -> None:
     save(path, pack(result))
 
 
-def load(path: Path) -> Arrays | None:
+def load_checkpoint(path: Path) -> Arrays | None:
     """None if it is missing or damaged: the task then runs again."""
     try:
         return unpack(path.read_bytes())

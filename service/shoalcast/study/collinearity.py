@@ -10,19 +10,19 @@ import pandas as pd
 from shoalcast.core.arrays import Floats
 from shoalcast.study.dataset import Dataset
 from shoalcast.study.design import PAPER_SET
-from shoalcast.study.tables import Row
+from shoalcast.study.results import CorrelatedPair, VarianceInflation
 
 PEARSON_LIMIT, VIF_LIMIT = 0.9, 10.0
 LARGEST_VIF = 1e6
 
 
 @dataclass(frozen=True)
-class Screening:
+class Collinearity:
     names: list[str]
     pearson: Floats
     """NaN for a feature that never varies."""
-    correlated: list[Row]
-    vif: list[Row]
+    correlated: list[CorrelatedPair]
+    vif: list[VarianceInflation]
     """Within E1."""
 
     @classmethod
@@ -31,13 +31,13 @@ class Screening:
         names = data.sets[PAPER_SET]
         pearson = frame[names].corr().to_numpy()
         correlated = [
-            {"first": names[a], "second": names[b], "pearson": float(pearson[a, b])}
+            CorrelatedPair(names[a], names[b], float(pearson[a, b]))
             for a, b in combinations(range(len(names)), 2)
             if abs(pearson[a, b]) >= PEARSON_LIMIT
         ]
         base = frame[data.sets["E1"]].dropna().to_numpy()
         factors = {name: _inflation(base, column) for column, name in enumerate(data.sets["E1"])}
-        vif = [{"feature": name, "vif": vif, "over_limit": (vif or 0) >= VIF_LIMIT} for name, vif in factors.items()]
+        vif = [VarianceInflation(name, vif, (vif or 0) >= VIF_LIMIT) for name, vif in factors.items()]
         return cls(names, pearson, correlated, vif)
 
 

@@ -55,7 +55,7 @@ class Nesting:
         return total / weight.clip(min=0.5 / width**2)
 
 
-def reconciled(values: Floats, coarse: Floats, nesting: Nesting, tolerance: tuple[float, float]) -> Floats:
+def nudged(values: Floats, coarse: Floats, nesting: Nesting, tolerance: tuple[float, float]) -> Floats:
     """Nudges the map, no more than it must, until it averages back to the model's values for the labels' cells.
 
     A sliding window blurs a sharp edge. The nudges are smooth and in log-odds, so they keep the pattern inside a cell

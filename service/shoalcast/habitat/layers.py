@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import shapely
@@ -14,9 +13,10 @@ from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.grid import Grid, distance_km, positions_km
 from shoalcast.core.ocean import Ocean
 from shoalcast.core.variables import BUILT_IN, DEPTH_DETAIL, DETAIL_FACTOR
-from shoalcast.features.habitat.catalogue import Layer, Waters
+from shoalcast.features.habitat.catalogue import Layer, LayerStack
 from shoalcast.habitat import mediterranean
 from shoalcast.habitat.basin import MEDITERRANEAN, basin_of, cells_within, sea_of
+from shoalcast.habitat.card import LayerSummary
 from shoalcast.habitat.months import Monthly, monthly_means
 
 STATIC = "static"
@@ -24,7 +24,7 @@ _SHORE_DEGREES = 0.25
 
 
 @dataclass(frozen=True)
-class Survey:
+class LayerOptions:
     """What to gather."""
 
     fill_km: float
@@ -39,29 +39,28 @@ class Survey:
 
 
 @dataclass(frozen=True)
-class Gathered:
-    waters: Waters
-    basin: str
+class Basin:
+    stack: LayerStack
+    name: str
     land: Bools
-    inventory: list[dict[str, Any]]
-    """A row for each layer."""
+    inventory: list[LayerSummary]
 
 
-def gather(ocean: Ocean, survey: Survey) -> Gathered:
-    grid, anywhere = ocean.grid, sea_of(ocean, survey.depths)
-    basin, sea = basin_of(grid, anywhere, survey.basin)
+def gather_layers(ocean: Ocean, options: LayerOptions) -> Basin:
+    grid, anywhere = ocean.grid, sea_of(ocean, options.depths)
+    basin, sea = basin_of(grid, anywhere, options.basin)
     shore = ndimage.maximum_filter(sea, 2 * round(_SHORE_DEGREES / grid.resolution) + 1) & ~anywhere
     covered = sea | shore
     layers, inventory, places = {}, [], positions_km(*grid.centres(np.flatnonzero(covered)))
     for name in [*ocean.timelines, *(name for name in ocean.static if name != DEPTH_DETAIL)]:
-        found, span = _monthly(ocean, name, covered, survey.years), survey.depths.get(name)
+        found, span = _monthly(ocean, name, covered, options.years), options.depths.get(name)
         # A mean below the surface does not exist over a shallower seabed.
         wanted = sea & (ocean.static.get("depth", 0) > span[0]) if span else sea
-        filled = _fill(found.values, places, wanted[covered], survey.fill_km)
+        filled = _fill(found.values, places, wanted[covered], options.fill_km)
         level = f"{span[0]:g}-{span[1]:g} m" if span else STATIC if name in ocean.static else "surface"
         layers[name] = Layer(_predictor(name, ocean) if span else name, level, found.values, found.years)
         inventory.append(_described(name, layers[name], sea[covered], found.held, filled))
-    for name, predictor, values in _derived(grid, anywhere, sea, survey):
+    for name, predictor, values in _derived(grid, anywhere, sea, options):
         if name not in layers:
             at_sea = np.full((len(places), 1), np.nan, np.float32)
             at_sea[sea[covered], 0] = values
@@ -69,7 +68,7 @@ def gather(ocean: Ocean, survey: Survey) -> Gathered:
             inventory.append(_described(name, layers[name], sea[covered], 1, 0))
     if (relief := ocean.static.get(DEPTH_DETAIL)) is not None:
         relief = np.where(np.kron(sea, np.ones((DETAIL_FACTOR, DETAIL_FACTOR), bool)), relief, np.nan)
-    return Gathered(Waters(grid, sea, covered, layers, relief), basin, ~anywhere, inventory)
+    return Basin(LayerStack(grid, sea, covered, layers, relief), basin, ~anywhere, inventory)
 
 
 def _monthly(ocean: Ocean, name: str, cells: Bools, years: range | None) -> Monthly:
@@ -98,7 +97,7 @@ def _predictor(name: str, ocean: Ocean) -> str:
     return max(stems, key=len, default=name)
 
 
-def _derived(grid: Grid, anywhere: Bools, sea: Bools, survey: Survey) -> list[tuple[str, str, Floats]]:
+def _derived(grid: Grid, anywhere: Bools, sea: Bools, options: LayerOptions) -> list[tuple[str, str, Floats]]:
     lat, lon = grid.centres(np.flatnonzero(sea))
     found = []
     if len(shore := np.flatnonzero(ndimage.binary_dilation(anywhere) & ~anywhere)):
@@ -107,24 +106,20 @@ def _derived(grid: Grid, anywhere: Bools, sea: Bools, survey: Survey) -> list[tu
         found.append(
             ("coast_distance", "coast_distance", distance_km(lat, lon, shore_lat[nearest], shore_lon[nearest]))
         )
-    if rivers := survey.rivers or (mediterranean.RIVERS if cells_within(grid, MEDITERRANEAN)[sea].mean() > 0.5 else {}):
+    if rivers := options.rivers or (
+        mediterranean.RIVERS if cells_within(grid, MEDITERRANEAN)[sea].mean() > 0.5 else {}
+    ):
         km = np.min([distance_km(lat, lon, *mouth) for mouth in rivers.values()], axis=0)
         found.append(("river_distance", "river_distance", km))
-    mapped = np.any(list(survey.substrate.values()), axis=0)
-    for kind, cells in survey.substrate.items():
+    mapped = np.any(list(options.substrate.values()), axis=0)
+    for kind, cells in options.substrate.items():
         found.append((f"substrate_{kind}", "substrate", np.where(mapped, cells, np.nan)[sea]))
     return found
 
 
-def _described(name: str, layer: Layer, sea: Bools, held: int, filled: int) -> dict[str, Any]:
+def _described(name: str, layer: Layer, sea: Bools, held: int, filled: int) -> LayerSummary:
     months, years = layer.values.shape[1], layer.years
     span = f"{years[0]}-{years[-1]}" if years else "climatology" if months > 1 else STATIC if held == 1 else "mean"
-    return {
-        "layer": name,
-        "predictor": layer.predictor,
-        "level": layer.level,
-        "period": span,
-        "months_held": None if layer.level == STATIC else held,
-        "share_filled": filled / int(sea.sum()),
-        "share_missing": float(np.isnan(layer.values[sea, 0]).mean()),
-    }
+    held_months = None if layer.level == STATIC else held
+    missing = float(np.isnan(layer.values[sea, 0]).mean())
+    return LayerSummary(name, layer.predictor, layer.level, span, held_months, filled / int(sea.sum()), missing)

@@ -13,11 +13,11 @@ from shoalcast.config.settings import named
 from shoalcast.core.arrays import Bools, Floats
 from shoalcast.core.errors import NotFoundError
 from shoalcast.core.grid import Grid
+from shoalcast.db.database import Database
 from shoalcast.db.rasters import read_rasters, write_rasters
 from shoalcast.db.tables.habitats import habitat_tiles
+from shoalcast.habitat.card import Habitat
 from shoalcast.jobs.project import Project
-
-_LISTED = ("species", "meaning", "basin", "rmse_random", "rmse_blocks", "share_high", "simulated", "credits")
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class HabitatMap:
     """Shaped like the grid, and NaN on land and outside the basin."""
     unfamiliar: Bools
     card: dict[str, Any]
+    """As the registry holds it: the JSON of a `HabitatCard`, with its grid and digest."""
 
 
 def registry_name(habitat: str) -> str:
@@ -37,18 +38,14 @@ def registry_name(habitat: str) -> str:
     return f"habitat:{habitat}"
 
 
-def list_habitats(project: Project) -> list[dict[str, Any]]:
-    """Every configured habitat. One that has not been mapped has a `version` of None."""
-    rows = []
+def list_habitats(project: Project) -> list[Habitat]:
+    """Those that are configured and have been mapped."""
     with project.db.read() as connection:
-        for name, settings in project.settings.habitat.items():
-            row: dict[str, Any] = {"name": name, "region": settings.region, "static": True, "species": settings.species}
-            row["version"] = None
-            if live := registry.champion(connection, registry_name(name)):
-                row |= {"version": live.version, "created_at": live.created_at}
-                row |= {key: live.card[key] for key in _LISTED}
-            rows.append(row)
-    return rows
+        return [
+            Habitat(name=name, version=live.version, created_at=live.created_at, **live.card)
+            for name in project.settings.habitat
+            if (live := registry.champion(connection, registry_name(name)))
+        ]
 
 
 def live_map(project: Project, name: str) -> HabitatMap:
@@ -62,18 +59,12 @@ def live_map(project: Project, name: str) -> HabitatMap:
 
 
 def publish(
-    project: Project,
-    card: dict[str, Any],
-    trees: registry.Arrays,
-    grid: Grid,
-    bands: Floats,
-    author: str,
-    now: datetime,
+    db: Database, card: dict[str, Any], trees: registry.Arrays, grid: Grid, bands: Floats, author: str, now: datetime
 ) -> registry.Version:
     """Registers a version with its map and makes it live, unless it repeats the newest or promotion is paused."""
     name, card = registry_name(card["habitat"]), card | {"grid": asdict(grid)}
     card["digest"] = hashlib.sha256(json.dumps(card).encode() + bands.tobytes()).hexdigest()[:32]
-    with project.db.write(name) as connection:
+    with db.write(name) as connection:
         earlier = registry.versions(connection, name)
         if earlier and earlier[-1].card["digest"] == card["digest"]:
             return earlier[-1]

@@ -16,7 +16,7 @@ FEWEST_DRAWN = 20
 
 
 @dataclass(frozen=True)
-class Training:
+class TrainingSet:
     """Checked inputs to one fit, or to several with different parameters."""
 
     X: Floats

@@ -1,6 +1,6 @@
 """The study's findings, in plain words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from shoalcast.core.variables import variable_named
 from shoalcast.core.windows import LONG
@@ -8,8 +8,7 @@ from shoalcast.features.currents import CURRENTS
 from shoalcast.features.table import measure, subject
 from shoalcast.study.design import FORWARD, PAPER_LEARNER, PAPER_SET, PUBLISHED, SPACE_TIME
 from shoalcast.study.feature_sets import SEASON
-from shoalcast.study.results import Study
-from shoalcast.study.tables import Row, where
+from shoalcast.study.results import PublishedLag, Results, StrictLag, Verdict, where
 from shoalcast.study.verdicts import REVERSED, SURVIVES, UNCONFIRMED, UNTESTED
 
 LEARNERS = {
@@ -55,15 +54,15 @@ def feature_label(name: str) -> str:
     return subject(name) if measure(name) == "value" else f"{subject(name)} {measure(name).removeprefix('mean_')}"
 
 
-def findings(study: Study) -> Iterator[str]:
-    verdicts = {row["claim"]: row for row in study.tables["verdicts"]}
-    said = {claim: _ANSWERS[row["verdict"]] for claim, row in verdicts.items()}
+def findings(results: Results) -> Iterator[str]:
+    verdicts = {row.claim: row for row in results.verdicts}
+    said = {claim: _ANSWERS[row.verdict] for claim, row in verdicts.items()}
 
     def answer(question: str, claim: str, figure: str) -> str:
-        return f"{question} {said[claim]} {figure} {_by_protocol(verdicts[claim], '+.3f')}."
+        return f"{question} {said[claim]} {figure} {_by_protocol(vars(verdicts[claim]), '+.3f')}."
 
-    ours = {row["protocol"]: row for row in where(study.tables["scores"], learner=PAPER_LEARNER, set=PAPER_SET)}
-    auc, within = ({name: row[key] for name, row in ours.items()} for key in ("auc", "auc_within_day"))
+    ours = {row.protocol: row for row in where(results.scores, learner=PAPER_LEARNER, set=PAPER_SET)}
+    auc, within = ({name: getattr(row, key) for name, row in ours.items()} for key in ("auc", "auc_within_day"))
     yield (
         f"Do the ocean and the month tell high catches from low ones? {said['better_than_chance']} "
         f"The paper's model, Deep Forest with 7-day and 30-day means, has an AUC of {_by_protocol(auc, '.2f')}. "
@@ -80,40 +79,40 @@ def findings(study: Study) -> Iterator[str]:
         f"Can it choose between places on one day, as a skipper must? {said['ranks_within_a_day']} "
         f"Its AUC within a day is {_by_protocol(within, '.2f')}."
     )
-    yield _lags(study.tables["lags_published"], study.tables["lags_strict"])
-    if len(ranked := [variable_label(name) for name in study.about["variable_ranking"]]) > 1:
+    yield _lags(results.lags_published, results.lags_strict)
+    if len(ranked := [variable_label(name) for name in results.variable_ranking]) > 1:
         yield f"The models lean most on {ranked[0]} and least on {ranked[-1]}. That shows use, not cause."
     for claim, row in verdicts.items():
         if claim not in CLAIMS:
             yield _further(claim, row)
 
 
-def _further(claim: str, row: Row) -> str:
-    figures = f"The change in AUC is {_by_protocol(row, '+.3f')}."
+def _further(claim: str, row: Verdict) -> str:
+    figures = f"The change in AUC is {_by_protocol(vars(row), '+.3f')}."
     first, _, second = claim.partition(" beats ")
     if lost := first.partition(" without ")[2]:
-        turned = {SURVIVES: REVERSED, REVERSED: SURVIVES}.get(row["verdict"], str(row["verdict"]))
+        turned = {SURVIVES: REVERSED, REVERSED: SURVIVES}.get(row.verdict, row.verdict)
         return f"Does it hurt to leave out {variable_label(lost)}? {_ANSWERS[turned]} {figures}"
-    return f"Is {first} better than {second}? {_ANSWERS[row['verdict']]} {figures}"
+    return f"Is {first} better than {second}? {_ANSWERS[row.verdict]} {figures}"
 
 
-def _lags(published: list[Row], strict: list[Row]) -> str:
-    passed = ", ".join(variable_label(row["variable"]) for row in published if row["significant"])
+def _lags(published: list[PublishedLag], strict: list[StrictLag]) -> str:
+    passed = ", ".join(variable_label(row.variable) for row in published if row.significant)
     tally = f"The published test, which is easy to pass, finds {f'a lag for {passed}' if passed else 'none'}."
-    if not (found := sorted((row for row in strict if row["significant"]), key=lambda row: -abs(row["rho"]))):
+    if not (found := sorted((row for row in strict if row.significant), key=lambda row: -abs(row.rho))):
         return f"Do catches follow the ocean after a delay? No lag is significant in the strict test. {tally}"
-    delayed = any(row["lag_low"] for row in found)
+    delayed = any(row.lag_low for row in found)
     answer = "Yes. The strict test finds" if delayed else "No delay is shown, but the strict test links them to"
     return f"Do catches follow the ocean after a delay? {answer} {'; '.join(map(_lag, found))}. {tally}"
 
 
-def _lag(row: Row) -> str:
-    when = "on the day" if row["lag"] == 0 else f"{row['lag']} day{'s' * (row['lag'] > 1)} earlier"
-    span = "" if row["lag_low"] is None else f"{row['lag_low']} to {row['lag_high']} days, "
-    edge = ", at the edge of the lags tried" if row["lag"] == LONG else ""
-    return f"{variable_label(row['variable'])} {when} ({span}ρ = {row['rho']:+.2f}{edge})"
+def _lag(row: StrictLag) -> str:
+    when = "on the day" if row.lag == 0 else f"{row.lag} day{'s' * (row.lag > 1)} earlier"
+    span = "" if row.lag_low is None else f"{row.lag_low} to {row.lag_high} days, "
+    edge = ", at the edge of the lags tried" if row.lag == LONG else ""
+    return f"{variable_label(row.variable)} {when} ({span}ρ = {row.rho:+.2f}{edge})"
 
 
-def _by_protocol(figures: Row, style: str) -> str:
+def _by_protocol(figures: Mapping[str, float | None], style: str) -> str:
     parts = [f"{figures[name]:{style}} {words}" for name, words in PROTOCOLS.items() if figures.get(name) is not None]
     return " and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:]))) or "undefined"
