@@ -2,7 +2,8 @@ FROM python:3.13-slim-trixie AS build
 COPY . /source
 RUN python -m venv --without-pip /opt/shoalcast \
     && python -m pip wheel --no-cache-dir --no-deps --wheel-dir /wheels /source \
-    && python -m pip --python /opt/shoalcast/bin/python install --no-cache-dir /wheels/shoalcast-*.whl
+    && python -m pip --python /opt/shoalcast/bin/python install --no-cache-dir \
+        --constraint /source/constraints.txt /wheels/shoalcast-*.whl
 
 FROM python:3.13-slim-trixie
 # LightGBM's wheel links to the first, and rasterio's to the second.

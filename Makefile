@@ -6,7 +6,7 @@ OLDEST = $(VENV)/oldest
 # As the command line does: see cli/__init__.py.
 export OPENBLAS_NUM_THREADS ?= 1
 
-.PHONY: demo test season faults oldest bench bench-full lint migration
+.PHONY: demo test season faults oldest bench bench-full lint migration pinned constraints
 
 demo: $(VENV)/.installed
 	$(BIN)/shoalcast demo
@@ -55,6 +55,17 @@ lint: $(VENV)/.installed-dev
 migration: $(VENV)/.installed-dev
 	$(BIN)/python migrations/generate.py "$(NAME)"
 	$(BIN)/ruff format migrations
+
+# Brings the environment to the versions that CI and the image use.
+pinned: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $(VENV)/.installed-dev $(VENV)/.installed
+
+# Moves every pin to the newest version. With UPGRADE= it only adds and drops what pyproject.toml has.
+UPGRADE ?= --upgrade
+constraints: $(VENV)/.installed-dev
+	$(BIN)/uv pip compile --quiet $(UPGRADE) --universal --python-version 3.11 --extra study --extra cluster --extra dev \
+		--no-annotate --custom-compile-command "make constraints" --output-file constraints.txt pyproject.toml
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
