@@ -1,9 +1,13 @@
 import ast
+import json
+import os
 import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tomllib
+import venv
 import zipfile
 from importlib import metadata
 from pathlib import Path
@@ -11,6 +15,8 @@ from pathlib import Path
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+
+from cases import TODAY, trained_project
 
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
@@ -57,10 +63,45 @@ def test_the_wheel_holds_the_code_migrations_presets_and_static_files(built):
     migrations = {f"db/migrations/{name}" for name in files_in(ROOT / "migrations") - {"generate.py"}}
     assert held == files_in(ROOT / "service/shoalcast") | migrations
     assert {"db/migrations/env.py", "config/presets/demo.toml", "web/static/index.html"} <= held
+    assert "reports/templates/study.html" in held
+
+
+def test_the_installed_wheel_forecasts_away_from_the_checkout(built, tmp_path):
+    home = tmp_path / "env"
+    venv.create(home, symlinks=True)
+    install = ("install", "--quiet", "--offline", "--no-deps", "--no-cache", "--python", home, built[1])
+    subprocess.run([sys.executable, "-m", "uv", "pip", *install], check=True)
+    # This lends the dependencies. The .pth files among them, which may point at the checkout, are not followed.
+    (packages,) = home.glob("lib/*/site-packages")
+    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    environment = {key: value for key, value in os.environ.items() if not key.startswith(("PYTHON", "SHOALCAST"))}
+
+    def run(program, *arguments):
+        command = [home / "bin" / program, *map(str, arguments)]
+        return subprocess.check_output(command, cwd=tmp_path / "project", env=environment, text=True)
+
+    trained_project(tmp_path / "project", bbox=(148, 40, 152, 43), days=400).db.engine.dispose()
+    assert run("python", "-c", "import shoalcast; print(shoalcast.__file__)").startswith(str(packages))
+    run("shoalcast", "run", "fish", "--date", TODAY)
+    grounds = json.loads(run("shoalcast", "grounds", "fish", "--issued", TODAY, "--json"))["grounds"]
+    assert grounds and all(0 < ground["probability"] < 1 for ground in grounds)
+
+    (tmp_path / "new").mkdir()
+    run("shoalcast", "db", "upgrade", "--config", shutil.copy(tmp_path / "project/shoalcast.toml", tmp_path / "new"))
+    assert list((tmp_path / "new/.shoalcast").iterdir()), "The wheel's own migrations make a database."
+
+
+def test_the_pins_cover_every_dependency_and_name_no_registry():
+    lines = [line for line in (ROOT / "constraints.txt").read_text().splitlines() if not line.startswith("#")]
+    assert all(re.fullmatch(r"[\w-]+==[\w.]+( ; [^/]+)?", line) for line in lines)
+    pins = [Requirement(line) for line in lines]
+    for wanted in map(Requirement, PROJECT["dependencies"] + EXTRAS["study"] + EXTRAS["cluster"] + EXTRAS["dev"]):
+        versions = [str(pin.specifier)[2:] for pin in pins if pin.name == canonicalize_name(wanted.name)]
+        assert versions and all(version in wanted.specifier for version in versions), f"{wanted}: run make constraints"
 
 
 def test_the_source_archive_takes_no_private_file_from_the_checkout(built):
-    assert not files_in(built[0]) & set(PRIVATE)
+    assert files_in(built[0]) & {"pyproject.toml", *PRIVATE} == {"pyproject.toml"}
 
 
 def test_each_import_is_declared_and_each_dependency_is_used():
