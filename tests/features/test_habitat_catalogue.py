@@ -75,6 +75,7 @@ def test_neighbours_lie_50_km_away_whatever_the_spacing_of_the_sites(stack, site
 def test_a_cell_alone_gives_what_it_gives_in_a_batch(stack):
     cells = np.flatnonzero(stack.sea)
     together = table(stack, GRID, cells)
+    assert np.isfinite(together["heat.all_mean"]).all()
     for place in (0, 150, len(cells) - 1):
         for name, alone in table(stack, GRID, cells[[place]]).items():
             assert np.array_equal(alone, together[name][[place]], equal_nan=True), name

@@ -85,6 +85,7 @@ def plain_view(s, view):
 @pytest.mark.parametrize("years", [DECADE, range(2016, 2018), None])
 def test_every_feature_agrees_with_pandas_or_scipy(years):
     names, series = list(series_features(years)), seasonal(2, 12 * len(years or [0]))
+    assert len(names) > 50
     for values, found in zip(series, compute_series(series, years, names), strict=True):
         months = pd.date_range(f"{years[0] if years else 2000}-01-01", periods=len(values), freq="MS")
         for name, ours in zip(names, found, strict=True):
@@ -105,7 +106,8 @@ def test_flat_series_have_finite_features_and_missing_ones_have_none():
     names = list(series_features(DECADE))
     found = compute_series(series, DECADE, names)
     assert np.isfinite(found[:2]).all() and np.isnan(found[2]).all()
-    assert not found[:2, ["skewness" in name or "kurtosis" in name for name in names]].any()
+    shapes = found[:2, ["skewness" in name or "kurtosis" in name for name in names]]
+    assert shapes.size and not shapes.any()
 
 
 def test_a_climatology_has_no_years_and_no_trend():

@@ -88,6 +88,7 @@ def test_without_depth_the_finest_layer_draws_the_coast():
 def test_the_outline_holds_the_gfcm_areas_of_the_mediterranean_and_none_of_the_black_sea(real_data):
     areas = shapely.make_valid(shapely.from_wkb(pyogrio.raw.read(real_data / "areas/GSAs_simplified.shp")[2]))
     beyond = shapely.box(26.7, 40.2, 42, 48)
+    assert 0 < shapely.contains(beyond, shapely.centroid(areas)).sum() < len(areas)
     for area in areas:
         inside = (area & MEDITERRANEAN).area / area.area
         assert inside < 0.02 if beyond.contains(area.centroid) else inside > 0.995

@@ -119,6 +119,7 @@ def test_several_names_are_compared_and_a_users_text_stays_text(mapped):
         html = (project.folder / page).read_text()
         assert "&lt;b&gt;Sole" in html and "<b>Sole" not in html and "optimistic" in html
     assert "selection keeps them all" in html
+    assert html.count("<table") == len(list((project.folder / "out/inshore/tables").iterdir())) == 8
 
 
 def test_a_repeat_adds_no_version_and_a_change_goes_live(mapped, tmp_path, database_url, monkeypatch):
@@ -210,7 +211,7 @@ def test_pandora_hugs_the_coast_of_the_mediterranean_alone(real_data, tmp_path):
     land = xr.load_dataset(data / "bathymetry.nc").depth.notnull().astype(float).interp_like(chance) == 0
     lat, lon = xr.broadcast(chance.lat, chance.lon)
     elsewhere = ((lon < 0) & (lat > 42)) | ((lon > 27) & (lat > 40))
-    assert chance.where(land | elsewhere).count() == 0
+    assert land.any() and elsewhere.any() and chance.where(land | elsewhere).count() == 0
     assert not (chance.isnull() & (depth > 500) & ~elsewhere & (lon > -5.5) & ((lon < 35) | (lat > 33.5))).any()
     assert chance.where(depth < 100).mean() > 0.8 and chance.where(depth > 2500).mean() < 0.08
     rows = pd.read_csv(data / "aquamaps/Pagellus_erythrinus.csv", skiprows=30, nrows=1809, encoding="latin-1")

@@ -48,7 +48,14 @@ def test_grouped_folds_test_every_row_once_and_keep_groups_whole(groups, count):
     groups = np.array(groups)
     folds = grouped_folds(groups, count)
     assert sorted(np.concatenate([test for _, test in folds])) == list(range(len(groups)))
+    assert len(folds) == count
     assert all(len(test) and not set(groups[train]) & set(groups[test]) for train, test in folds)
+
+
+@pytest.mark.parametrize("count", [1, 4])
+def test_grouped_folds_that_cannot_be_made_are_refused(count):
+    with pytest.raises(ShoalcastError, match=f"Cannot make {count} folds from 3 groups"):
+        grouped_folds([0, 1, 2, 2], count)
 
 
 def test_space_time_folds_train_on_nothing_near_in_place_or_in_time():

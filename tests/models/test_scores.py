@@ -115,7 +115,8 @@ def test_intervals_usually_cover_the_true_score():
 def test_repeating_records_does_not_narrow_an_interval():
     once = season(2)
     repeated = [values.repeat(5) for values in once]
-    assert scores.intervals(*repeated, 0.5)["auc"] == pytest.approx(scores.intervals(*once, 0.5)["auc"])
+    lower, upper = scores.intervals(*once, 0.5)["auc"]
+    assert scores.intervals(*repeated, 0.5)["auc"] == pytest.approx((lower, upper))
 
 
 def test_too_few_weeks_give_no_interval():
@@ -125,6 +126,6 @@ def test_too_few_weeks_give_no_interval():
 def test_rounding_the_forecasts_hardly_moves_an_interval():
     case = (*season(3, days=280), 0.5)
     exact, rounded = scores.intervals(*case, resamples=50), scores.rounded_intervals(*case, 3, 50)
-    assert rounded.keys() == exact.keys() - {"auc_within_day"}
+    assert rounded.keys() == exact.keys() - {"auc_within_day"} and None not in rounded.values()
     for name, span in rounded.items():
         assert span == pytest.approx(exact[name], abs=0.02 if name == "lift" else 0.002)

@@ -49,7 +49,7 @@ def test_intervals_agree_with_resampling_the_records_week_by_week():
     expected = intervals(HIGH, chance, DAYS, 0.5, resamples=1000)
     for name in ("auc", "auc_within_day"):
         _, *ends = estimate(getattr(bootstrap, name)(chance))
-        assert ends == pytest.approx(expected[name])
+        assert None not in ends and ends == pytest.approx(expected[name])
 
 
 def test_a_fortnight_of_records_gets_no_interval():

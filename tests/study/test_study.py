@@ -129,6 +129,7 @@ def test_strict_tests_see_neither_the_day_s_fields_nor_later_catches():
 def test_variance_inflation_is_the_diagonal_of_the_inverse_correlations():
     data = planted().data
     expected = np.diag(np.linalg.inv(np.corrcoef(data.same_day[:, data.columns("E1")].T)))
+    assert len(expected) == 5
     assert [row.vif for row in planted().results.vif] == pytest.approx(expected)
 
 
@@ -154,7 +155,7 @@ def test_leaving_out_the_only_variable_that_matters_hurts():
     data = dataset(replace(data.examples.records, catch=catch), ("useless",), leave_one_out=True, yearly_threshold=True)
     *_, variable, season = findings(run_study(data, Serial()).results)
     assert variable.startswith("Does it hurt to leave out useless? Yes")
-    assert season.startswith("Does it hurt to leave out season? No")
+    assert season.startswith("Does it hurt to leave out season? Not shown")
 
 
 def test_labels_follow_the_chosen_threshold():

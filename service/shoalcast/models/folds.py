@@ -18,7 +18,7 @@ def day_numbers(days: ArrayLike) -> Ints:
 
 
 def forward_folds(days: ArrayLike, count: int, gap: int) -> list[Fold]:
-    """TrainingSet and test indices for `count` folds, oldest first, or for fewer if there are too few days.
+    """Training and test indices for `count` folds, oldest first, or for fewer if there are too few days.
 
     The records are cut between days into `count + 1` periods of about equal size. Each period but the first is tested,
     by training on everything before it except the last `gap` calendar days.
@@ -49,10 +49,11 @@ def spatial_groups(lat: ArrayLike, lon: ArrayLike, count: int, *, seed: int = 0)
 
 
 def grouped_folds(groups: ArrayLike, count: int) -> list[Fold]:
-    """TrainingSet and test indices for `count` folds of about equal size, each of which keeps every group whole."""
+    """Training and test indices for `count` folds of about equal size, each of which keeps every group whole."""
     from sklearn.model_selection import GroupKFold
 
-    if not 2 <= count <= (held := len(np.unique(groups))):
+    held = len(np.unique(groups))
+    if not 2 <= count <= held:
         raise ShoalcastError(f"Cannot make {count} folds from {held} groups. Add records from more places.")
     return list(GroupKFold(count).split(groups, groups=groups))
 
