@@ -3,9 +3,11 @@
 A node visits only the bins that its rows fill, so the many small nodes of a deep tree stay cheap.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba import boolean
+from numba.extending import intrinsic
 
 from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.compiled import compiled
@@ -150,16 +152,16 @@ def _fill(codes: Ints, feature: int, rows: Ints, sums: Floats, histogram: Floats
     for word in range(4):
         bits, filled[MISSING + 1 + word] = filled[MISSING + 1 + word], 0
         while bits:
-            filled[count] = 64 * word + _lowest_bit(bits)
+            filled[count] = 64 * word + _lowest_bit(bits)  # type: ignore[call-arg]
             bits &= bits - 1
             count += 1
     return count
 
 
-@compiled
-def _lowest_bit(bits: int) -> int:
-    """The place of the lowest bit that is set. Alone, that bit is a power of two: read its exponent as a float."""
-    return int((np.float64(bits & -bits).view(np.int64) >> 52) & 0x7FF) - 1023
+@intrinsic
+def _lowest_bit(typing: Any, bits: Any) -> Any:
+    """The place of the lowest bit that is set, in one instruction. Arithmetic makes a forest a tenth slower to grow."""
+    return bits(bits), lambda context, builder, _, values: builder.cttz(values[0], context.get_constant(boolean, False))
 
 
 @compiled

@@ -12,7 +12,6 @@ import numpy as np
 from shoalcast.core.arrays import Ints
 from shoalcast.core.compiled import in_parallel
 from shoalcast.models.bins import Bins, bin_features
-from shoalcast.models.forest_kernel import Growth, grow_trees
 from shoalcast.models.nodes import NODE_TYPES, Nodes
 from shoalcast.models.training_set import Params, TrainingSet
 from shoalcast.models.trees import Trees
@@ -30,6 +29,8 @@ def fit_forest(data: TrainingSet, params: Params, *, random_cuts: bool) -> Trees
 
 def grow_forest(bins: Bins, data: TrainingSet, rows: Ints, params: Params, seeds: Ints, *, random_cuts: bool) -> Trees:
     """A tree for each seed, on the given rows. With a `row_share`, each tree gets a bootstrap sample."""
+    from shoalcast.models.forest_kernel import Growth, grow_trees  # It imports Numba.
+
     features, share = len(bins.codes), params["column_share"]
     growth = Growth(
         tried=max(1, int(features**0.5 if share == "sqrt" else share * features + 1e-9)),
