@@ -20,7 +20,7 @@ from shoalcast.jobs.fields.ocean import open_ocean
 from shoalcast.jobs.logbooks.catches import import_logbook
 from shoalcast.models.cascade import FOLDS, LEAST_GAIN
 from shoalcast.models.folds import grouped_folds, spatial_groups
-from shoalcast.models.rows import distinct_rows
+from shoalcast.models.training_set import distinct_rows
 from shoalcast.observations.options import ImportOptions
 from shoalcast.observations.store import read_records
 from shoalcast.sources.simulated.fleet import simulate_fleet
