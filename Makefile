@@ -15,7 +15,7 @@ test: $(VENV)/.installed-dev
 	$(BIN)/pytest -n auto --dist loadfile
 
 season: $(VENV)/.installed-dev
-	SHOALCAST_TEST_SEASON_DAYS=120 $(BIN)/pytest tests/jobs/test_season.py
+	SHOALCAST_TEST_SEASON_DAYS=120 $(BIN)/pytest tests/operations/test_season.py
 
 faults: $(VENV)/.installed-dev
 	SHOALCAST_TEST_KILLS=200 $(BIN)/pytest tests/faults

@@ -19,7 +19,7 @@ from scipy import ndimage, special
 from shoalcast.core.arrays import Floats
 from shoalcast.core.compiled import CORES
 from shoalcast.core.grid import Grid
-from shoalcast.habitat.basin import MEDITERRANEAN, cells_within
+from shoalcast.research.habitat.basin import MEDITERRANEAN, cells_within
 from sides import Side, compare
 
 YEARS = range(2008, 2018)

@@ -17,22 +17,22 @@ import xarray as xr
 
 from ours.pipeline import REGION, load_fields, morning_of
 from scratch import database_kind, scratch_database, scratch_folder
-from shoalcast import registry
 from shoalcast.core.arrays import Floats
 from shoalcast.core.grid import Grid
-from shoalcast.core.ocean import Rows
+from shoalcast.core.known_ocean import Rows
 from shoalcast.core.times import LEADS, day_number
 from shoalcast.core.variables import BUILT_IN
-from shoalcast.features.table import matrix
-from shoalcast.jobs.fields.ocean import open_ocean
-from shoalcast.jobs.forecasts.forecaster import load_model
-from shoalcast.jobs.models.training import train_version
-from shoalcast.jobs.project import Project, fishery_lock
-from shoalcast.models import boosters
-from shoalcast.observations.store import Delivery, store_hauls
-from shoalcast.products import ledger
-from shoalcast.sources.simulated.fleet import simulate_fleet
-from shoalcast.sources.simulated.ocean import SimulatedOcean
+from shoalcast.forecast.features.table import matrix
+from shoalcast.forecast.registry import store as registry
+from shoalcast.forecast.registry.loading import load_model
+from shoalcast.learners import boosters
+from shoalcast.ledger import entries as ledger
+from shoalcast.logbooks.store import Delivery, store_hauls
+from shoalcast.ocean.opening import open_ocean
+from shoalcast.ocean.sources.simulated.fleet import simulate_fleet
+from shoalcast.ocean.sources.simulated.ocean import SimulatedOcean
+from shoalcast.operations.training import train_version
+from shoalcast.project import Project, fishery_lock
 from sides import Side, compare
 
 BBOX = (145, 35, 163, 45)

@@ -14,9 +14,9 @@ from interfaces.measuring import Shell, Timing
 from interfaces.receiver import office
 from scratch import scratch_folder
 from shoalcast.core.times import LEADS
-from shoalcast.db.tables.ocean import fields
-from shoalcast.grids.series import series_in_use
-from shoalcast.jobs.project import Project, region_lock
+from shoalcast.ocean.fields.series import series_in_use
+from shoalcast.ocean.tables import fields
+from shoalcast.project import Project, region_lock
 
 BASE = Input("base", (145, 35, 163, 45), 0.5, days=365, records=8_000, logbook_days=330, runs=365, closures=0)
 TENFOLD = (

@@ -22,18 +22,18 @@ from scipy import ndimage, special
 from sqlalchemy import select, true
 
 from scratch import database_kind, scratch_database
-from shoalcast import registry
-from shoalcast.access import Role
+from shoalcast.access.granting import grant
+from shoalcast.access.tokens import Role
+from shoalcast.advice.answers import Asked, export
+from shoalcast.advice.archive.forecasts import Forecast
+from shoalcast.advice.archive.runs import Kind
+from shoalcast.advice.archive.tables import forecasts, run_tiles, runs
+from shoalcast.advice.publishing import Publisher
+from shoalcast.advice.tables import grounds
 from shoalcast.config.presets import preset_text
 from shoalcast.db.database import URL_VARIABLE
-from shoalcast.db.tables.advice import grounds
-from shoalcast.db.tables.archive import forecasts, run_tiles, runs
-from shoalcast.jobs.operations.tokens import grant
-from shoalcast.jobs.products.advice import Asked, export
-from shoalcast.jobs.project import Project, fishery_lock
-from shoalcast.products.forecasts import Forecast
-from shoalcast.products.publishing import Publisher
-from shoalcast.products.runs import Kind
+from shoalcast.forecast.registry import store as registry
+from shoalcast.project import Project, fishery_lock
 from sides import peak_bytes
 
 BANDS = ("probability", "usual", "uncertainty", "unfamiliar")

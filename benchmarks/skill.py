@@ -15,24 +15,24 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from shoalcast.core.grid import Grid
-from shoalcast.core.ocean import Ocean
+from shoalcast.core.known_ocean import Ocean
 from shoalcast.core.ranking import LEADING, rank_cells
 from shoalcast.core.records import Records
 from shoalcast.core.timeline import Timeline
 from shoalcast.core.times import day_number
-from shoalcast.forecast.backtest import backtest
-from shoalcast.forecast.maps import daily_maps
+from shoalcast.forecast.daily_maps import daily_maps
+from shoalcast.forecast.evaluation.backtest import backtest
+from shoalcast.forecast.registry.backtesting import backtest_version
 from shoalcast.forecast.training import Options, train
-from shoalcast.jobs.fields.ingest import ingest
-from shoalcast.jobs.logbooks.catches import import_logbook
-from shoalcast.jobs.models.backtesting import backtest_version
-from shoalcast.jobs.models.training import train_version
-from shoalcast.jobs.project import Project
-from shoalcast.observations.options import ImportOptions
-from shoalcast.observations.sharing import shared
-from shoalcast.sources.simulated.fish import fish_by_day
-from shoalcast.sources.simulated.fleet import simulate_fleet
-from shoalcast.sources.simulated.ocean import SimulatedOcean
+from shoalcast.logbooks.importing import import_logbook
+from shoalcast.logbooks.readers.options import ImportOptions
+from shoalcast.logbooks.sharing import shared
+from shoalcast.ocean.ingest import ingest
+from shoalcast.ocean.sources.simulated.fish import fish_by_day
+from shoalcast.ocean.sources.simulated.fleet import simulate_fleet
+from shoalcast.ocean.sources.simulated.ocean import SimulatedOcean
+from shoalcast.operations.training import train_version
+from shoalcast.project import Project
 
 NOW = datetime.now(UTC)
 FLEETS = {

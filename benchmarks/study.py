@@ -11,24 +11,24 @@ import numpy as np
 
 from ours.learning import Case
 from shoalcast.core.grid import Grid
-from shoalcast.core.ocean import Ocean
+from shoalcast.core.known_ocean import Ocean
 from shoalcast.core.records import Records
 from shoalcast.core.timeline import Timeline
 from shoalcast.core.times import day_number
 from shoalcast.forecast.recipes.paper import paper_params
-from shoalcast.jobs.fields.ocean import open_ocean
-from shoalcast.jobs.logbooks.catches import import_logbook
-from shoalcast.models.cascade import FOLDS, LEAST_GAIN
-from shoalcast.models.folds import grouped_folds, spatial_groups
-from shoalcast.models.training_set import distinct_rows
-from shoalcast.observations.options import ImportOptions
-from shoalcast.observations.store import read_records
-from shoalcast.sources.simulated.fleet import simulate_fleet
-from shoalcast.sources.simulated.ocean import SimulatedOcean
-from shoalcast.study.dataset import Dataset
-from shoalcast.study.design import GRIDS, Design
-from shoalcast.study.fits import candidates_of
-from shoalcast.study.splits import GROUPS
+from shoalcast.learners.cascade import FOLDS, LEAST_GAIN
+from shoalcast.learners.folds import grouped_folds, spatial_groups
+from shoalcast.learners.training_set import distinct_rows
+from shoalcast.logbooks.importing import import_logbook
+from shoalcast.logbooks.readers.options import ImportOptions
+from shoalcast.logbooks.store import read_records
+from shoalcast.ocean.opening import open_ocean
+from shoalcast.ocean.sources.simulated.fleet import simulate_fleet
+from shoalcast.ocean.sources.simulated.ocean import SimulatedOcean
+from shoalcast.research.study.dataset import Dataset
+from shoalcast.research.study.design import GRIDS, Design
+from shoalcast.research.study.fits import candidates_of
+from shoalcast.research.study.splits import GROUPS
 from sides import Side, compare
 from skill import NOW, real_project
 

@@ -2,8 +2,8 @@
 
 from alembic import context
 
+from shoalcast.db.declaring import whole_schema
 from shoalcast.db.schema import VERSION_TABLE
-from shoalcast.db.tables import whole_schema
 from shoalcast.db.views import SPATIAL_INDEX
 
 context.configure(

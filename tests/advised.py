@@ -7,13 +7,13 @@ import numpy as np
 import shapely
 
 from cases import SIMULATED, TODAY, at, project_with
-from shoalcast import registry
-from shoalcast.jobs.products.rules import Signature, import_areas
-from shoalcast.jobs.project import fishery_lock
-from shoalcast.products.forecasts import Forecast
-from shoalcast.products.publishing import Publisher
-from shoalcast.products.reasons import Explanation
-from shoalcast.products.runs import Kind
+from shoalcast.advice.archive.forecasts import Forecast
+from shoalcast.advice.archive.runs import Kind
+from shoalcast.advice.publishing import Publisher
+from shoalcast.advice.reasons import Explanation
+from shoalcast.forecast.registry import store as registry
+from shoalcast.operations.amending import Signature, import_areas
+from shoalcast.project import fishery_lock
 
 NOW = at(TODAY)
 TOMORROW = TODAY + timedelta(1)

@@ -12,12 +12,12 @@ import xarray as xr
 
 from shoalcast.core.records import Hauls
 from shoalcast.core.times import day_number
-from shoalcast.jobs.fields.ingest import ingest
-from shoalcast.jobs.project import Project, fishery_lock
-from shoalcast.observations.store import Delivery, store_hauls
-from shoalcast.products import ledger
-from shoalcast.sources.simulated.fleet import simulate_fleet
-from shoalcast.sources.simulated.ocean import SimulatedOcean
+from shoalcast.ledger import entries as ledger
+from shoalcast.logbooks.store import Delivery, store_hauls
+from shoalcast.ocean.ingest import ingest
+from shoalcast.ocean.sources.simulated.fleet import simulate_fleet
+from shoalcast.ocean.sources.simulated.ocean import SimulatedOcean
+from shoalcast.project import Project, fishery_lock
 
 TODAY = date(2024, 9, 10)
 SIMULATED = """
@@ -78,7 +78,7 @@ def fleet_of(project, first, last, records=900, fishery="fish"):
 
 def trained_project(folder, url=None, *, today=TODAY, bbox=(145, 39, 151, 44), more="", days=200):
     """Fishery `fish` in region `sea`, with fields up to `today` and a model trained to 20 days before it."""
-    from shoalcast.jobs.models.training import train_version
+    from shoalcast.operations.training import train_version
 
     project = project_with(folder, SIMULATED.format(bbox=list(bbox), more=more), url)
     ingest(project, "sea", at(today), start=today - timedelta(days + 31))

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from fastapi.testclient import TestClient
 
 from advised import NOW
-from shoalcast.access import Role
-from shoalcast.jobs.operations.tokens import grant
+from shoalcast.access.granting import grant
+from shoalcast.access.tokens import Role
 from shoalcast.web.app import create_app
 from shoalcast.web.server import address_of, listen, server_for
 

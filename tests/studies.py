@@ -7,14 +7,14 @@ from functools import cache
 import numpy as np
 
 from shoalcast.core.grid import Grid
-from shoalcast.core.ocean import Ocean
+from shoalcast.core.known_ocean import Ocean
 from shoalcast.core.records import Records
 from shoalcast.core.timeline import Timeline
 from shoalcast.core.times import day_number
-from shoalcast.sources.simulated.fleet import simulate_fleet
-from shoalcast.sources.simulated.noise import Pattern
-from shoalcast.sources.simulated.ocean import SimulatedOcean
-from shoalcast.study.design import Plan
+from shoalcast.ocean.sources.simulated.fleet import simulate_fleet
+from shoalcast.ocean.sources.simulated.noise import Pattern
+from shoalcast.ocean.sources.simulated.ocean import SimulatedOcean
+from shoalcast.research.study.design import Plan
 
 GRID = Grid.covering((147, 37, 157, 44), 0.5)
 FIRST, LAST = date(2020, 1, 1), date(2022, 12, 31)

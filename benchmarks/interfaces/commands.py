@@ -7,8 +7,8 @@ from typing import Any
 from interfaces.inputs import TODAY, Input, ago, fill_archive
 from interfaces.measuring import Shell
 from scratch import scratch_database
+from shoalcast.advice.formats import FORMATS
 from shoalcast.db.database import URL_VARIABLE
-from shoalcast.products.formats import FORMATS
 
 HINDCAST_DAYS, STUDY_DAYS, _UNSEEN_DAYS = 4, 120, 60
 

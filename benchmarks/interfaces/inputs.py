@@ -10,17 +10,18 @@ import shapely
 from scipy import special
 from sqlalchemy import Connection, Table, select, true
 
+from shoalcast.advice.archive.runs import Kind
+from shoalcast.advice.archive.tables import forecast_tiles, forecasts, run_tiles, runs
+from shoalcast.advice.tables import grounds
 from shoalcast.core.grid import Grid, wrap_longitude
 from shoalcast.core.records import Hauls
+from shoalcast.core.shapes import wrapped
+from shoalcast.core.spreadsheet import haul_columns, write_csv
 from shoalcast.core.times import day_number
-from shoalcast.db.tables.advice import grounds
-from shoalcast.db.tables.archive import forecast_tiles, forecasts, ledger, run_tiles, runs
-from shoalcast.jobs.project import Project, fishery_lock
-from shoalcast.products.runs import Kind
-from shoalcast.products.shapes import wrapped
-from shoalcast.products.tables import haul_columns, write_csv
-from shoalcast.sources.simulated.fleet import simulate_fleet
-from shoalcast.sources.simulated.ocean import SimulatedOcean
+from shoalcast.ledger.tables import ledger
+from shoalcast.ocean.sources.simulated.fleet import simulate_fleet
+from shoalcast.ocean.sources.simulated.ocean import SimulatedOcean
+from shoalcast.project import Project, fishery_lock
 
 TODAY = datetime.now(UTC).date()
 DAILY_LOGBOOKS = 8

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import psutil
 
 from interfaces import stopwatch
-from shoalcast.jobs.project import Project
+from shoalcast.project import Project
 from sides import peak_bytes
 
 _SHOALCAST = (sys.executable, "-m", "shoalcast")

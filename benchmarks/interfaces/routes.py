@@ -14,10 +14,10 @@ import httpx
 
 from interfaces.inputs import TODAY, Input, ago
 from interfaces.measuring import Running, Shell
-from shoalcast.access import Role
-from shoalcast.jobs.operations.tokens import grant
-from shoalcast.jobs.project import Project
-from shoalcast.products.formats import FORMATS
+from shoalcast.access.granting import grant
+from shoalcast.access.tokens import Role
+from shoalcast.advice.formats import FORMATS
+from shoalcast.project import Project
 from shoalcast.web.app import create_app
 from shoalcast.web.health import TOKEN_VARIABLE
 

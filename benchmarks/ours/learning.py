@@ -7,12 +7,12 @@ from sklearn.model_selection import GroupKFold
 
 from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.core.tasks import Arrays
-from shoalcast.jobs.tasks.executors import open_executor
+from shoalcast.learners.folds import Fold
+from shoalcast.learners.scores import auc
+from shoalcast.learners.search import tune
+from shoalcast.learners.training_set import Params
 from shoalcast.models.deep_forest import DeepForestClassifier
-from shoalcast.models.folds import Fold
-from shoalcast.models.scores import auc
-from shoalcast.models.search import tune
-from shoalcast.models.training_set import Params
+from shoalcast.operations.tasks.executors import open_executor
 from sides import Work
 
 Case = tuple[Floats, Bools, Ints]

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
+from shoalcast.advice.archive.forecasts import read_outlook
 from shoalcast.core.arrays import Floats
-from shoalcast.core.ocean import Rows
-from shoalcast.features.paper import paper_features
-from shoalcast.jobs.fields import ingest as ingesting
-from shoalcast.jobs.fields.ocean import open_ocean
-from shoalcast.jobs.forecasts import hindcast as hindcasting
-from shoalcast.jobs.forecasts.cycle import Outcome, run_cycle
-from shoalcast.jobs.project import Project
-from shoalcast.models.trees import Trees
-from shoalcast.products.forecasts import read_outlook
+from shoalcast.core.known_ocean import Rows
+from shoalcast.forecast.features.paper import paper_features
+from shoalcast.learners.trees import Trees
+from shoalcast.ocean import ingest as ingesting
+from shoalcast.ocean.opening import open_ocean
+from shoalcast.operations.issuing import hindcast as hindcasting
+from shoalcast.operations.issuing.cycle import Outcome, run_cycle
+from shoalcast.project import Project
 from sides import Work
 
 REGION = "pacific"

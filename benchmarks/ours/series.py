@@ -1,7 +1,7 @@
 """The habitat's series features."""
 
 from shoalcast.core.arrays import Floats
-from shoalcast.features.habitat.series import compute_series
+from shoalcast.research.habitat.features.series import compute_series
 from sides import Work
 
 

@@ -11,9 +11,9 @@ from functools import partial
 from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 
+from shoalcast.alerts.alarm import Alarm
 from shoalcast.db.database import DatabaseError
-from shoalcast.jobs.alerts.alarm import Alarm
-from shoalcast.jobs.operations.tending import (
+from shoalcast.operations.daemon_steps import (
     Errors,
     tend_destination,
     tend_fishery,
@@ -22,7 +22,7 @@ from shoalcast.jobs.operations.tending import (
     tend_region,
     tend_storage,
 )
-from shoalcast.jobs.project import Project
+from shoalcast.project import Project
 
 log = logging.getLogger(__name__)
 _GRACE_SECONDS = 8

@@ -7,14 +7,14 @@ import numpy as np
 from advised import NOW, all_layers, bare_project, publish
 from alerts.receivers import DESTINATIONS
 from cases import TODAY, at
-from shoalcast import registry
+from shoalcast.advice.archive.forecasts import Forecast
+from shoalcast.advice.archive.runs import Kind
+from shoalcast.alerts.announcing import announce
+from shoalcast.alerts.delivery import send_now
+from shoalcast.alerts.subscribing import subscribe
 from shoalcast.alerts.subscriptions import Interest
-from shoalcast.jobs.alerts.delivery import send_now
-from shoalcast.jobs.alerts.fleet import announce
-from shoalcast.jobs.alerts.subscriptions import subscribe
-from shoalcast.jobs.project import fishery_lock
-from shoalcast.products.forecasts import Forecast
-from shoalcast.products.runs import Kind
+from shoalcast.forecast.registry import store as registry
+from shoalcast.project import fishery_lock
 
 WEST, EAST = (4, 2), (5, 9)
 """The cells at 41.25N 146.25E and 41.75N 149.75E."""

@@ -17,7 +17,7 @@ from shoalcast.core.errors import ShoalcastError
 RADIO, URL = Destination("radio", "apprise"), "SHOALCAST_ALERT_RADIO_URL"
 SEND_AND_LOG = """
 from shoalcast.cli.logs import start_logging
-from shoalcast.jobs.alerts.delivery import Destination, Message, try_sending
+from shoalcast.alerts.delivery import Destination, Message, try_sending
 start_logging()
 print(try_sending(Destination("radio", "apprise"), "msg_1", Message("test", "Subject", "Body"), None))
 """

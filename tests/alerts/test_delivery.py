@@ -14,14 +14,14 @@ from advised import NOW
 from alerts.fleet import WEST, fleet_project, forecast, join, told
 from alerts.receivers import DESTINATIONS
 from cases import TODAY, at, project_with, shoalcast
-from shoalcast import access
+from shoalcast.access import tokens
+from shoalcast.advice.archive.runs import find_runs
+from shoalcast.alerts import announcing as alerts
 from shoalcast.alerts import sending
+from shoalcast.alerts.delivery import deliver, list_messages, retry, send_now, send_test
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.jobs.alerts import fleet as alerts
-from shoalcast.jobs.alerts.delivery import deliver, list_messages, retry, send_now, send_test
-from shoalcast.jobs.forecasts.cycle import run_cycle
-from shoalcast.jobs.products.rules import Signature, list_rules, set_suspended
-from shoalcast.products.runs import find_runs
+from shoalcast.operations.amending import Signature, list_rules, set_suspended
+from shoalcast.operations.issuing.cycle import run_cycle
 from shoalcast.web.app import create_app
 
 
@@ -133,9 +133,9 @@ def test_a_destination_that_is_no_longer_allowed_is_sent_nothing(tmp_path, boat)
 
 def test_a_token_has_only_its_own_subscriptions_and_revoking_it_ends_them(tmp_path, database_url, boat):
     project, path = fleet_project(tmp_path, database_url), "/v1/fisheries/fish/subscriptions"
-    with project.db.write(access.LOCK) as connection:
+    with project.db.write(tokens.LOCK) as connection:
         secrets = [
-            access.create_token(connection, name, "operator", ["fish"], "ana", NOW, [own])[1]
+            tokens.create_token(connection, name, "operator", ["fish"], "ana", NOW, [own])[1]
             for name, own in (("a", "boat"), ("b", "radio"))
         ]
     app = create_app(project, lambda: NOW)
@@ -149,8 +149,8 @@ def test_a_token_has_only_its_own_subscriptions_and_revoking_it_ends_them(tmp_pa
     assert [client.delete(f"{path}/{made[0]['id']}").status_code for client in (other, mine)] == [404, 200]
     forecast(project, {WEST: 0.8})
     assert len(messages(project)) == 1
-    with project.db.write(access.LOCK) as connection:
-        access.revoke_token(connection, "a", NOW)
+    with project.db.write(tokens.LOCK) as connection:
+        tokens.revoke_token(connection, "a", NOW)
     assert told(project, boat) == []
     forecast(project, {WEST: 0.9}, hour=10)
     assert [row["state"] for row in messages(project)] == ["dropped"]

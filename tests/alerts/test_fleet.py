@@ -9,14 +9,14 @@ import shapely
 from advised import NOW, SIGNED, add_area
 from alerts.fleet import EAST, WEST, fleet_project, forecast, join, told
 from cases import TODAY, after, at
+from shoalcast.advice.archive.runs import Kind
+from shoalcast.advice.drawing.tracking import track
+from shoalcast.advice.grounds import Ground
+from shoalcast.alerts.delivery import list_messages, retry, send_now
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.jobs.alerts.delivery import list_messages, retry, send_now
-from shoalcast.jobs.products.folder import keep_current
-from shoalcast.jobs.products.rules import Signature, remove_areas, set_suspended
-from shoalcast.products import ledger
-from shoalcast.products.drawing.tracking import track
-from shoalcast.products.grounds import Ground
-from shoalcast.products.runs import Kind
+from shoalcast.ledger import entries as ledger
+from shoalcast.operations.amending import Signature, remove_areas, set_suspended
+from shoalcast.operations.output_folder import keep_current
 
 ROUND_WEST = shapely.box(145.6, 40.6, 146.9, 41.9)
 

@@ -16,16 +16,16 @@ from advised import NOW
 from alerts.fleet import WEST, fleet_project, forecast, join
 from alerts.receivers import DESTINATIONS
 from cases import TODAY, after, at, project_with
+from shoalcast.alerts.alarm import Alarm
+from shoalcast.alerts.delivery import deliver
+from shoalcast.alerts.watchdog import watch_daemon
 from shoalcast.core.errors import SourceError
 from shoalcast.db.database import DatabaseError
-from shoalcast.jobs.alerts.alarm import Alarm
-from shoalcast.jobs.alerts.delivery import deliver
-from shoalcast.jobs.alerts.watchdog import watch_daemon
-from shoalcast.jobs.operations.doctor import examine
-from shoalcast.jobs.operations.steps import timed
-from shoalcast.jobs.operations.tending import tend_fishery, tend_outbox, tend_region
 from shoalcast.monitoring import findings
-from shoalcast.sources.simulated.source import SimulatedSource
+from shoalcast.monitoring.steps.timing import timed
+from shoalcast.ocean.sources.simulated.source import SimulatedSource
+from shoalcast.operations.daemon_steps import tend_fishery, tend_outbox, tend_region
+from shoalcast.operations.doctor import examine
 
 
 @pytest.fixture
@@ -110,7 +110,7 @@ def test_an_emergency_is_retried_under_one_id_and_then_kept_quiet_for_six_hours(
 @pytest.mark.parametrize("errors", [[], [OSError(errno.ENOSPC, "No space left on device")]])
 def test_a_disk_that_is_full_or_nearly_so_is_an_emergency(tmp_path, office, monkeypatch, errors):
     (tmp_path / ".shoalcast").mkdir()
-    monkeypatch.setattr("shoalcast.jobs.alerts.alarm.LEAST_FREE_BYTES", 0 if errors else 10**18)
+    monkeypatch.setattr("shoalcast.alerts.alarm.LEAST_FREE_BYTES", 0 if errors else 10**18)
     (alarm := Alarm(fleet_project(tmp_path))).note(errors)
     alarm.sound(NOW)
     assert [post["subject"] for post in office.posts] == ["Shoalcast's disk is full"]

@@ -12,9 +12,9 @@ import pytest
 import xarray as xr
 
 from cases import fleet_of, project_with, shoalcast
-from shoalcast.jobs.project import Project
-from shoalcast.products.runs import find_runs
-from shoalcast.products.tables import haul_columns, write_csv
+from shoalcast.advice.archive.runs import find_runs
+from shoalcast.core.spreadsheet import haul_columns, write_csv
+from shoalcast.project import Project
 from standin.service import PASSWORD, USERNAME, StandIn
 
 

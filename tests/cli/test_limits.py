@@ -12,7 +12,7 @@ import pytest
 import shapely
 
 from cases import SIMULATED, project_with
-from logbooks import HAUL, HEADER, workbook
+from typed_logbooks import HAUL, HEADER, workbook
 
 CONFIG = SIMULATED.format(bbox=[145, 39, 151, 44], more="")
 CAPS = {resource.RLIMIT_AS: 1_200_000_000, resource.RLIMIT_CPU: 20}

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from cases import SIMULATED, TODAY, add_hauls, after, at, hauls_of, project_with, shoalcast
-from shoalcast.jobs.fields.ingest import ingest
+from shoalcast.ocean.ingest import ingest
 
 
 @pytest.fixture(scope="module")

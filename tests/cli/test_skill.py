@@ -8,17 +8,18 @@ import pandas as pd
 import pytest
 
 from cases import shoalcast
-from shoalcast import registry
 from shoalcast.core.grid import distance_km
 from shoalcast.core.ranking import rank_cells
 from shoalcast.core.times import day_number
+from shoalcast.forecast.daily_maps import daily_maps
 from shoalcast.forecast.examples import Examples
-from shoalcast.forecast.maps import daily_maps
-from shoalcast.jobs.fields.ocean import open_ocean
-from shoalcast.jobs.forecasts.forecaster import load_model, shared_logbook
-from shoalcast.jobs.project import Project
-from shoalcast.models.scores import brier_skill
-from shoalcast.observations.store import read_records
+from shoalcast.forecast.registry import store as registry
+from shoalcast.forecast.registry.loading import load_model
+from shoalcast.learners.scores import brier_skill
+from shoalcast.logbooks.sharing import shared_logbook
+from shoalcast.logbooks.store import read_records
+from shoalcast.ocean.opening import open_ocean
+from shoalcast.project import Project
 
 FLEETS = {
     "mackerel": ("norway", "hauls.csv", "2024-09-10", "2024-09-13", "2024-12-31", "haul"),
@@ -83,7 +84,12 @@ def opened(folder, fishery, region):
             load_model(connection, registry.find(connection, fishery)),
             open_ocean(connection, project, region),
         )
-        yield model, ocean.ocean, read_records(connection, fishery), shared_logbook(connection, project, fishery)
+        yield (
+            model,
+            ocean.ocean,
+            read_records(connection, fishery),
+            shared_logbook(connection, fishery, project.settings.fishery_named(fishery).sharing),
+        )
 
 
 def test_a_first_season_has_grounds_whenever_the_fleet_has_reported(reports, data):

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shoalcast.core import ocean as ocean_module
+from shoalcast.core import known_ocean as ocean_module
 from shoalcast.core.field import Period
 from shoalcast.core.grid import Grid
-from shoalcast.core.ocean import Ocean, Rows
+from shoalcast.core.known_ocean import Ocean, Rows
 from shoalcast.core.timeline import Timeline
 from shoalcast.core.times import day_number
 

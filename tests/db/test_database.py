@@ -16,8 +16,8 @@ from shoalcast.core.errors import ShoalcastError
 from shoalcast.db.bulk import insert_many
 from shoalcast.db.database import open_database
 from shoalcast.db.schema import alembic_config
-from shoalcast.db.tables.archive import ledger
-from shoalcast.products.ledger import State, record
+from shoalcast.ledger.entries import State, record
+from shoalcast.ledger.tables import ledger
 
 COUNT = select(func.count()).select_from(ledger)
 

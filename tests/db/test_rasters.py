@@ -2,9 +2,9 @@ import numpy as np
 from sqlalchemy import event
 
 from advised import bare_project, issue
+from shoalcast.advice.archive.runs import read_probability
+from shoalcast.advice.archive.tables import run_tiles
 from shoalcast.db.rasters import read_cells
-from shoalcast.db.tables.archive import run_tiles
-from shoalcast.products.runs import read_probability
 
 
 def test_cells_are_read_across_tiles_and_180_and_no_other_tile_is(tmp_path, database_url):

@@ -7,11 +7,11 @@ import shapely
 
 from advised import add_area
 from cases import add_hauls, at, fleet_of, trained_project
-from shoalcast.jobs.forecasts.cycle import run_cycle
-from shoalcast.jobs.monitoring.drift import check_drift
-from shoalcast.jobs.monitoring.track_record import update_track_record
-from shoalcast.jobs.operations.steps import timed
-from shoalcast.jobs.products.rules import Signature
+from shoalcast.monitoring.drift.checking import check_drift
+from shoalcast.monitoring.steps.timing import timed
+from shoalcast.monitoring.track_record.scoring import update_track_record
+from shoalcast.operations.amending import Signature
+from shoalcast.operations.issuing.cycle import run_cycle
 
 
 @pytest.fixture(scope="session")

@@ -12,17 +12,17 @@ from sqlalchemy import func, null, select
 
 from advised import bare_project
 from cases import TODAY, after, at, copy_of, shoalcast
+from shoalcast.advice.replay import replay_run
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.grid import Grid
 from shoalcast.db import backup_rows, schema
 from shoalcast.db.backup import UNFINISHED, write_backup
+from shoalcast.db.declaring import whole_schema
 from shoalcast.db.rasters import write_rasters
-from shoalcast.db.tables import whole_schema
-from shoalcast.db.tables.logbooks import imports
-from shoalcast.jobs.forecasts.cycle import run_cycle
-from shoalcast.jobs.forecasts.replay import replay_run
-from shoalcast.jobs.operations.backup import back_up, move_to_postgis, restore
-from shoalcast.jobs.project import Project
+from shoalcast.logbooks.tables import imports
+from shoalcast.operations.backup import back_up, move_to_postgis, restore
+from shoalcast.operations.issuing.cycle import run_cycle
+from shoalcast.project import Project
 
 NOW = at(TODAY)
 TEXT = "Ñ魚\t'\\N\r\n%s :a"

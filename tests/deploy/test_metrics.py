@@ -8,15 +8,15 @@ from sqlalchemy import create_engine, make_url
 
 from advised import bare_project, issue
 from cases import TODAY, after, at
-from shoalcast import registry
-from shoalcast.access import Role
+from shoalcast.access.granting import grant
+from shoalcast.access.tokens import Role
 from shoalcast.alerts.messages import Message
 from shoalcast.alerts.outbox import enqueue
-from shoalcast.jobs.monitoring.metrics import scrape
-from shoalcast.jobs.operations.steps import timed
-from shoalcast.jobs.operations.tokens import grant
+from shoalcast.forecast.registry import store as registry
+from shoalcast.ledger import entries as ledger
 from shoalcast.monitoring.findings import read_drift, read_skill
-from shoalcast.products import ledger
+from shoalcast.monitoring.steps.timing import timed
+from shoalcast.operations.metrics import scrape
 from shoalcast.web.app import create_app
 
 NOW, BEARER = at(TODAY), {"Authorization": "Bearer for-prometheus"}

@@ -6,13 +6,13 @@ from sqlalchemy import func, select
 from advised import bare_project, issue
 from alerts.fleet import EAST, WEST, fleet_project, forecast, join
 from cases import after, at, copy_of
-from shoalcast import registry
+from shoalcast.advice.archive.runs import Kind, find_runs
+from shoalcast.advice.replay import replay_run
+from shoalcast.alerts.delivery import list_messages
 from shoalcast.config.settings import RetentionSettings
-from shoalcast.db.tables import whole_schema
-from shoalcast.jobs.alerts.delivery import list_messages
-from shoalcast.jobs.forecasts.replay import replay_run
-from shoalcast.jobs.operations.retention import prune
-from shoalcast.products.runs import Kind, find_runs
+from shoalcast.db.declaring import whole_schema
+from shoalcast.forecast.registry import store as registry
+from shoalcast.operations.retention import prune
 
 
 def counts(project):

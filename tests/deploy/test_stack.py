@@ -17,9 +17,9 @@ import pytest
 import yaml
 
 from cases import copy_of
-from shoalcast.access import Role
-from shoalcast.jobs.operations.backup import back_up
-from shoalcast.jobs.operations.tokens import grant
+from shoalcast.access.granting import grant
+from shoalcast.access.tokens import Role
+from shoalcast.operations.backup import back_up
 
 DEPLOY, TOKEN = Path(__file__).parents[2] / "deploy", "for-prometheus"
 

@@ -22,7 +22,14 @@ from shoalcast.cli.serving import USUAL_PORT
 from shoalcast.core import compiled
 from shoalcast.web import server
 
-_PRELOADED = ("shoalcast.daemon", "shoalcast.web.app", "shoalcast.sources.files", "xgboost", "pandas", "rich.progress")
+_PRELOADED = (
+    "shoalcast.daemon",
+    "shoalcast.web.app",
+    "shoalcast.ocean.sources.files",
+    "xgboost",
+    "pandas",
+    "rich.progress",
+)
 _listen = server.listen
 
 

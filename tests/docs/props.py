@@ -10,9 +10,9 @@ import xarray as xr
 
 from cases import add_hauls, at, fleet_of, project_with, write_fields
 from shoalcast.core.grid import Grid
-from shoalcast.jobs.fields.ingest import ingest
-from shoalcast.jobs.forecasts.cycle import run_cycle
-from shoalcast.jobs.models.training import train_version
+from shoalcast.ocean.ingest import ingest
+from shoalcast.operations.issuing.cycle import run_cycle
+from shoalcast.operations.training import train_version
 
 TODAY = date(2024, 10, 5)
 NOW = at(TODAY)

@@ -23,7 +23,7 @@ NOT_RUN = {
     (
         "docs/study.md",
         "dask scheduler",
-    ): "It needs several machines. tests/study/test_executors.py has a local cluster.",
+    ): "It needs several machines. tests/research/study/test_executors.py has a local cluster.",
     ("docs/study.md", "shoalcast study squid --from"): "A full study takes minutes.",
 }
 """By page and first words. Their commands and options are still checked."""

@@ -10,10 +10,10 @@ import typer.main
 
 from cases import project_with
 from docs.pages import PAGES, ROOT, Page
+from shoalcast.advice.formats import FORMATS
 from shoalcast.cli import app
 from shoalcast.config.settings import Section, Settings
-from shoalcast.models.learners import LEARNERS
-from shoalcast.products.formats import FORMATS
+from shoalcast.learners.catalogue import LEARNERS
 from shoalcast.web.app import create_app
 
 CLI = typer.main.get_command(app)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import inspect, select
 
-from shoalcast.db.tables import whole_schema
+from shoalcast.db.declaring import whole_schema
 
 TABLES = whole_schema().tables
 # Random names, how often sending was tried, and when a check last had anything to do. `steps` is only timings.

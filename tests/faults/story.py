@@ -11,10 +11,10 @@ import numpy as np
 
 from cases import TODAY, after, at, write_fields
 from shoalcast.core.grid import Grid
+from shoalcast.core.spreadsheet import haul_columns, write_csv
 from shoalcast.core.times import day_number
-from shoalcast.products.tables import haul_columns, write_csv
-from shoalcast.sources.simulated.fleet import simulate_fleet
-from shoalcast.sources.simulated.ocean import SimulatedOcean
+from shoalcast.ocean.sources.simulated.fleet import simulate_fleet
+from shoalcast.ocean.sources.simulated.ocean import SimulatedOcean
 
 _MORNING = at(TODAY)
 _BOX = [145, 39, 149, 43]

@@ -14,7 +14,7 @@ from shoalcast.core import compiled
 compiled.CORES = 1
 os.environ["OMP_NUM_THREADS"] = "1"
 _NOT_REHEARSED = (
-    *("shoalcast.daemon", "shoalcast.jobs.forecasts.hindcast", "shoalcast.jobs.tasks.executors"),
+    *("shoalcast.daemon", "shoalcast.operations.issuing.hindcast", "shoalcast.operations.tasks.executors"),
     *("shoalcast.web.app", "uvicorn"),
     *("rich.progress", "requests", "standardwebhooks", "psycopg2.extras", "sqlalchemy.dialects.postgresql.psycopg2"),
 )

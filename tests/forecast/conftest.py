@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 
 from shoalcast.core.grid import Grid
-from shoalcast.core.ocean import Ocean, Rows
+from shoalcast.core.known_ocean import Ocean, Rows
 from shoalcast.core.records import Records, SharedLogbook
 from shoalcast.core.timeline import Timeline
 from shoalcast.core.times import day_number
-from shoalcast.forecast.backtest import backtest
-from shoalcast.forecast.maps import daily_maps
+from shoalcast.forecast.daily_maps import daily_maps
+from shoalcast.forecast.evaluation.backtest import backtest
 from shoalcast.forecast.training import Options, train
-from shoalcast.sources.simulated.fleet import Fleet, simulate_fleet
-from shoalcast.sources.simulated.ocean import SimulatedOcean
+from shoalcast.ocean.sources.simulated.fleet import Fleet, simulate_fleet
+from shoalcast.ocean.sources.simulated.ocean import SimulatedOcean
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 from shoalcast.core.grid import Grid, distance_km
-from shoalcast.core.ocean import Ocean, Rows
+from shoalcast.core.known_ocean import Ocean, Rows
 from shoalcast.core.records import Hauls, Records
-from shoalcast.forecast.baseline_grounds import best_of_maps, recent_circles, seasonal_circles
 from shoalcast.forecast.booster import Booster
+from shoalcast.forecast.evaluation.baseline_grounds import best_of_maps, recent_circles, seasonal_circles
+from shoalcast.forecast.evaluation.rivals import Asked
 from shoalcast.forecast.examples import Examples
 from shoalcast.forecast.packing import StoredNames
-from shoalcast.forecast.rivals import Asked
-from shoalcast.models.worth import best_points
+from shoalcast.learners.worth import best_points
 
 GRID = Grid.covering((0, 0, 4, 4), 0.1)
 

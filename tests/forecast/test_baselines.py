@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from shoalcast.core.grid import Grid
-from shoalcast.core.ocean import Rows
+from shoalcast.core.known_ocean import Rows
 from shoalcast.core.records import Hauls, Records
 from shoalcast.forecast.baselines import Climatology, recent_catches
 

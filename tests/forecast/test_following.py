@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from shoalcast.core.grid import Grid, distance_km
-from shoalcast.core.ocean import Ocean, Rows
+from shoalcast.core.known_ocean import Ocean, Rows
 from shoalcast.core.ranking import rank_cells
 from shoalcast.core.records import Hauls, Records, SharedLogbook
-from shoalcast.forecast.backtest import backtest
-from shoalcast.forecast.maps import daily_maps
+from shoalcast.forecast.daily_maps import daily_maps
+from shoalcast.forecast.evaluation.backtest import backtest
 from shoalcast.forecast.training import Options, train
 
 GRID = Grid.covering((0, 50, 8, 56), 0.25)

@@ -12,7 +12,7 @@ from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.records import Records
 from shoalcast.forecast import inputs
 from shoalcast.forecast.model import Model
-from shoalcast.models.memory import Memory
+from shoalcast.learners.memory.filter import Memory
 
 JULY = 200
 """Days after the cut-off."""

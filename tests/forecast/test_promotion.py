@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from shoalcast.forecast.promotion import judge
+from shoalcast.forecast.evaluation.promotion import judge
 from shoalcast.forecast.training import Options, train
 
 

@@ -6,12 +6,12 @@ import pytest
 
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.grid import Grid, wrap_longitude
-from shoalcast.core.ocean import Ocean, Rows
+from shoalcast.core.known_ocean import Ocean, Rows
 from shoalcast.core.records import Hauls, Records
 from shoalcast.core.timeline import Timeline
 from shoalcast.forecast.target import Target
 from shoalcast.forecast.training import Options, train
-from shoalcast.models.scores import auc
+from shoalcast.learners.scores import auc
 
 
 @pytest.fixture(scope="module")

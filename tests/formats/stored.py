@@ -22,25 +22,27 @@ from sqlalchemy import func, select
 from advised import SIGNED, add_area
 from cases import TODAY, add_hauls, after, at, fleet_of, project_with
 from conftest import new_postgis
-from shoalcast import access, registry
+from shoalcast.access import granting
+from shoalcast.advice import answers
+from shoalcast.advice.archive.runs import find_runs, read_probability
+from shoalcast.alerts.subscribing import list_subscriptions, subscribe
 from shoalcast.alerts.subscriptions import Interest
 from shoalcast.core.times import LEADS
+from shoalcast.db.declaring import whole_schema
 from shoalcast.db.schema import stored_version
-from shoalcast.db.tables import whole_schema
 from shoalcast.forecast.recipes.best import catches as memory
-from shoalcast.jobs.alerts.subscriptions import list_subscriptions, subscribe
-from shoalcast.jobs.fields.ingest import ingest
-from shoalcast.jobs.forecasts.cycle import run_cycle
-from shoalcast.jobs.forecasts.hindcast import hindcast
-from shoalcast.jobs.habitat.store import live_map, publish
-from shoalcast.jobs.logbooks import catches
-from shoalcast.jobs.models.training import train_version
-from shoalcast.jobs.monitoring.drift import check_drift
-from shoalcast.jobs.monitoring.track_record import update_track_record
-from shoalcast.jobs.operations import tokens
-from shoalcast.jobs.products import advice, rules
-from shoalcast.observations.store import read_records
-from shoalcast.products.runs import find_runs, read_probability
+from shoalcast.forecast.registry import store as registry
+from shoalcast.logbooks import importing
+from shoalcast.logbooks.store import read_records
+from shoalcast.monitoring.drift.checking import check_drift
+from shoalcast.monitoring.track_record.scoring import update_track_record
+from shoalcast.ocean.ingest import ingest
+from shoalcast.operations import amending
+from shoalcast.operations.issuing.cycle import run_cycle
+from shoalcast.operations.issuing.hindcast import hindcast
+from shoalcast.operations.training import train_version
+from shoalcast.operations.undoing import undo_import
+from shoalcast.research.habitat.store import live_map, publish
 
 HERE = Path(__file__).parent
 NOW = at(TODAY, 12)
@@ -71,12 +73,12 @@ def fill(project):
     add_hauls(project, hauls, at(start), file="first")
     add_hauls(project, replace(hauls[-2:], catch=hauls.catch[-2:] + 1), at(start), file="corrections")
     add_hauls(project, replace(hauls[:2], lat=hauls.lat[:2] + 0.01), at(start), file="mistake")
-    catches.undo_import(project, "fish", 3, at(start))
+    undo_import(project, "fish", 3, at(start))
     # Fewer knots and trees than usual keep the dumps small.
     with patch.object(memory, "TERMS", [term._replace(knots=8) for term in memory.TERMS]):
         train_version(project, "fish", at(start), "ana", until=after(-12), learner="lightgbm")
     train_version(project, "fish", at(start), "ana", until=after(-12), recipe="paper", learner="lightgbm")
-    tokens.grant(project, "ana", access.Role.MANAGER, ["fish"], "ana", at(start))
+    granting.grant(project, "ana", granting.Role.MANAGER, ["fish"], "ana", at(start))
     subscribe(project, "fish", "office", Interest(), "ana", at(start))
     list(hindcast(project, "fish", [after(-6)], at(start), model=2))
     run_cycle(project, "fish", start, at(start))
@@ -106,10 +108,10 @@ def contents(project):
             for run, layers in runs
         ],
         "records": {name: list(map(str, column.tolist())) for name, column in records.items()},
-        "imports": catches.list_imports(project, "fish"),
+        "imports": importing.list_imports(project, "fish"),
         "models": models,
-        "rules": rules.list_rules(project, "fish")["log"],
-        "tokens": tokens.list_tokens(project),
+        "rules": amending.list_rules(project, "fish")["log"],
+        "tokens": granting.list_tokens(project),
         "subscriptions": list_subscriptions(project, "fish"),
         "habitat": asdict(habitat := live_map(project, "tuna")) | {"probability": habitat.probability.tolist()},
     }
@@ -117,8 +119,8 @@ def contents(project):
 
 
 def _grounds(project, run):
-    asked = (advice.Asked(run.issue_date, lead, run.revision) for lead in LEADS)
-    return [advice.grounds(project, "fish", NOW, one)["grounds"] for one in asked]
+    asked = (answers.Asked(run.issue_date, lead, run.revision) for lead in LEADS)
+    return [answers.grounds(project, "fish", NOW, one)["grounds"] for one in asked]
 
 
 @contextmanager

@@ -11,13 +11,13 @@ from advised import SIGNED, add_area
 from cases import after
 from formats.stored import NOW, restored
 from served import FISH, client
-from shoalcast import registry
-from shoalcast.jobs.forecasts.forecaster import load_model
-from shoalcast.jobs.forecasts.replay import replay_run
-from shoalcast.jobs.models.training import train_version
-from shoalcast.jobs.products.advice import Asked, export, grounds
-from shoalcast.observations.store import effort_is_timed
-from shoalcast.products.formats import FORMATS
+from shoalcast.advice.answers import Asked, export, grounds
+from shoalcast.advice.formats import FORMATS
+from shoalcast.advice.replay import replay_run
+from shoalcast.forecast.registry import store as registry
+from shoalcast.forecast.registry.loading import load_model
+from shoalcast.logbooks.store import effort_is_timed
+from shoalcast.operations.training import train_version
 
 EFFORT = 4.0
 """A power of two, so that rates rank exactly as the catches did."""

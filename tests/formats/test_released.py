@@ -7,13 +7,13 @@ import pytest
 from cases import after, at
 from formats.stored import HERE, NOW, contents, restored
 from served import FISH, client
-from shoalcast.jobs.fields.ingest import ingest
-from shoalcast.jobs.forecasts.cycle import run_cycle
-from shoalcast.jobs.forecasts.replay import replay_run
-from shoalcast.jobs.models.backtesting import backtest_version
-from shoalcast.jobs.monitoring.track_record import update_track_record
-from shoalcast.monitoring.pairs import month_marks, read_months
-from shoalcast.products.runs import find_runs
+from shoalcast.advice.archive.runs import find_runs
+from shoalcast.advice.replay import replay_run
+from shoalcast.forecast.registry.backtesting import backtest_version
+from shoalcast.monitoring.track_record.pairs import month_marks, read_months
+from shoalcast.monitoring.track_record.scoring import update_track_record
+from shoalcast.ocean.ingest import ingest
+from shoalcast.operations.issuing.cycle import run_cycle
 
 FORMATS = sorted(path.name for path in HERE.glob("[0-9]*"))
 """A format gets its folder when it is released."""

@@ -10,16 +10,16 @@ from sqlalchemy import event
 
 from cases import TODAY, add_hauls, after, at, copy_of, fleet_of, project_with, shoalcast, write_fields
 from shoalcast.core.times import day_number
-from shoalcast.jobs.fields.ingest import ingest
-from shoalcast.jobs.forecasts.cycle import run_cycle
-from shoalcast.jobs.models.retraining import retrain_if_due
-from shoalcast.jobs.models.training import train_version
-from shoalcast.jobs.monitoring.watching import watch
-from shoalcast.monitoring.drift import advance
+from shoalcast.monitoring.drift.readings import DatedField, read_fields
+from shoalcast.monitoring.drift.reference import Reference
+from shoalcast.monitoring.drift.tracks import advance
 from shoalcast.monitoring.findings import concerns, read_drift
-from shoalcast.monitoring.readings import DatedField, read_fields
-from shoalcast.monitoring.reference import Reference
-from shoalcast.sources.simulated.ocean import SimulatedOcean
+from shoalcast.monitoring.watching import watch
+from shoalcast.ocean.ingest import ingest
+from shoalcast.ocean.sources.simulated.ocean import SimulatedOcean
+from shoalcast.operations.issuing.cycle import run_cycle
+from shoalcast.operations.retraining import retrain_if_due
+from shoalcast.operations.training import train_version
 
 CONFIG = """
 [region.sea]

@@ -5,18 +5,18 @@ from dataclasses import replace
 import pytest
 
 from cases import SIMULATED, TODAY, add_hauls, after, at, copy_of, fleet_of, project_with
-from shoalcast import registry
+from shoalcast.advice.answers import Asked, grounds
+from shoalcast.advice.archive.runs import find_runs
 from shoalcast.core.times import day_number, to_date
-from shoalcast.jobs.fields.ingest import ingest
-from shoalcast.jobs.forecasts.cycle import run_cycle
-from shoalcast.jobs.models.retraining import retrain_if_due
-from shoalcast.jobs.models.training import train_version
-from shoalcast.jobs.models.versions import promote_version, roll_back
-from shoalcast.jobs.products.advice import Asked, grounds
+from shoalcast.forecast.registry import store as registry
+from shoalcast.forecast.registry.versions import promote_version, roll_back
+from shoalcast.logbooks.history import undo
 from shoalcast.monitoring.challenges import read_challenges
 from shoalcast.monitoring.findings import Subject, store_finding
-from shoalcast.observations.history import undo
-from shoalcast.products.runs import find_runs
+from shoalcast.ocean.ingest import ingest
+from shoalcast.operations.issuing.cycle import run_cycle
+from shoalcast.operations.retraining import retrain_if_due
+from shoalcast.operations.training import train_version
 
 
 def configured(project, more):

@@ -10,17 +10,17 @@ import pytest
 
 from cases import at, shoalcast
 from shoalcast.core.times import day_number
-from shoalcast.grids.series import series_in_use
-from shoalcast.grids.timelines import read_timeline
-from shoalcast.jobs.fields.ingest import ingest
-from shoalcast.jobs.logbooks.catches import import_logbook
-from shoalcast.jobs.models.training import train_version
-from shoalcast.jobs.monitoring.drift import replay_drift
-from shoalcast.jobs.project import Project
-from shoalcast.monitoring.drift import advance
-from shoalcast.monitoring.readings import DatedField, read_fields
-from shoalcast.monitoring.reference import read_references
-from shoalcast.observations.options import ImportOptions
+from shoalcast.logbooks.importing import import_logbook
+from shoalcast.logbooks.readers.options import ImportOptions
+from shoalcast.monitoring.drift.checking import replay_drift
+from shoalcast.monitoring.drift.readings import DatedField, read_fields
+from shoalcast.monitoring.drift.reference import read_references
+from shoalcast.monitoring.drift.tracks import advance
+from shoalcast.ocean.fields.series import series_in_use
+from shoalcast.ocean.fields.timelines import read_timeline
+from shoalcast.ocean.ingest import ingest
+from shoalcast.operations.training import train_version
+from shoalcast.project import Project
 
 NOW, UNTIL = at(date(2020, 1, 1)), date(2009, 12, 31)
 

@@ -12,30 +12,30 @@ from sqlalchemy import select
 from advised import publish
 from cases import TODAY, add_hauls, after, at, copy_of, hauls_of, shoalcast, trained_project
 from served import FISH, client
-from shoalcast import registry
+from shoalcast.advice.archive.forecasts import read_forecast, read_outlook
+from shoalcast.advice.archive.runs import Kind, find_run, read_probability
+from shoalcast.advice.grounds import read_grounds
 from shoalcast.config.settings import RetentionSettings
 from shoalcast.core.grid import distance_km
 from shoalcast.core.times import day_number, to_date
-from shoalcast.db.tables.monitoring import findings
-from shoalcast.forecast.backtest import backtest
-from shoalcast.jobs.fields.ocean import open_ocean
-from shoalcast.jobs.forecasts.cycle import run_cycle
-from shoalcast.jobs.forecasts.forecaster import load_model
-from shoalcast.jobs.forecasts.hindcast import hindcast
-from shoalcast.jobs.logbooks.catches import current_records
-from shoalcast.jobs.models.retraining import retrain_if_due
-from shoalcast.jobs.monitoring.track_record import update_track_record
-from shoalcast.jobs.monitoring.watching import current_track_record, watch
-from shoalcast.jobs.operations.retention import prune
+from shoalcast.forecast.evaluation.backtest import backtest
+from shoalcast.forecast.registry import store as registry
+from shoalcast.forecast.registry.loading import load_model
+from shoalcast.logbooks.history import undo
+from shoalcast.logbooks.importing import current_records
+from shoalcast.logbooks.store import read_records
 from shoalcast.monitoring.findings import concerns, read_drift, read_track_record
-from shoalcast.monitoring.pairs import BASELINES, PAIR, read_months, standing_forecasts
-from shoalcast.monitoring.pooling import read_pooled, release_if_pooled
-from shoalcast.monitoring.track_record import recent_skill, track_record
-from shoalcast.observations.history import undo
-from shoalcast.observations.store import read_records
-from shoalcast.products.forecasts import read_forecast, read_outlook
-from shoalcast.products.grounds import read_grounds
-from shoalcast.products.runs import Kind, find_run, read_probability
+from shoalcast.monitoring.tables import findings
+from shoalcast.monitoring.track_record.batches import read_pooled, release_if_pooled
+from shoalcast.monitoring.track_record.figures import recent_skill, track_record
+from shoalcast.monitoring.track_record.pairs import BASELINES, PAIR, read_months, standing_forecasts
+from shoalcast.monitoring.track_record.scoring import update_track_record
+from shoalcast.monitoring.watching import current_track_record, watch
+from shoalcast.ocean.opening import open_ocean
+from shoalcast.operations.issuing.cycle import run_cycle
+from shoalcast.operations.issuing.hindcast import hindcast
+from shoalcast.operations.retention import prune
+from shoalcast.operations.retraining import retrain_if_due
 
 ISSUED = [after(day) for day in range(-14, -1)]
 

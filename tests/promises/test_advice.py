@@ -18,8 +18,8 @@ from alerts.conftest import boat, radio  # noqa: F401
 from alerts.fleet import EAST, WEST, fleet_project, forecast, join
 from cases import TODAY
 from served import FISH, client
-from shoalcast.jobs.alerts.delivery import send_now
-from shoalcast.jobs.products.advice import Asked, export
+from shoalcast.advice.answers import Asked, export
+from shoalcast.alerts.delivery import send_now
 
 
 def exported(project, form, **asked):

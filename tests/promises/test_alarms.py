@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from shoalcast.monitoring.drift import advance
-from shoalcast.monitoring.readings import DatedField, read_fields
-from shoalcast.monitoring.reference import Reference
+from shoalcast.monitoring.drift.readings import DatedField, read_fields
+from shoalcast.monitoring.drift.reference import Reference
+from shoalcast.monitoring.drift.tracks import advance
 
 TRAINED = 4 * 365
 

@@ -8,27 +8,27 @@ import numpy as np
 import pytest
 
 from cases import TODAY, after, at, project_with
-from shoalcast import registry
-from shoalcast.core.ocean import Rows
+from shoalcast.advice.archive.runs import find_runs, read_inputs
+from shoalcast.core.known_ocean import Rows
 from shoalcast.core.times import day_number
-from shoalcast.features.table import matrix
 from shoalcast.forecast import training
+from shoalcast.forecast.features.table import matrix
 from shoalcast.forecast.model import Model
 from shoalcast.forecast.recipes.best import recipe
+from shoalcast.forecast.registry import store as registry
+from shoalcast.forecast.registry.backtesting import backtest_version
+from shoalcast.forecast.registry.loading import load_model
 from shoalcast.forecast.trials import LEARNING
-from shoalcast.jobs.fields.ingest import ingest
-from shoalcast.jobs.fields.ocean import open_ocean
-from shoalcast.jobs.forecasts.cycle import run_cycle
-from shoalcast.jobs.forecasts.forecaster import load_model
-from shoalcast.jobs.models.backtesting import backtest_version
-from shoalcast.observations.store import read_records
-from shoalcast.products.runs import find_runs, read_inputs
+from shoalcast.logbooks.store import read_records
+from shoalcast.ocean.ingest import ingest
+from shoalcast.ocean.opening import open_ocean
+from shoalcast.operations.issuing.cycle import run_cycle
 
 CASCADE_WITHOUT_EXTRAS = """
 import sys
 sys.modules.update(dict.fromkeys(["catboost", "shap", "distributed", "dask", "deepforest"]))
 import numpy as np
-from shoalcast.models.learners import fit_learner
+from shoalcast.learners.catalogue import fit_learner
 rows = np.random.default_rng(0).normal(size=(200, 3))
 model = fit_learner("deep_forest", rows, rows[:, 0] > 0, params={"trees": 9})
 assert ((model.predict(rows) > 0.5) == (rows[:, 0] > 0)).mean() > 0.9

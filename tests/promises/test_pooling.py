@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from cases import TODAY, add_hauls, after, at, copy_of, hauls_of, project_with
-from shoalcast import registry
+from shoalcast.advice.archive.forecasts import read_forecast
+from shoalcast.advice.replay import replay_run
 from shoalcast.core.grid import distance_km
-from shoalcast.jobs.forecasts.cycle import run_cycle
-from shoalcast.jobs.forecasts.replay import replay_run
-from shoalcast.jobs.logbooks.catches import current_records
-from shoalcast.jobs.models.training import train_version
-from shoalcast.products.forecasts import read_forecast
+from shoalcast.forecast.registry import store as registry
+from shoalcast.logbooks.importing import current_records
+from shoalcast.operations.issuing.cycle import run_cycle
+from shoalcast.operations.training import train_version
 
 
 @pytest.fixture

@@ -11,18 +11,18 @@ from sqlalchemy import select
 from alerts.conftest import office
 from alerts.receivers import DESTINATIONS
 from cases import at, project_with, write_fields
-from shoalcast.core.ocean import Rows
+from shoalcast.alerts.delivery import deliver
+from shoalcast.alerts.troubles import review_region
+from shoalcast.core.known_ocean import Rows
 from shoalcast.core.times import day_number
-from shoalcast.db.tables.ocean import fields
-from shoalcast.jobs.alerts.delivery import deliver
-from shoalcast.jobs.alerts.operations import review_region
-from shoalcast.jobs.fields.ingest import ingest
-from shoalcast.jobs.fields.ocean import open_ocean
-from shoalcast.jobs.operations.tending import tend_region
-from shoalcast.sources.copernicus.catalogue import describe
-from shoalcast.sources.copernicus.client import CHILD, UpdatingError, credentials
-from shoalcast.sources.copernicus.listing import id_of
-from shoalcast.sources.copernicus.source import check_credentials
+from shoalcast.ocean.ingest import ingest
+from shoalcast.ocean.opening import open_ocean
+from shoalcast.ocean.sources.copernicus.catalogue import describe
+from shoalcast.ocean.sources.copernicus.client import CHILD, UpdatingError, credentials
+from shoalcast.ocean.sources.copernicus.listing import id_of
+from shoalcast.ocean.sources.copernicus.source import check_credentials
+from shoalcast.ocean.tables import fields
+from shoalcast.operations.daemon_steps import tend_region
 from standin.fixtures import running, service
 from standin.keeper import TODAY, day
 

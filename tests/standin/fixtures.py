@@ -4,7 +4,7 @@ from copy import deepcopy
 
 import pytest
 
-from shoalcast.sources.copernicus.client import CHILD
+from shoalcast.ocean.sources.copernicus.client import CHILD
 from standin.keeper import TODAY, Keeper, day
 from standin.service import StandIn
 

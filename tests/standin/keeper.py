@@ -9,9 +9,9 @@ import numpy as np
 from shoalcast.core.grid import Grid
 from shoalcast.core.times import day_number
 from shoalcast.core.variables import variable_named
-from shoalcast.sources.base import Request
-from shoalcast.sources.copernicus.source import CopernicusSource
-from shoalcast.sources.simulated.ocean import SimulatedOcean
+from shoalcast.ocean.sources.base import Request
+from shoalcast.ocean.sources.copernicus.source import CopernicusSource
+from shoalcast.ocean.sources.simulated.ocean import SimulatedOcean
 
 TODAY = date(2024, 6, 10)
 PACIFIC = Grid.covering((150.5, 30.5, 176.5, 38.5), 1)

@@ -19,7 +19,7 @@ from pathlib import Path
 import numpy as np
 
 from shoalcast.core.times import day_number, to_date
-from shoalcast.sources.simulated.ocean import SimulatedOcean
+from shoalcast.ocean.sources.simulated.ocean import SimulatedOcean
 from standin import documents, products
 from standin.guard import BYPASSES, confined_to
 from standin.server import Server

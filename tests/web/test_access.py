@@ -8,9 +8,9 @@ import pytest
 from advised import NOW, TOMORROW, bare_project, issue
 from cases import TODAY, add_hauls, after, hauls_of, shoalcast
 from served import FISH, client, running, token
-from shoalcast.jobs.forecasts.cycle import run_cycle
-from shoalcast.jobs.logbooks.catches import current_records
-from shoalcast.jobs.operations import tokens
+from shoalcast.access import granting
+from shoalcast.logbooks.importing import current_records
+from shoalcast.operations.issuing.cycle import run_cycle
 
 OTHER = '\n[fishery.secret_squid]\nregion = "sea"\n'
 LOGBOOK = b"date,lat,lon,catch\n2024-09-01,41.2,148.3,500\n2024-09-02,41.4,148.1,0\n"
@@ -47,7 +47,7 @@ def test_revoking_takes_effect_at_once_even_for_a_cached_answer(tmp_path, databa
     issue(project)
     api = client(project, name="Maru 7")
     tag = api.get(f"{FISH}/grounds").headers["ETag"]
-    tokens.revoke(project, "Maru 7", NOW)
+    granting.revoke(project, "Maru 7", NOW)
     assert api.get(f"{FISH}/grounds", headers={"If-None-Match": tag}).status_code == 401
 
 
@@ -55,13 +55,13 @@ def test_the_command_line_shows_a_secret_once_and_stores_only_its_hash(tmp_path)
     project = bare_project(tmp_path)
     assert "--fishery" in shoalcast(tmp_path, "token", "create", "boat", fails=True)
     secret = shoalcast(tmp_path, "token", "create", "boat", "--fishery", "fish").strip()
-    assert tokens.identify(project, secret).role == "operator"
+    assert granting.identify(project, secret).role == "operator"
     assert not any(secret[6:].encode() in file.read_bytes() for file in (tmp_path / ".shoalcast").iterdir())
     shoalcast(tmp_path, "token", "revoke", "boat")
     (listed,) = shoalcast(tmp_path, "token", "list", "--json")
     assert listed["revoked_at"]
     assert listed.keys().isdisjoint({"token", "digest"})
-    assert tokens.identify(project, secret) is None
+    assert granting.identify(project, secret) is None
 
 
 @pytest.mark.parametrize("role", ["operator", "manager"])

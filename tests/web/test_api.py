@@ -12,13 +12,13 @@ from schemathesis.specs.openapi.checks import response_schema_conformance, statu
 from advised import DATE_LINE, NOW, TOMORROW, add_area, bare_project, issue
 from cases import TODAY, after, at, copy_of
 from served import FISH, client, running, token
-from shoalcast.jobs.fields.field_values import point_values
-from shoalcast.jobs.fields.ingest import ingest
-from shoalcast.jobs.forecasts.cycle import run_cycle
-from shoalcast.jobs.forecasts.hindcast import hindcast
-from shoalcast.jobs.monitoring.watching import watch
-from shoalcast.jobs.products import advice
-from shoalcast.products.formats import FORMATS
+from shoalcast.advice import answers
+from shoalcast.advice.formats import FORMATS
+from shoalcast.monitoring.watching import watch
+from shoalcast.ocean.field_values import point_values
+from shoalcast.ocean.ingest import ingest
+from shoalcast.operations.issuing.cycle import run_cycle
+from shoalcast.operations.issuing.hindcast import hindcast
 
 PEAK = {"lat": 42.25, "lon": 149.25}
 AROUND_PEAK = shapely.box(149.1, 42.1, 149.4, 42.4)
@@ -86,7 +86,7 @@ def test_files_are_those_of_export_and_large_answers_are_compressed(tmp_path, tm
     issue(project)
     api = client(copy_of(project, tmp_path_factory.mktemp("served")))
     for form in FORMATS:
-        answer, file = api.get(f"{FISH}/files/{form}"), advice.export(project, "fish", form, NOW, advice.Asked())
+        answer, file = api.get(f"{FISH}/files/{form}"), answers.export(project, "fish", form, NOW, answers.Asked())
         assert answer.content == file.content, form
         assert answer.headers["Content-Disposition"].endswith(file.name)
     assert api.get(f"{FISH}/layers").headers["Content-Encoding"] == "gzip"

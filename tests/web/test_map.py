@@ -16,13 +16,13 @@ from playwright.sync_api import expect, sync_playwright
 from advised import DATE_LINE, NOW, SIGNED, add_area, bare_project, by_evidence, first_layers, issue
 from cases import after, copy_of
 from served import running, token
+from shoalcast.access import granting
+from shoalcast.advice.answers import Asked, grounds
 from shoalcast.core.times import to_date
-from shoalcast.jobs.demo import build_demo, demo_project, demo_token
-from shoalcast.jobs.habitat.store import publish
-from shoalcast.jobs.logbooks.catches import current_records
-from shoalcast.jobs.monitoring.watching import current_track_record
-from shoalcast.jobs.operations import tokens
-from shoalcast.jobs.products.advice import Asked, grounds
+from shoalcast.logbooks.importing import current_records
+from shoalcast.monitoring.watching import current_track_record
+from shoalcast.operations.demo import build_demo, demo_project, demo_token
+from shoalcast.research.habitat.store import publish
 
 SIZES = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 360, "height": 740}}
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -151,8 +151,8 @@ def test_the_demo_runs_again_on_a_later_day(demo, tmp_path):
     list(build_demo(project, later))
     found = grounds(project, "mackerel", later, Asked())
     assert (found["issue_date"], bool(found["grounds"])) == (later.date(), True)
-    assert tokens.identify(project, demo_token(project, later))
-    assert not tokens.identify(project, demo[1]["token"])
+    assert granting.identify(project, demo_token(project, later))
+    assert not granting.identify(project, demo[1]["token"])
 
 
 def test_an_open_page_follows_closures_across_180_and_ends_with_its_token(page, tmp_path):
@@ -181,7 +181,7 @@ def test_an_open_page_follows_closures_across_180_and_ends_with_its_token(page, 
         page.context.set_offline(True)
         page.clock.fast_forward(61_000)
         expect(page.locator("#trouble")).to_contain_text("may be out of date")
-        tokens.revoke(project, MARKUP, NOW)
+        granting.revoke(project, MARKUP, NOW)
         page.context.set_offline(False)
         expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
         expect(page.locator("#stage")).to_be_hidden()

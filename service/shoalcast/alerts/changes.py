@@ -7,17 +7,17 @@ from datetime import date, timedelta
 import numpy as np
 from sqlalchemy import Connection
 
-from shoalcast.alerts.heard import Heard, Mention
+from shoalcast.advice.archive.runs import Kind, Run, find_runs, read_probability
+from shoalcast.advice.archive.tables import runs
+from shoalcast.advice.drawing.tracking import CHANGED_PROBABILITY, MOVED_MILES
+from shoalcast.advice.grounds import EXPECTED, PROVEN, Ground
+from shoalcast.advice.sheets import Sheet
+from shoalcast.alerts.advice_sent import AdviceSent, Mention
 from shoalcast.alerts.subscriptions import Interest
 from shoalcast.core.arrays import Floats
 from shoalcast.core.outlook import or_blank
+from shoalcast.core.shapes import distance_nm
 from shoalcast.core.times import LEADS
-from shoalcast.db.tables.archive import runs
-from shoalcast.products.drawing.tracking import CHANGED_PROBABILITY, MOVED_MILES
-from shoalcast.products.grounds import EXPECTED, PROVEN, Ground
-from shoalcast.products.runs import Kind, Run, find_runs, read_probability
-from shoalcast.products.shapes import distance_nm
-from shoalcast.products.sheets import Sheet
 
 MOST_GROUNDS = 5
 
@@ -80,7 +80,7 @@ class Change:
     reason: str = ""
 
 
-def compare(interest: Interest, heard: Heard, advice: Advice, today: date) -> tuple[list[Change], Heard]:
+def compare(interest: Interest, heard: AdviceSent, advice: Advice, today: date) -> tuple[list[Change], AdviceSent]:
     """What to tell, and what the subscriber will have heard by it."""
     tomorrow, followed = today + timedelta(1), heard.followed or []
     # Silence about a followed ground means that it holds, so it is advice for the days since too.
@@ -96,7 +96,7 @@ def compare(interest: Interest, heard: Heard, advice: Advice, today: date) -> tu
         void = {change.ground.key for change in changes}
         news, followed = _follow([one for one in followed if (one.id, tomorrow, one.run_id) not in void], day, interest)
         changes += news
-    return changes, Heard([change.ground for change in changes if change.status != "faded"], followed)
+    return changes, AdviceSent([change.ground for change in changes if change.status != "faded"], followed)
 
 
 def _why_void(told: Mention, day: Day, interest: Interest, *, revised: bool) -> str:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 
 from shoalcast.alerts.messages import Message
 from shoalcast.alerts.outbox import enqueue
-from shoalcast.db.tables.alerts import episodes
+from shoalcast.alerts.tables import episodes
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
+from shoalcast.advice.formats.bulletin import fitted, title
+from shoalcast.advice.grounds import EXPECTED, SCOUTING
+from shoalcast.advice.kilograms import catch_words, radio_words
+from shoalcast.advice.sheets import Sheet, why_no_grounds
+from shoalcast.alerts.advice_sent import AdviceSent, Mention
 from shoalcast.alerts.changes import Change, Day
-from shoalcast.alerts.heard import Heard, Mention
 from shoalcast.alerts.subscriptions import Interest
-from shoalcast.products.formats.bulletin import fitted, title
-from shoalcast.products.grounds import EXPECTED, SCOUTING
-from shoalcast.products.kilograms import catch_words, radio_words
-from shoalcast.products.shapes import bearing, compass_point, degrees_and_minutes, distance_nm
-from shoalcast.products.sheets import Sheet, why_no_grounds
+from shoalcast.core.shapes import bearing, compass_point, degrees_and_minutes, distance_nm
 
 
 @dataclass(frozen=True)
@@ -22,10 +22,10 @@ class Message:
     body: str
     data: dict[str, Any] = field(default_factory=dict)
     """For webhooks."""
-    news: Heard = field(default_factory=Heard)
+    news: AdviceSent = field(default_factory=AdviceSent)
 
 
-def change_alert(changes: Sequence[Change], news: Heard, sheet: Sheet, interest: Interest) -> Message:
+def change_alert(changes: Sequence[Change], news: AdviceSent, sheet: Sheet, interest: Interest) -> Message:
     """`sheet` is that of the day that the new, moved and faded grounds are for."""
     cancelled = [change for change in changes if change.status == "cancelled"]
     others = [change for status in ("new", "moved", "faded") for change in changes if change.status == status]
@@ -67,7 +67,7 @@ def bulletin(days: Sequence[Day], interest: Interest) -> Message:
     listed = [day.mention(ground) for day, grounds in zip(days, wanted, strict=True) for ground in grounds]
     subject = f"{first.run.fishery}: grounds for {first.valid_date}"
     data = _data(first, [Change("listed", ground) for ground in listed])
-    return Message("bulletin", subject, fitted(lines), data, Heard(listed))
+    return Message("bulletin", subject, fitted(lines), data, AdviceSent(listed))
 
 
 def no_forecast(kind: str, fishery: str, day: date, reason: str) -> Message:

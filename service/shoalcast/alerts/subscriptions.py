@@ -7,11 +7,11 @@ from zoneinfo import ZoneInfo
 
 from sqlalchemy import ColumnElement, Connection, select
 
+from shoalcast.access.tables import tokens
+from shoalcast.advice.reach import Boat
+from shoalcast.alerts.tables import subscriptions
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.db.tables.access import tokens
-from shoalcast.db.tables.alerts import subscriptions
-from shoalcast.products.reach import Boat
-from shoalcast.products.shapes import distance_nm
+from shoalcast.core.shapes import distance_nm
 
 
 @dataclass(frozen=True)

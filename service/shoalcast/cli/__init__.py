@@ -10,7 +10,6 @@ from typing import Annotated
 import typer
 
 from shoalcast.cli import (
-    advice,
     alerts,
     catches,
     database,
@@ -25,6 +24,7 @@ from shoalcast.cli import (
     setup,
     study,
 )
+from shoalcast.cli import grounds as advice
 from shoalcast.cli.options import CONFIG_VARIABLE, Config, new_app
 from shoalcast.core.errors import ShoalcastError
 

@@ -12,7 +12,7 @@ from shoalcast.cli.output import report
 from shoalcast.core.errors import ShoalcastError
 
 if TYPE_CHECKING:
-    from shoalcast.jobs.project import Project
+    from shoalcast.project import Project
 
 log = logging.getLogger(__name__)
 _WATCH_SECONDS = 60
@@ -44,9 +44,9 @@ def subscribe(
     as_json: Json = False,
 ) -> None:
     """Send a fishery's alerts to a destination."""
+    from shoalcast.alerts import subscribing as subscriptions
+    from shoalcast.alerts.delivery import send_now
     from shoalcast.alerts.subscriptions import Interest
-    from shoalcast.jobs.alerts import subscriptions
-    from shoalcast.jobs.alerts.delivery import send_now
 
     project = open_project(config)
     interest = Interest(probability, area, lat, lon, range_nm, changes, bulletin_hour, timezone)
@@ -57,7 +57,7 @@ def subscribe(
 @alert.command("list")
 def list_(config: Config = None, as_json: Json = False) -> None:
     """Show all subscriptions, including those made with tokens."""
-    from shoalcast.jobs.alerts.subscriptions import list_subscriptions
+    from shoalcast.alerts.subscribing import list_subscriptions
 
     _show("subscriptions", list_subscriptions(open_project(config), None), as_json)
 
@@ -69,7 +69,7 @@ def unsubscribe(
     as_json: Json = False,
 ) -> None:
     """End a subscription. Its unsent alerts are dropped."""
-    from shoalcast.jobs.alerts import subscriptions
+    from shoalcast.alerts import subscribing as subscriptions
 
     report(subscriptions.unsubscribe(open_project(config), number, now()), as_json, {"ended": number})
 
@@ -77,7 +77,7 @@ def unsubscribe(
 @alert.command()
 def test(destination: Destination, config: Config = None, as_json: Json = False) -> None:
     """Send a test message now."""
-    from shoalcast.jobs.alerts.delivery import send_test
+    from shoalcast.alerts.delivery import send_test
 
     report({"sent": send_test(open_project(config), destination, now())}, as_json)
 
@@ -99,7 +99,7 @@ def watch(config: Config = None) -> None:
 
 
 def keep_watch(project: "Project") -> None:
-    from shoalcast.jobs.alerts.watchdog import watch_daemon
+    from shoalcast.alerts.watchdog import watch_daemon
 
     while True:
         try:
@@ -112,7 +112,7 @@ def keep_watch(project: "Project") -> None:
 @alert.command()
 def outbox(limit: Limit = 50, config: Config = None, as_json: Json = False) -> None:
     """Show the newest messages, and what became of each."""
-    from shoalcast.jobs.alerts.delivery import list_messages
+    from shoalcast.alerts.delivery import list_messages
 
     _show("messages", list_messages(open_project(config), failures=False, limit=limit), as_json)
 
@@ -120,7 +120,7 @@ def outbox(limit: Limit = 50, config: Config = None, as_json: Json = False) -> N
 @alert.command()
 def failures(limit: Limit = 50, config: Config = None, as_json: Json = False) -> None:
     """Show the messages whose last attempt failed."""
-    from shoalcast.jobs.alerts.delivery import list_messages
+    from shoalcast.alerts.delivery import list_messages
 
     _show("failures", list_messages(open_project(config), failures=True, limit=limit), as_json)
 
@@ -132,14 +132,14 @@ def retry(
     as_json: Json = False,
 ) -> None:
     """Try failures again now. Advice that has expired or been revised is not sent."""
-    from shoalcast.jobs.alerts import delivery
+    from shoalcast.alerts import delivery
 
     delivery.retry(open_project(config), message_id, now())
     _send(config, as_json)
 
 
 def _send(config: Path | None, as_json: bool) -> None:
-    from shoalcast.jobs.alerts.delivery import send_now
+    from shoalcast.alerts.delivery import send_now
 
     report(counts := send_now(open_project(config), now()), as_json)
     if counts["waiting"] or counts["not_sent"]:

@@ -41,8 +41,8 @@ def import_(
     as_json: Json = False,
 ) -> None:
     """Add a logbook. Rows already held add nothing, and changed catches are corrections."""
-    from shoalcast.jobs.logbooks.catches import import_logbook, logbook_bytes, name_of
-    from shoalcast.observations.options import ImportOptions
+    from shoalcast.logbooks.importing import import_logbook, logbook_bytes, name_of
+    from shoalcast.logbooks.readers.options import ImportOptions
 
     options = ImportOptions(
         date_column=date_column,
@@ -69,7 +69,7 @@ def import_(
 @catch.command("list")
 def list_(fishery: Fishery, config: Config = None, as_json: Json = False) -> None:
     """Show the imports, oldest first."""
-    from shoalcast.jobs.logbooks.catches import list_imports
+    from shoalcast.logbooks.importing import list_imports
 
     imports = list_imports(open_project(config), fishery)
     report(imports, as_json, imports or f"Nothing has been imported for '{fishery}'.")
@@ -83,7 +83,7 @@ def undo(
     as_json: Json = False,
 ) -> None:
     """Withdraw an import's records, and restore those that it corrected. Published runs stay as they were."""
-    from shoalcast.jobs.logbooks.catches import undo_import
+    from shoalcast.operations.undoing import undo_import
 
     result = undo_import(open_project(config), fishery, number, now())
     report(result, as_json)
@@ -96,8 +96,8 @@ def undo(
 @catch.command()
 def export(fishery: Fishery, config: Config = None) -> None:
     """Write the current records to standard output as CSV."""
-    from shoalcast.jobs.logbooks.catches import current_records
-    from shoalcast.products.tables import haul_columns, write_csv
+    from shoalcast.core.spreadsheet import haul_columns, write_csv
+    from shoalcast.logbooks.importing import current_records
 
     project = open_project(config)
     records = current_records(project, fishery)

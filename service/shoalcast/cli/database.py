@@ -16,7 +16,7 @@ app.add_typer(db, name="db")
 @db.command()
 def upgrade(config: Config = None, as_json: Json = False) -> None:
     """Create the schema, or bring it up to this version's format."""
-    from shoalcast.jobs.operations.backup import upgrade_database
+    from shoalcast.operations.backup import upgrade_database
 
     report(upgrade_database(open_project(config)), as_json)
 
@@ -29,7 +29,7 @@ def backup(
     as_json: Json = False,
 ) -> None:
     """Write everything in the database to one file. The service may keep running."""
-    from shoalcast.jobs.operations.backup import back_up
+    from shoalcast.operations.backup import back_up
 
     _report_copy(back_up(open_project(config), place, now(), keep_days), as_json)
 
@@ -41,7 +41,7 @@ def restore(
     as_json: Json = False,
 ) -> None:
     """Load a backup into an empty database."""
-    from shoalcast.jobs.operations.backup import restore
+    from shoalcast.operations.backup import restore
 
     _report_copy(restore(open_project(config), file), as_json)
 
@@ -49,7 +49,7 @@ def restore(
 @db.command()
 def move(config: Config = None, as_json: Json = False) -> None:
     """Copy the SQLite database into the empty PostGIS one that SHOALCAST_DATABASE_URL names. Stop the daemon first."""
-    from shoalcast.jobs.operations.backup import move_to_postgis
+    from shoalcast.operations.backup import move_to_postgis
 
     _report_copy(move_to_postgis(open_project(config)), as_json)
 

@@ -22,8 +22,8 @@ from shoalcast.cli.output import progress_bars, report
 from shoalcast.core.errors import ShoalcastError
 
 if TYPE_CHECKING:
-    from shoalcast.jobs.forecasts.cycle import Outcome
-    from shoalcast.jobs.project import Project
+    from shoalcast.operations.issuing.cycle import Outcome
+    from shoalcast.project import Project
 
 app = new_app()
 
@@ -37,7 +37,7 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Run one daily cycle, for leads 0 to 9."""
-    from shoalcast.jobs.models.versions import fisheries_with_models
+    from shoalcast.forecast.registry.versions import fisheries_with_models
 
     project, moment = open_project(config), now()
     if not (fisheries := [fishery] if fishery else fisheries_with_models(project)):
@@ -64,10 +64,10 @@ def _cycle(
 ) -> tuple["Outcome", list[str]]:
     """A fishery's own failures are returned, so that they cannot stop the next. Its files are kept current anyway."""
     from shoalcast.db.database import DatabaseError
-    from shoalcast.jobs.forecasts.cycle import Outcome, run_cycle
-    from shoalcast.jobs.monitoring.watching import watch
-    from shoalcast.jobs.products.folder import keep_current
-    from shoalcast.products.ledger import State
+    from shoalcast.ledger.entries import State
+    from shoalcast.monitoring.watching import watch
+    from shoalcast.operations.issuing.cycle import Outcome, run_cycle
+    from shoalcast.operations.output_folder import keep_current
 
     failures = []
     try:
@@ -99,9 +99,9 @@ def hindcast(
     as_json: Json = False,
 ) -> None:
     """Fill the archive with past runs, marked as hindcasts."""
-    from shoalcast.jobs.forecasts import hindcast as job
-    from shoalcast.jobs.tasks.executors import open_executor
-    from shoalcast.products.ledger import State
+    from shoalcast.ledger.entries import State
+    from shoalcast.operations.issuing import hindcast as job
+    from shoalcast.operations.tasks.executors import open_executor
 
     project, moment = open_project(config), now()
     days = job.hindcast_days(start, end, moment.date())

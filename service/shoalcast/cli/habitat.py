@@ -22,9 +22,9 @@ def habitat(
     as_json: Json = False,
 ) -> None:
     """Turn coarse probabilities of occurrence into a fine, static map. Several names are also compared."""
-    from shoalcast.habitat.card import Comparison
-    from shoalcast.jobs.habitat.mapping import map_habitats
-    from shoalcast.reports.page import json_of
+    from shoalcast.research.habitat.card import Comparison
+    from shoalcast.research.habitat.job import map_habitats
+    from shoalcast.research.reports.page import json_of
 
     with progress_bars() as advance:
         result = map_habitats(open_project(config), names, output, author(), now(), scheduler, advance)

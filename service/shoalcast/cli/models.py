@@ -51,7 +51,7 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Register a new model version. It goes live if it is the first, or passes the gate."""
-    from shoalcast.jobs.models.training import train_version
+    from shoalcast.operations.training import train_version
 
     if feature_set and recipe != "paper":
         raise ShoalcastError("--feature-set applies only to the paper's recipe. Add --recipe paper, or leave it out.")
@@ -77,9 +77,9 @@ def backtest(
     as_json: Json = False,
 ) -> None:
     """Score past records as they would have been forecast, by the newest model unless told."""
-    from shoalcast.jobs.models.backtesting import backtest_version
-    from shoalcast.products.saving import save
-    from shoalcast.products.tables import csv_bytes, haul_columns
+    from shoalcast.core.saving import save
+    from shoalcast.core.spreadsheet import csv_bytes, haul_columns
+    from shoalcast.forecast.registry.backtesting import backtest_version
 
     project = open_project(config)
     tested, result = backtest_version(project, fishery, start, end, lead, version, sensitivity=sensitivity)
@@ -108,7 +108,7 @@ def list_(
     fishery: Annotated[str | None, typer.Argument()] = None, config: Config = None, as_json: Json = False
 ) -> None:
     """List versions, of every fishery unless one is named."""
-    from shoalcast.jobs.models.versions import list_versions
+    from shoalcast.forecast.registry.versions import list_versions
 
     project = open_project(config)
     rows = [
@@ -125,7 +125,7 @@ def show(
     as_json: Json = False,
 ) -> None:
     """Show a version's card, and the log of promotions."""
-    from shoalcast.jobs.models.versions import describe_version
+    from shoalcast.forecast.registry.versions import describe_version
 
     report(describe_version(open_project(config), fishery, version), as_json)
 
@@ -133,7 +133,7 @@ def show(
 @model.command()
 def promote(fishery: Fishery, version: int, reason: Reason = "", config: Config = None, as_json: Json = False) -> None:
     """Make a version live, whatever the gate said."""
-    from shoalcast.jobs.models.versions import promote_version
+    from shoalcast.forecast.registry.versions import promote_version
 
     promote_version(open_project(config), fishery, version, reason, author(), now())
     report({"fishery": fishery, "live": version}, as_json, f"Version {version} is live.")
@@ -142,7 +142,7 @@ def promote(fishery: Fishery, version: int, reason: Reason = "", config: Config 
 @model.command()
 def rollback(fishery: Fishery, reason: Reason = "", config: Config = None, as_json: Json = False) -> None:
     """Go back to the version that was live before, and pause automatic promotion."""
-    from shoalcast.jobs.models.versions import roll_back
+    from shoalcast.forecast.registry.versions import roll_back
 
     version = roll_back(open_project(config), fishery, reason, author(), now())
     said = f"Version {version} is live. Automatic promotion is paused until the next `model promote`."

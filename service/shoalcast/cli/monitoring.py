@@ -22,8 +22,8 @@ def drift(
     as_json: Json = False,
 ) -> None:
     """Compare the inputs and forecasts with the same season of the live model's training years."""
-    from shoalcast.jobs.monitoring.drift import replay_drift
-    from shoalcast.jobs.monitoring.watching import current_drift
+    from shoalcast.monitoring.drift.checking import replay_drift
+    from shoalcast.monitoring.watching import current_drift
 
     project = open_project(config)
     if start or end:
@@ -41,7 +41,7 @@ def drift(
 @app.command("track-record")
 def track_record(fishery: Fishery, config: Config = None, as_json: Json = False) -> None:
     """Score the published forecasts against the catches that followed."""
-    from shoalcast.jobs.monitoring.watching import current_track_record
+    from shoalcast.monitoring.watching import current_track_record
 
     whole = current_track_record(open_project(config), fishery)
     brief = {

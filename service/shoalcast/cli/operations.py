@@ -28,7 +28,7 @@ def status(
     as_json: Json = False,
 ) -> None:
     """Show the fields, records, live model and latest runs."""
-    from shoalcast.jobs.operations.status import project_status
+    from shoalcast.operations.status import project_status
 
     whole = project_status(open_project(config), now(), days)
     brief: dict[str, Any] = {"database": whole["database"]}
@@ -41,7 +41,7 @@ def status(
 @app.command()
 def doctor(config: Config = None, as_json: Json = False) -> None:
     """Check the configuration, database, credentials, datasets and models."""
-    from shoalcast.jobs.operations.doctor import examine
+    from shoalcast.operations.doctor import examine
 
     checks = [vars(check) for check in examine(open_project(config), now())]
     report({"ok": all(check["ok"] for check in checks), "checks": checks}, as_json, checks)

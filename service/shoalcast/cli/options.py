@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
-    from shoalcast.jobs.project import Project
+    from shoalcast.project import Project
 
 CONFIG_VARIABLE = "SHOALCAST_CONFIG"
 _YEARS = range(1900, 2200)
@@ -58,7 +58,7 @@ def config_path(config: Path | None) -> Path:
 
 def open_project(config: Path | None) -> "Project":
     from shoalcast.db.database import URL_VARIABLE
-    from shoalcast.jobs.project import Project
+    from shoalcast.project import Project
 
     return Project.open(config_path(config), os.environ.get(URL_VARIABLE))
 

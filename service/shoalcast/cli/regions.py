@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,7 +12,7 @@ from shoalcast.cli.output import progress_bars, remark, report
 from shoalcast.core.errors import ShoalcastError
 
 if TYPE_CHECKING:
-    from shoalcast.sources.base import Batch
+    from shoalcast.ocean.sources.base import Batch
 
 app = new_app()
 _COUNTS = ("stored", "revised", "forecasts", "unchanged", "refused")
@@ -34,8 +35,9 @@ def ingest(
     as_json: Json = False,
 ) -> None:
     """Load a region's ocean fields. It carries on where it left off."""
-    from shoalcast.jobs.fields import ingest as job
-    from shoalcast.jobs.operations.status import region_status
+    from shoalcast.alerts.troubles import tell_dataset_news
+    from shoalcast.ocean import ingest as job
+    from shoalcast.operations.status import region_status
 
     if replace and same_data:
         raise ShoalcastError("Give --replace or --same-data, not both.")
@@ -48,8 +50,17 @@ def ingest(
             for notice in batch.notices:
                 remark(f"{variable}: {notice}")
 
+        tell = partial(tell_dataset_news, project, now())
         outcomes = job.ingest(
-            project, region, now(), start=start, end=end, on_change=on_change, afresh=afresh or (), progress=follow
+            project,
+            region,
+            now(),
+            start=start,
+            end=end,
+            on_change=on_change,
+            afresh=afresh or (),
+            progress=follow,
+            tell=tell,
         )
     with project.db.read() as connection:
         held = region_status(connection, project, region)
@@ -86,6 +97,6 @@ def grid(
     as_json: Json = False,
 ) -> None:
     """Show the stored value and its past-only means at a point."""
-    from shoalcast.jobs.fields.field_values import point_values
+    from shoalcast.ocean.field_values import point_values
 
     report(point_values(open_project(config), region, variable, day, lat, lon), as_json)

@@ -28,7 +28,7 @@ def import_(
     as_json: Json = False,
 ) -> None:
     """Add closed areas, or licence areas, and revise the current advice."""
-    from shoalcast.jobs.products.rules import Signature, import_areas
+    from shoalcast.operations.amending import Signature, import_areas
 
     terms: dict[str, Any] = {"licence": licence, "first_day": first_day, "last_day": last_day, "name_from": name_from}
     signed = Signature(author(), now(), reason)
@@ -46,7 +46,7 @@ def list_(
     as_json: Json = False,
 ) -> None:
     """Show a fishery's areas, with who added them and when."""
-    from shoalcast.jobs.products.rules import list_rules
+    from shoalcast.operations.amending import list_rules
 
     result = list_rules(open_project(config), fishery)
     shown = "log" if log else "areas"
@@ -63,7 +63,7 @@ def remove(
     as_json: Json = False,
 ) -> None:
     """Withdraw areas, and revise the current advice. The log keeps them."""
-    from shoalcast.jobs.products.rules import Signature, remove_areas
+    from shoalcast.operations.amending import Signature, remove_areas
 
     result = remove_areas(open_project(config), fishery, ids, Signature(author(), now(), reason))
     report(result, as_json, {"removed": [rule["name"] for rule in result["rules"]], **_revised(result)})
@@ -87,7 +87,7 @@ def resume(fishery: Fishery, reason: Reason = "", config: Config = None, as_json
 
 
 def _switch(fishery: str, suspended: bool, reason: str, config: Path | None, as_json: bool) -> None:
-    from shoalcast.jobs.products.rules import Signature, set_suspended
+    from shoalcast.operations.amending import Signature, set_suspended
 
     result = set_suspended(open_project(config), fishery, suspended, Signature(author(), now(), reason))
     report(result, as_json, {"suspended": suspended, "changed": bool(result["rules"]), **_revised(result)})

@@ -27,7 +27,7 @@ def lead_with(summary: str | None, as_json: bool) -> None:
 
 
 def _figure(name: str, value: float, decimals: int) -> str:
-    from shoalcast.models.worth import WORTH
-    from shoalcast.models.worth_words import as_percent
+    from shoalcast.learners.worth import WORTH
+    from shoalcast.learners.worth_words import as_percent
 
     return as_percent(name, value) if name in WORTH else f"{value:.{decimals}f}"

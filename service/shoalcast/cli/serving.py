@@ -12,7 +12,7 @@ from shoalcast.cli.output import remark, report
 if TYPE_CHECKING:
     from socket import socket
 
-    from shoalcast.jobs.project import Project
+    from shoalcast.project import Project
 
 LOOPBACK, USUAL_PORT = "127.0.0.1", 8000
 
@@ -30,7 +30,7 @@ def serve(
     config: Config = None,
 ) -> None:
     """Serve the API and the map, until stopped."""
-    from shoalcast.jobs.operations.tokens import list_tokens
+    from shoalcast.access.granting import list_tokens
     from shoalcast.web.server import listen
 
     project = open_project(config)
@@ -40,8 +40,8 @@ def serve(
 
 
 def serve_on(listener: "socket", project: "Project") -> None:
+    from shoalcast.alerts.watchdog import can_tell_operators
     from shoalcast.cli.logs import start_logging
-    from shoalcast.jobs.alerts.watchdog import can_tell_operators
     from shoalcast.web.app import create_app
     from shoalcast.web.server import address_of, server_for
 
@@ -67,8 +67,8 @@ def create(
     as_json: Json = False,
 ) -> None:
     """Make a token, and show it this once."""
-    from shoalcast.access import Role
-    from shoalcast.jobs.operations.tokens import grant
+    from shoalcast.access.granting import grant
+    from shoalcast.access.tokens import Role
 
     made = grant(open_project(config), name, Role(role), fishery or [], author(), now(), destination or [])
     report(made, as_json, made["token"])
@@ -78,7 +78,7 @@ def create(
 @token.command("list")
 def list_(config: Config = None, as_json: Json = False) -> None:
     """Show every token, without its secret."""
-    from shoalcast.jobs.operations.tokens import list_tokens
+    from shoalcast.access.granting import list_tokens
 
     tokens = list_tokens(open_project(config))
     report(tokens, as_json, tokens or "There are no tokens.")
@@ -87,7 +87,7 @@ def list_(config: Config = None, as_json: Json = False) -> None:
 @token.command()
 def revoke(name: Name, config: Config = None, as_json: Json = False) -> None:
     """End a token's access, at once."""
-    from shoalcast.jobs.operations import tokens
+    from shoalcast.access import granting as tokens
 
     tokens.revoke(open_project(config), name, now())
     report({"revoked": name}, as_json)

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from shoalcast.cli.advice import brief_grounds
+from shoalcast.cli.grounds import brief_grounds
 from shoalcast.cli.options import Config, Json, config_path, new_app, now
 from shoalcast.cli.output import remark, report
 from shoalcast.cli.serving import LOOPBACK, USUAL_PORT, serve_on
@@ -28,8 +28,8 @@ def demo(
     as_json: Json = False,
 ) -> None:
     """Build a simulated fishery, issue today's forecast, and serve its map."""
-    from shoalcast.jobs.demo import FISHERY, build_demo, demo_project, demo_token
-    from shoalcast.jobs.products.advice import Asked, grounds
+    from shoalcast.advice.answers import Asked, grounds
+    from shoalcast.operations.demo import FISHERY, build_demo, demo_project, demo_token
     from shoalcast.web.server import address_of
 
     listener = _listener(port) if serve else None

@@ -37,9 +37,9 @@ def study(
     as_json: Json = False,
 ) -> None:
     """Run the chub mackerel paper's method, and report which of its conclusions survive stricter tests."""
-    from shoalcast.jobs.study import study_fishery
-    from shoalcast.reports.page import json_of
-    from shoalcast.study.design import FULL, QUICK
+    from shoalcast.research.reports.page import json_of
+    from shoalcast.research.study.design import FULL, QUICK
+    from shoalcast.research.study.job import study_fishery
 
     with progress_bars() as bars:
         metrics = study_fishery(

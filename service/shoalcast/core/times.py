@@ -10,6 +10,8 @@ from shoalcast.core.arrays import Floats, Ints
 
 LEADS = range(10)
 YEAR = 365.2425
+MAX_DAYS = 50 * 366
+"""The longest span that a hindcast or a replay may cover."""
 EPOCH = date(1970, 1, 1)
 NEVER = 10**7
 """A day number later than any date."""

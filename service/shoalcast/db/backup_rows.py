@@ -21,7 +21,7 @@ from sqlalchemy import (
 
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.db.bulk import insert_many
-from shoalcast.db.tables import whole_schema
+from shoalcast.db.declaring import whole_schema
 
 Batch = Sequence[Sequence[Any]]
 

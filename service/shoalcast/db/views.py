@@ -3,7 +3,7 @@
 from sqlalchemy import Connection
 
 from shoalcast.core.times import LEADS
-from shoalcast.db.tables import whole_schema
+from shoalcast.db.declaring import whole_schema
 
 SPATIAL_INDEX = "_by_place"
 _IN_USE = "(SELECT DISTINCT ON (region, variable) id, region, variable FROM series ORDER BY region, variable, id DESC)"

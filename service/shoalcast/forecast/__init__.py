@@ -1,1 +1,1 @@
-"""Training, predicting, backtesting and promotion. No input or output."""
+"""Features, recipes and models. Only `registry` touches the database."""

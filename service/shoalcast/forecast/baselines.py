@@ -7,7 +7,7 @@ import numpy as np
 
 from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.core.grid import Grid, distance_km
-from shoalcast.core.ocean import Rows
+from shoalcast.core.known_ocean import Rows
 from shoalcast.core.records import Records
 from shoalcast.core.times import month_of
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.core.grid import Grid, positions_km
-from shoalcast.core.ocean import Ocean, Rows
+from shoalcast.core.known_ocean import Ocean, Rows
 from shoalcast.core.records import Records
 from shoalcast.core.times import NEVER
-from shoalcast.features.normals import Normals
-from shoalcast.features.table import Table
+from shoalcast.forecast.features.normals import Normals
+from shoalcast.forecast.features.table import Table
 from shoalcast.forecast.fingerprints import fingerprints
 from shoalcast.forecast.inputs import Inputs
 from shoalcast.forecast.target import Target

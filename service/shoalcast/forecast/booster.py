@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 
 from shoalcast.core.arrays import Bools, Floats
-from shoalcast.core.ocean import Ocean, Rows
+from shoalcast.core.known_ocean import Ocean, Rows
 from shoalcast.core.times import day_of_year
 from shoalcast.forecast.examples import Examples
-from shoalcast.models.learners import Predictor, fit_trees
-from shoalcast.models.trees import Trees
+from shoalcast.learners.catalogue import Predictor, fit_trees
+from shoalcast.learners.trees import Trees
 
 READS = ("depth", "sst")
 _SETTINGS = {"trees": 100, "rate": 0.04, "leaves": 12, "row_share": 0.5, "l2": 20.0}

@@ -7,15 +7,15 @@ import numpy as np
 from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.core.records import Records
 from shoalcast.core.times import LEADS, to_date
-from shoalcast.features.currents import subjects_of
-from shoalcast.features.table import Table
 from shoalcast.forecast.baselines import Climatology, recent_catches
+from shoalcast.forecast.features.currents import subjects_of
+from shoalcast.forecast.features.table import Table
 from shoalcast.forecast.inputs import Inputs
 from shoalcast.forecast.presence import HABITS, Fleet
 from shoalcast.forecast.recipes.protocol import TrainingSet
 from shoalcast.forecast.target import Target
 from shoalcast.forecast.trials import LEARNING, NO_OCEAN, SILENCE, SILENT_DAYS, Key
-from shoalcast.models.scores import SUMMARY, Scores, summary
+from shoalcast.learners.scores import SUMMARY, Scores, summary
 
 _STANDARD_ERRORS = 1.645
 _WEEK = 7

@@ -8,7 +8,7 @@ import numpy as np
 
 from shoalcast.core.arrays import Bools, Ints
 from shoalcast.core.grid import Grid
-from shoalcast.core.ocean import Rows
+from shoalcast.core.known_ocean import Rows
 from shoalcast.core.records import Records
 from shoalcast.core.times import LEADS
 from shoalcast.forecast.fingerprints import Prints, fingerprints

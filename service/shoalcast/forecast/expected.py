@@ -5,7 +5,7 @@ import numpy as np
 from shoalcast.core.arrays import Floats
 from shoalcast.core.outlook import Outlook
 from shoalcast.forecast.target import Target
-from shoalcast.models.stacking import chance_of, log_odds
+from shoalcast.learners.stacking import chance_of, log_odds
 
 _STEPS = np.linspace(-6, 6, 25)
 _RANGE = (0.1, 0.9)

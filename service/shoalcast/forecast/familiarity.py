@@ -8,10 +8,10 @@ import numpy as np
 
 from shoalcast.core.arrays import Bools
 from shoalcast.core.grid import KM_PER_DEGREE, Grid
-from shoalcast.core.ocean import Rows
+from shoalcast.core.known_ocean import Rows
 from shoalcast.core.times import day_of_year
-from shoalcast.features.normals import Normals
-from shoalcast.features.table import Table, measure
+from shoalcast.forecast.features.normals import Normals
+from shoalcast.forecast.features.table import Table, measure
 
 _REACH_KM, _REACH_DAYS = 40, 15
 _MARGIN = 0.05

@@ -6,12 +6,12 @@ from typing import Self
 import numpy as np
 
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.core.ocean import Ocean, Rows
+from shoalcast.core.known_ocean import Ocean, Rows
 from shoalcast.core.times import to_date
 from shoalcast.core.variables import DEPTH_DETAIL
-from shoalcast.features.catalogue import all_features
-from shoalcast.features.paper import paper_features
-from shoalcast.features.table import Table
+from shoalcast.forecast.features.catalogue import all_features
+from shoalcast.forecast.features.paper import paper_features
+from shoalcast.forecast.features.table import Table
 
 _PROBES = 2000
 _LEAST_COVER = 0.1

@@ -11,16 +11,16 @@ import numpy as np
 from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.grid import Grid
-from shoalcast.core.ocean import Ocean, Rows
+from shoalcast.core.known_ocean import Ocean, Rows
 from shoalcast.core.outlook import Outlook
 from shoalcast.core.records import Hauls, Records
 from shoalcast.core.times import day_number, to_date
-from shoalcast.features.normals import Normals
 from shoalcast.forecast.baselines import Climatology
 from shoalcast.forecast.basis import Basis, HaulIndex
 from shoalcast.forecast.booster import Booster
 from shoalcast.forecast.expected import expected_catch
 from shoalcast.forecast.familiarity import Familiarity
+from shoalcast.forecast.features.normals import Normals
 from shoalcast.forecast.fingerprints import Prints
 from shoalcast.forecast.inputs import Inputs
 from shoalcast.forecast.packing import Arrays, StoredNames

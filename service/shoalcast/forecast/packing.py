@@ -7,7 +7,7 @@ from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-from shoalcast.models.learners import Predictor, restore
+from shoalcast.learners.catalogue import Predictor, restore
 
 Arrays = dict[str, np.ndarray]
 

@@ -7,16 +7,16 @@ import numpy as np
 
 from shoalcast.core.arrays import Bools, Ints
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.core.ocean import Ocean
+from shoalcast.core.known_ocean import Ocean
 from shoalcast.core.records import Records
 from shoalcast.core.times import to_date
-from shoalcast.features.normals import Normals
 from shoalcast.forecast.baselines import Climatology
 from shoalcast.forecast.basis import Basis, HaulIndex
 from shoalcast.forecast.booster import Booster
 from shoalcast.forecast.card import ForwardScores, fields_card, fleet_card, threshold_card
 from shoalcast.forecast.examples import Delay, Examples, delayed
 from shoalcast.forecast.familiarity import Familiarity
+from shoalcast.forecast.features.normals import Normals
 from shoalcast.forecast.inputs import Inputs
 from shoalcast.forecast.model import ForwardForecasts, Model
 from shoalcast.forecast.presence import Fleet
@@ -24,8 +24,8 @@ from shoalcast.forecast.recipes import find_recipe
 from shoalcast.forecast.recipes.protocol import TrainingSet
 from shoalcast.forecast.target import Target
 from shoalcast.forecast.trials import LEARNING, Trial, card_trials
-from shoalcast.models.folds import Fold, forward_folds
-from shoalcast.models.learners import find_learner, library_versions
+from shoalcast.learners.catalogue import find_learner, library_versions
+from shoalcast.learners.folds import Fold, forward_folds
 
 FEWEST_RECORDS, FEWEST_OF_A_CLASS, FEWEST_DAYS = 100, 15, 10
 """With fewer, a model cannot be tested, and is still learning."""

@@ -7,12 +7,12 @@ from itertools import pairwise
 import numpy as np
 
 from shoalcast.core.arrays import Ints
-from shoalcast.core.ocean import Ocean, Rows
+from shoalcast.core.known_ocean import Ocean, Rows
 from shoalcast.core.times import LEADS
-from shoalcast.features.currents import subjects_of
-from shoalcast.features.table import Table, subject
 from shoalcast.forecast.basis import Basis
 from shoalcast.forecast.examples import Examples
+from shoalcast.forecast.features.currents import subjects_of
+from shoalcast.forecast.features.table import Table, subject
 
 SILENT_DAYS = 30
 """For how long logbooks have stopped, in the trial of that."""

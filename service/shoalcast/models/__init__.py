@@ -1,1 +1,1 @@
-"""Learners, tree arrays, the catch memory and scores. Pure."""
+"""Estimators for scientists' own programs, in scikit-learn's style. The manual documents this package."""

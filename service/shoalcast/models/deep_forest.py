@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from shoalcast.core.arrays import Floats
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.models.learners import fit_learner
+from shoalcast.learners.catalogue import fit_learner
 
 
 class DeepForestClassifier(ClassifierMixin, BaseEstimator):

@@ -6,8 +6,8 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
-from shoalcast.db.tables.monitoring import challenges
-from shoalcast.db.tables.registry import models
+from shoalcast.forecast.registry.tables import models
+from shoalcast.monitoring.tables import challenges
 
 
 class Stage(StrEnum):

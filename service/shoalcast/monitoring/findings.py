@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from shoalcast.db.tables.monitoring import findings
+from shoalcast.monitoring.tables import findings
 
 _SKILL_KEEPS_DAYS = 90
 

@@ -13,7 +13,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.middleware.gzip import GZipMiddleware
 from xstatic.pkg import leaflet
 
-from shoalcast.jobs.project import Project
+from shoalcast.project import Project
 from shoalcast.web import routes
 from shoalcast.web.errors import handle_errors
 from shoalcast.web.gate import Gate

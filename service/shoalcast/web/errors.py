@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 
 from shoalcast.core.errors import NotFoundError, ShoalcastError
 from shoalcast.db.database import DatabaseError
-from shoalcast.jobs.logbooks.catches import DoubtfulLogbookError
+from shoalcast.logbooks.importing import DoubtfulLogbookError
 
 log = logging.getLogger(__name__)
 

@@ -16,10 +16,10 @@ from fastapi.security import HTTPBearer
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
-from shoalcast.access import Role, Token
+from shoalcast.access.granting import identify
+from shoalcast.access.tokens import Role, Token
 from shoalcast.core.errors import NotFoundError
-from shoalcast.jobs.operations.tokens import identify
-from shoalcast.jobs.project import Project
+from shoalcast.project import Project
 from shoalcast.web.errors import documented
 
 PREFIX = "/v1"

@@ -9,8 +9,8 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from shoalcast.jobs.monitoring.metrics import check_ready, scrape
-from shoalcast.monitoring.metrics import Requests
+from shoalcast.monitoring.prometheus import Requests
+from shoalcast.operations.metrics import check_ready, scrape
 from shoalcast.web.guards import Now, Served
 
 TOKEN_VARIABLE = "SHOALCAST_METRICS_TOKEN"

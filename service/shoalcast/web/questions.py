@@ -5,8 +5,8 @@ from typing import Annotated
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
+from shoalcast.advice.answers import Asked
 from shoalcast.core.times import LEADS
-from shoalcast.jobs.products.advice import Asked
 
 Day = Annotated[date, Field(ge=date(1900, 1, 1), le=date(2199, 12, 31))]
 Lead = Annotated[int, Field(ge=LEADS[0], le=LEADS[-1])]

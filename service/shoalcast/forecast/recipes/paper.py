@@ -7,14 +7,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from shoalcast.core.arrays import Floats
-from shoalcast.core.ocean import Ocean, Rows
+from shoalcast.core.known_ocean import Ocean, Rows
 from shoalcast.core.outlook import Outlook
-from shoalcast.features.table import Table, matrix
 from shoalcast.forecast.basis import Basis
+from shoalcast.forecast.features.table import Table, matrix
 from shoalcast.forecast.packing import Arrays, StoredNames
 from shoalcast.forecast.recipes.protocol import Fit, Question, TrainingSet
 from shoalcast.forecast.recipes.trees import TreeTrainer, pushes_of_trees
-from shoalcast.models.learners import Predictor
+from shoalcast.learners.catalogue import Predictor
 
 FOREST = "random_forest"
 

@@ -7,14 +7,14 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self
 import numpy as np
 
 from shoalcast.core.arrays import Bools, Floats, Ints
-from shoalcast.core.ocean import Ocean, Rows
+from shoalcast.core.known_ocean import Ocean, Rows
 from shoalcast.core.outlook import Outlook
-from shoalcast.features.table import Table
 from shoalcast.forecast.basis import Basis, HaulIndex
 from shoalcast.forecast.examples import Delay, Examples
+from shoalcast.forecast.features.table import Table
 from shoalcast.forecast.packing import Arrays
 from shoalcast.forecast.trials import Key, Trial
-from shoalcast.models.folds import Fold
+from shoalcast.learners.folds import Fold
 
 
 class Checkpoints(Protocol):

@@ -9,12 +9,12 @@ import numpy as np
 
 from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.compiled import CORES
-from shoalcast.features.normals import Normals
-from shoalcast.features.table import Table, matrix, subject
+from shoalcast.forecast.features.normals import Normals
+from shoalcast.forecast.features.table import Table, matrix, subject
 from shoalcast.forecast.recipes.protocol import TrainingSet
 from shoalcast.forecast.trials import LEARNING, Key
-from shoalcast.models.learners import Predictor, fit_learner
-from shoalcast.models.stacking import log_odds
+from shoalcast.learners.catalogue import Predictor, fit_learner
+from shoalcast.learners.stacking import log_odds
 
 
 class Grown(NamedTuple):

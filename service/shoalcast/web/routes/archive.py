@@ -6,9 +6,9 @@ from typing import Annotated, Any
 from fastapi import Query
 from pydantic import AwareDatetime, BaseModel, Field
 
-from shoalcast.access import Role
-from shoalcast.jobs.products import archive
-from shoalcast.jobs.products.advice import Asked
+from shoalcast.access.tokens import Role
+from shoalcast.advice import history
+from shoalcast.advice.answers import Asked
 from shoalcast.web.answers import Kind, Run
 from shoalcast.web.guards import Fishery, Holder, Now, Served, data_router
 from shoalcast.web.questions import Day, Latitude, Lead, Longitude, Place, Question, Span
@@ -18,7 +18,7 @@ router = data_router("archive")
 
 class Page(Question):
     before: Day | None = Field(None, description="The `next` of the page before.")
-    limit: int = Field(30, ge=1, le=archive.MAX_PAGE)
+    limit: int = Field(30, ge=1, le=history.MAX_PAGE)
 
 
 class WhichRevision(Question):
@@ -111,7 +111,7 @@ class AreaHistory(History):
 @router.get("/runs", response_model=Runs)
 def runs(project: Served, fishery: Fishery, query: Annotated[Page, Query()]) -> Any:
     """Newest first."""
-    return archive.list_runs(project, fishery, before=query.before, limit=query.limit)
+    return history.list_runs(project, fishery, before=query.before, limit=query.limit)
 
 
 @router.get("/runs/{issued}", response_model=DescribedRun)
@@ -119,7 +119,7 @@ def run(
     project: Served, fishery: Fishery, holder: Holder, issued: Day, now: Now, query: Annotated[WhichRevision, Query()]
 ) -> Any:
     """With its inputs and revisions."""
-    found = archive.describe_run(project, fishery, now, Asked(issued, revision=query.revision, as_of=query.as_of))
+    found = history.describe_run(project, fishery, now, Asked(issued, revision=query.revision, as_of=query.as_of))
     if holder.role != Role.MANAGER:
         found["inputs"]["newest_catch"] = None
     return found
@@ -127,11 +127,11 @@ def run(
 
 @router.get("/history/point", response_model=PointHistory)
 def point_history(project: Served, fishery: Fishery, query: Annotated[OfPoint, Query()]) -> Any:
-    return archive.point_history(project, fishery, query.lat, query.lon, query.start, query.end, query.lead)
+    return history.point_history(project, fishery, query.lat, query.lon, query.start, query.end, query.lead)
 
 
 @router.get("/history/area", response_model=AreaHistory)
 def area_history(project: Served, fishery: Fishery, query: Annotated[OfArea, Query()]) -> Any:
     """Over the open cells whose centres lie in a box, which may cross 180°."""
     box = (query.west, query.south, query.east, query.north)
-    return archive.area_history(project, fishery, box, query.start, query.end, query.lead)
+    return history.area_history(project, fishery, box, query.start, query.end, query.lead)

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 from fastapi import Query, UploadFile
 from pydantic import BaseModel, Field
 
-from shoalcast.jobs.logbooks import catches
-from shoalcast.jobs.products import archive
-from shoalcast.observations.options import DateOrder, DecimalMark, ImportOptions
+from shoalcast.advice import history
+from shoalcast.logbooks import importing as catches
+from shoalcast.logbooks.readers.options import DateOrder, DecimalMark, ImportOptions
 from shoalcast.web.errors import documented
 from shoalcast.web.gate import UPLOAD_PATH
 from shoalcast.web.guards import Fishery, Now, Served, data_router
@@ -81,7 +81,7 @@ class Imported(BaseModel):
 
 @router.get("/catches", response_model=Catches)
 def catch_records(project: Served, fishery: Fishery, query: Annotated[CatchPage, Query()]) -> Any:
-    return archive.catches_between(project, fishery, query.start, query.end, query.offset, query.limit)
+    return history.catches_between(project, fishery, query.start, query.end, query.offset, query.limit)
 
 
 @router.post(UPLOAD_PATH, response_model=Imported, responses=documented(409))

@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from shoalcast.access import Role
-from shoalcast.jobs.models import versions
-from shoalcast.jobs.products import maps
+from shoalcast.access.tokens import Role
+from shoalcast.advice import map_layers
+from shoalcast.forecast.registry import versions
 from shoalcast.web.answers import Grid, Variable
 from shoalcast.web.errors import documented
 from shoalcast.web.guards import Fishery, Holder, Manager, Now, Served, data_router
@@ -60,12 +60,14 @@ def me(holder: Holder) -> Any:
 @router.get("/fisheries", response_model=list[About])
 def fisheries(project: Served, holder: Holder, now: Now) -> Any:
     """Those that the token may read."""
-    return [maps.describe_fishery(project, name, now) for name in project.settings.fishery if name in holder.fisheries]
+    return [
+        map_layers.describe_fishery(project, name, now) for name in project.settings.fishery if name in holder.fisheries
+    ]
 
 
 @router.get("/fisheries/{fishery}", response_model=About)
 def fishery(project: Served, fishery: Fishery, now: Now) -> Any:
-    return maps.describe_fishery(project, fishery, now)
+    return map_layers.describe_fishery(project, fishery, now)
 
 
 @router.get("/fisheries/{fishery}/models", response_model=list[Model])

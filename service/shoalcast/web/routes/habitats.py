@@ -4,9 +4,9 @@ from typing import Any
 
 from pydantic import Field
 
-from shoalcast.habitat.card import Habitat
-from shoalcast.jobs.habitat.store import list_habitats
-from shoalcast.jobs.products import maps
+from shoalcast.research.habitat import map_layers
+from shoalcast.research.habitat.card import Habitat
+from shoalcast.research.habitat.store import list_habitats
 from shoalcast.web.answers import Grid, Outline, Rows
 from shoalcast.web.guards import Served, data_router
 
@@ -28,4 +28,4 @@ def habitats(project: Served) -> list[Habitat]:
 
 @router.get("/{habitat}", response_model=HabitatMap)
 def habitat_map(project: Served, habitat: str) -> Any:
-    return maps.habitat_layers(project, habitat)
+    return map_layers.habitat_layers(project, habitat)

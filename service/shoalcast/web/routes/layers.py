@@ -6,8 +6,9 @@ from typing import Annotated, Any, Literal
 from fastapi import Query
 from pydantic import BaseModel, Field, create_model
 
+from shoalcast.advice import map_layers
 from shoalcast.core.outlook import SHOWN, Scale
-from shoalcast.jobs.products import maps, rules
+from shoalcast.operations import amending
 from shoalcast.web.answers import DayAdvice, Grid, Outline, Rows, Rule, Variable
 from shoalcast.web.guards import Fishery, Now, Served, data_router
 from shoalcast.web.questions import Which
@@ -65,33 +66,33 @@ class Rules(BaseModel):
 @router.get("/layers", response_model=Layers)
 def layers(project: Served, fishery: Fishery, now: Now, query: Chosen) -> Any:
     """One day's forecast, for every cell."""
-    return maps.layers(project, fishery, now, query.asked)
+    return map_layers.layers(project, fishery, now, query.asked)
 
 
 @router.get("/layers/{variable}", response_model=OceanLayer)
 def ocean_layer(project: Served, fishery: Fishery, variable: str, now: Now, query: Chosen) -> Any:
     """The field that the run took for that day."""
-    return maps.ocean_layer(project, fishery, variable, now, query.asked)
+    return map_layers.ocean_layer(project, fishery, variable, now, query.asked)
 
 
 @router.get("/coast", response_model=Outline)
 def coast(project: Served, fishery: Fishery, now: Now, query: Chosen) -> Any:
     """The land, from the run's depth grid or sea mask. It is not a navigational chart."""
-    return maps.coast(project, fishery, now, query.asked)
+    return map_layers.coast(project, fishery, now, query.asked)
 
 
 @router.get("/areas", response_model=Areas)
 def areas(project: Served, fishery: Fishery, now: Now, query: Chosen) -> Any:
     """The closed and licence areas that the run applied to that day, simplified for drawing."""
-    return maps.areas_to_draw(project, fishery, now, query.asked)
+    return map_layers.areas_to_draw(project, fishery, now, query.asked)
 
 
 @router.get("/rules", response_model=Rules)
 def rule_log(project: Served, fishery: Fishery) -> Any:
-    return rules.list_rules(project, fishery)
+    return amending.list_rules(project, fishery)
 
 
 @router.get("/rules/areas", response_model=Areas)
 def rule_areas(project: Served, fishery: Fishery) -> Any:
     """Every area that has not been removed, in full detail."""
-    return rules.areas_geojson(project, fishery)
+    return amending.areas_geojson(project, fishery)

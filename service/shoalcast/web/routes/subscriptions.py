@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
+from shoalcast.alerts import subscribing as subscriptions
+from shoalcast.alerts.announcing import allowed_destinations
 from shoalcast.alerts.subscriptions import Interest
-from shoalcast.jobs.alerts import subscriptions
-from shoalcast.jobs.alerts.fleet import allowed_destinations
 from shoalcast.web.guards import Fishery, Holder, Now, Served, data_router
 from shoalcast.web.questions import Question
 

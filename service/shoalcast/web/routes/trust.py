@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from shoalcast.access import Role
+from shoalcast.access.tokens import Role
 from shoalcast.monitoring.findings import read_drift, read_track_record
-from shoalcast.monitoring.pooling import read_pooled
+from shoalcast.monitoring.track_record.batches import read_pooled
 from shoalcast.web.guards import Fishery, Holder, Served, data_router
 
 router = data_router("trust")

@@ -9,16 +9,16 @@ import numpy as np
 
 from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.compiled import in_parallel
-from shoalcast.core.ocean import Ocean
+from shoalcast.core.known_ocean import Ocean
 from shoalcast.core.records import Records
-from shoalcast.features.table import Table
 from shoalcast.forecast.basis import Basis, catch_rows
+from shoalcast.forecast.features.table import Table
 from shoalcast.forecast.presence import chooses_its_water
 from shoalcast.forecast.recipes.best.coordinates import FIRST_PASSING, SURVEY_TERMS, TERMS, Areas, KernelCoordinates
 from shoalcast.forecast.recipes.protocol import TrainingSet
 from shoalcast.forecast.trials import LEARNING
-from shoalcast.models.memory import Belief, Memory, Scales, State
-from shoalcast.models.memory_fit import Guess, fit_memory
+from shoalcast.learners.memory.filter import Belief, Memory, Scales, State
+from shoalcast.learners.memory.fitting import Guess, fit_memory
 
 CATCHES = "catches"
 LOG_ODDS_PER_PROBIT = 1.7

@@ -9,11 +9,11 @@ import numpy as np
 
 from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.grid import KM_PER_DEGREE, Grid
-from shoalcast.core.ocean import Ocean, Rows
+from shoalcast.core.known_ocean import Ocean, Rows
 from shoalcast.core.times import YEAR
-from shoalcast.features.seabed import SPOT_OFFSETS, spot_depths
-from shoalcast.features.table import Table, measure, subject
-from shoalcast.models.memory import Scales
+from shoalcast.forecast.features.seabed import SPOT_OFFSETS, spot_depths
+from shoalcast.forecast.features.table import Table, measure, subject
+from shoalcast.learners.memory.filter import Scales
 
 
 class Term(NamedTuple):

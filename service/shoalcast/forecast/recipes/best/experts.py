@@ -10,10 +10,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from shoalcast.core.arrays import Bools, Floats, Ints
+from shoalcast.core.known_ocean import Rows
 from shoalcast.core.nearby import sums_near
-from shoalcast.core.ocean import Rows
 from shoalcast.forecast.basis import HaulIndex
-from shoalcast.models.stacking import WeightPrior, chance_of, log_odds
+from shoalcast.learners.stacking import WeightPrior, chance_of, log_odds
 
 
 class Expert(NamedTuple):

@@ -7,20 +7,20 @@ from typing import ClassVar, Self
 import numpy as np
 
 from shoalcast.core.arrays import Floats, Ints
-from shoalcast.core.ocean import Ocean, Rows
+from shoalcast.core.known_ocean import Ocean, Rows
 from shoalcast.core.outlook import Outlook
 from shoalcast.core.times import LEADS
-from shoalcast.features.table import Table, matrix, rows_of
 from shoalcast.forecast.basis import Basis
+from shoalcast.forecast.features.table import Table, matrix, rows_of
 from shoalcast.forecast.packing import Arrays, StoredNames
 from shoalcast.forecast.recipes.best.catches import MEMORY_NAMES, CatchMemory, catch_features, uncertainty_of
 from shoalcast.forecast.recipes.best.reasons import pushes_of_memory, summed_pushes
 from shoalcast.forecast.recipes.best.walk import MemoryWalk
 from shoalcast.forecast.recipes.protocol import Question
 from shoalcast.forecast.recipes.trees import pushes_of_trees
-from shoalcast.models.learners import Predictor
-from shoalcast.models.memory import Mean, State
-from shoalcast.models.stacking import chance_of, log_odds
+from shoalcast.learners.catalogue import Predictor
+from shoalcast.learners.memory.filter import Mean, State
+from shoalcast.learners.stacking import chance_of, log_odds
 
 
 @dataclass(frozen=True)

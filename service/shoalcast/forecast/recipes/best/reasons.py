@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from shoalcast.core.arrays import Floats, Ints
-from shoalcast.core.ocean import Ocean, Rows
+from shoalcast.core.known_ocean import Ocean, Rows
 from shoalcast.core.outlook import Outlook
-from shoalcast.features.table import Table
+from shoalcast.forecast.features.table import Table
 from shoalcast.forecast.recipes.best.catches import CATCHES, LOG_ODDS_PER_PROBIT, CatchMemory
 from shoalcast.forecast.recipes.best.coordinates import FIRST_PASSING, WATER
-from shoalcast.models.memory import Belief, Mean
-from shoalcast.models.stacking import log_odds
+from shoalcast.learners.memory.filter import Belief, Mean
+from shoalcast.learners.stacking import log_odds
 
 
 def summed_pushes(parts: Sequence[tuple[Floats, Table]], centre: float, said: Outlook) -> Table:

@@ -8,11 +8,11 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from shoalcast.core.arrays import Floats, Ints
-from shoalcast.core.ocean import Ocean, Rows
+from shoalcast.core.known_ocean import Ocean, Rows
 from shoalcast.core.outlook import Outlook
-from shoalcast.features.table import Table, matrix, rows_of
 from shoalcast.forecast.basis import Basis
 from shoalcast.forecast.expected import expected_catch
+from shoalcast.forecast.features.table import Table, matrix, rows_of
 from shoalcast.forecast.packing import Arrays, StoredNames
 from shoalcast.forecast.recipes.best.catches import MEMORY_NAMES, CatchMemory, catch_features, uncertainty_of
 from shoalcast.forecast.recipes.best.coordinates import TERMS, Areas
@@ -31,9 +31,9 @@ from shoalcast.forecast.recipes.best.walk import MemoryWalk
 from shoalcast.forecast.recipes.protocol import Fit, Question, TrainingSet
 from shoalcast.forecast.recipes.trees import TreeTrainer, pushes_of_trees
 from shoalcast.forecast.trials import LEARNING, joined
-from shoalcast.models.learners import Predictor
-from shoalcast.models.memory import Belief, Mean, State
-from shoalcast.models.stacking import chance_of, log_odds
+from shoalcast.learners.catalogue import Predictor
+from shoalcast.learners.memory.filter import Belief, Mean, State
+from shoalcast.learners.stacking import chance_of, log_odds
 
 BOOSTERS = ("lightgbm", "xgboost")
 

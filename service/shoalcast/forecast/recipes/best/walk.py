@@ -10,14 +10,14 @@ import numpy as np
 
 from shoalcast.core.arrays import Ints
 from shoalcast.core.field import Period
-from shoalcast.core.ocean import Rows
+from shoalcast.core.known_ocean import Rows
 from shoalcast.core.times import NEVER
 from shoalcast.core.windows import LONG
 from shoalcast.forecast.fingerprints import fingerprints
 from shoalcast.forecast.packing import Arrays, StoredNames
 from shoalcast.forecast.recipes.best.catches import MEMORY_NAMES, CatchMemory, catch_points
 from shoalcast.forecast.recipes.protocol import Question
-from shoalcast.models.memory_replay import Replay, Schedule, State
+from shoalcast.learners.memory.replay import Replay, Schedule, State
 
 _CHECKPOINT_DAYS = 16
 _CHECKPOINTS_AT_ONCE = 3

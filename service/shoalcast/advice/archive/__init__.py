@@ -1,0 +1,1 @@
+"""Forecasts and runs, as they are stored."""

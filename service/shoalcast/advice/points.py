@@ -1,0 +1,47 @@
+"""One cell of a run, at every lead."""
+
+import threading
+from typing import Any
+
+import numpy as np
+from cachetools import LRUCache, cached
+from sqlalchemy import Connection
+
+from shoalcast.advice.archive.forecasts import Forecast, read_forecast
+from shoalcast.advice.archive.runs import Run, read_probability
+from shoalcast.advice.figures import figures_at
+from shoalcast.advice.reasons import Explain, reasons_at
+from shoalcast.core.arrays import Floats
+from shoalcast.core.outlook import SHOWN
+from shoalcast.core.times import LEADS
+
+_CACHE_BYTES = 256 * 2**20
+
+
+# A revision never changes, and which one stands is looked up afresh for each question, so nothing here goes stale.
+@cached(
+    LRUCache(_CACHE_BYTES, lambda opened: opened[1].nbytes * (1 + len(opened[0].outlook))),
+    key=lambda connection, run: (connection.engine, run.id, run.published_at, run.digest),
+    lock=threading.Lock(),
+)
+def _open(connection: Connection, run: Run) -> tuple[Forecast, Floats]:
+    return read_forecast(connection, run.forecast_id), read_probability(connection, run)
+
+
+def cell_outlook(connection: Connection, run: Run, cell: int, explain: Explain | None) -> list[dict[str, Any]]:
+    (forecast, layers), (row, column) = _open(connection, run), divmod(cell, run.grid.columns)
+    advised, unruled = layers[:, row, column], forecast.outlook["probability"][:, row, column]
+    is_open = np.flatnonzero(~np.isnan(advised))
+    days: list[dict[str, Any]] = [
+        {"lead": lead, "valid_date": run.valid_date(lead), "state": "land" if np.isnan(unruled[lead]) else "closed"}
+        | dict.fromkeys((*SHOWN, "confidence", "kind", "reasons"))
+        for lead in LEADS
+    ]
+    figures = figures_at(forecast.outlook, (is_open, np.array(row), np.array(column)), SHOWN)
+    for lead, said in zip(is_open.tolist(), figures, strict=True):
+        days[lead] |= said | {"state": "open", "probability": round(float(advised[lead]), 4)}
+    if explain:
+        reasons = reasons_at(forecast, explain, is_open, np.full(len(is_open), cell), against=True)
+        for lead, words in zip(is_open.tolist(), reasons, strict=True):
+            days[lead]["reasons"] = words
+    return days

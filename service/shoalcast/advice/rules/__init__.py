@@ -1,0 +1,1 @@
+"""Closures, licence areas and suspensions."""

@@ -1,5 +1,0 @@
-"""The map of each version of a habitat's model. Its bands are the probability and the unfamiliar waters."""
-
-from shoalcast.db.tables.base import link, tiles
-
-habitat_tiles = tiles("habitat_tiles", link("model_id", "models", primary_key=True))

@@ -1,0 +1,1 @@
+"""Testing a model against baselines, and against the live one. Pure."""

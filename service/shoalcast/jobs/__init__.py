@@ -1,1 +1,0 @@
-"""The wiring: read, compute, check, write. Jobs are told the time and never ask the clock."""

@@ -1,1 +1,0 @@
-"""Loading a region's fields, and opening them for the models."""

@@ -1,1 +1,0 @@
-"""Making runs: today's, missed days', hindcasts and replays."""

@@ -1,1 +1,0 @@
-"""Making, saving and serving habitat maps."""

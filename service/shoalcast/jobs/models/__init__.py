@@ -1,1 +1,0 @@
-"""Training, testing and choosing a fishery's models."""

@@ -1,1 +1,0 @@
-"""Drift, the track record and metrics."""

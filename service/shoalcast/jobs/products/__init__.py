@@ -1,1 +1,0 @@
-"""Reading what was advised, and keeping it under the current rules."""

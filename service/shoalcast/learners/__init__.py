@@ -1,0 +1,1 @@
+"""Learners, tree arrays, the catch memory and scores. Pure."""

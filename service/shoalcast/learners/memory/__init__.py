@@ -1,0 +1,1 @@
+"""The catch memory: a Gaussian process over past catches."""

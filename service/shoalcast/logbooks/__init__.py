@@ -1,0 +1,1 @@
+"""Catch records: reading logbooks, keeping them, and deciding when a haul may be shared."""

@@ -1,0 +1,1 @@
+"""From a logbook file, as people save it, to hauls."""

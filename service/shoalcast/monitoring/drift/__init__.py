@@ -1,0 +1,1 @@
+"""Whether the inputs and maps are like those of training."""

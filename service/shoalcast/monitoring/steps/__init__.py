@@ -1,0 +1,1 @@
+"""How each recurring step last went."""

@@ -1,0 +1,34 @@
+"""The checks that follow each day's fields, runs and logbooks."""
+
+from datetime import datetime
+from typing import Any
+
+from shoalcast.forecast.registry import store as registry
+from shoalcast.monitoring.challenges import read_challenges
+from shoalcast.monitoring.drift.checking import check_drift
+from shoalcast.monitoring.findings import read_drift, read_track_record
+from shoalcast.monitoring.track_record.scoring import update_track_record
+from shoalcast.project import Project
+
+
+def watch(project: Project, fishery: str, now: datetime) -> None:
+    """Brings drift and the track record up to date. A failure in the first does not hold up the second."""
+    try:
+        check_drift(project, fishery, now)
+    finally:
+        update_track_record(project, fishery)
+
+
+def current_drift(project: Project, fishery: str, now: datetime) -> dict[str, Any]:
+    project.settings.fishery_named(fishery)
+    check_drift(project, fishery, now)
+    with project.db.read() as connection:
+        registry.find(connection, fishery)
+        return read_drift(connection, fishery) or {}
+
+
+def current_track_record(project: Project, fishery: str) -> dict[str, Any]:
+    project.settings.fishery_named(fishery)
+    update_track_record(project, fishery)
+    with project.db.read() as connection:
+        return read_track_record(connection, fishery) | {"retraining": read_challenges(connection, fishery)}

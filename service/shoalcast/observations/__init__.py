@@ -1,1 +1,0 @@
-"""Catch records: reading logbooks and keeping them."""

@@ -1,0 +1,1 @@
+"""A region's ocean: its sources, the store of fields, and ingest."""

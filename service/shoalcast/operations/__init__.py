@@ -1,0 +1,1 @@
+"""Running the service. Work that joins several rooms in one transaction is here."""

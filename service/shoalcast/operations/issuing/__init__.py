@@ -1,0 +1,1 @@
+"""Publishing runs: today's, missed ones and hindcasts."""

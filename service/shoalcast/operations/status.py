@@ -1,0 +1,79 @@
+"""What a project holds, and what it last did."""
+
+from collections.abc import Iterator
+from datetime import date, datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Connection
+
+from shoalcast.advice.archive.runs import newest_run
+from shoalcast.core.errors import ShoalcastError
+from shoalcast.forecast.registry import store as registry
+from shoalcast.forecast.registry.loading import refuse_replaced
+from shoalcast.ledger import entries as ledger
+from shoalcast.logbooks.current import count_current
+from shoalcast.logbooks.inbox import held_logbooks
+from shoalcast.ocean.fields.reading import summarise
+from shoalcast.ocean.fields.series import series_in_use
+from shoalcast.ocean.opening import configured_series
+from shoalcast.project import Project
+
+
+def project_status(project: Project, now: datetime, days: int) -> dict[str, Any]:
+    with project.db.read() as connection:
+        return {
+            "database": str(project.db),
+            "regions": {name: region_status(connection, project, name) for name in project.settings.region},
+            "fisheries": {
+                name: _fishery(connection, project, name, now.date(), days) for name in project.settings.fishery
+            },
+            "problems": dict(_problems(connection, project)),
+        }
+
+
+def _problems(connection: Connection, project: Project) -> Iterator[tuple[str, str]]:
+    """Changes of grid or source that will stop the next run."""
+    for region in project.settings.region:
+        try:
+            series = configured_series(connection, project, region)
+        except ShoalcastError as error:
+            yield f"region {region}", str(error)
+            continue
+        for fishery in project.fisheries_in(region):
+            try:
+                if champion := registry.champion(connection, fishery):
+                    refuse_replaced(champion, series)
+            except ShoalcastError as error:
+                yield f"fishery {fishery}", str(error)
+
+
+def region_status(connection: Connection, project: Project, region: str) -> dict[str, dict[str, Any]]:
+    stored = series_in_use(connection, region)
+    return {
+        name: (summarise(connection, stored[name]) if name in stored else {"fields": 0})
+        | {"simulated": variable.simulated}
+        for name, variable in project.settings.region_named(region).variables.items()
+    }
+
+
+def _fishery(connection: Connection, project: Project, fishery: str, today: date, days: int) -> dict[str, Any]:
+    records, newest_record = count_current(connection, fishery)
+    champion, run = registry.champion(connection, fishery), newest_run(connection, fishery, today)
+    return {
+        "simulated": project.settings.is_simulated(fishery),
+        "records": records,
+        "newest_record": newest_record,
+        "live_model": champion and champion.version,
+        "newest_run": run and run.summary(),
+        "days": [
+            {
+                "issue_date": entry.issue_date,
+                "state": entry.state,
+                # A day that was looked at in time may still have been filled in later.
+                "on_time": entry.updated_at.date() == entry.issue_date,
+                "detail": entry.detail,
+            }
+            for entry in ledger.entries(connection, fishery, today - timedelta(days - 1), today)
+        ],
+        "held_logbooks": held_logbooks(project, fishery),
+    }

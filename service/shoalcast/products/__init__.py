@@ -1,1 +1,0 @@
-"""The archive of runs, and the files made from them."""

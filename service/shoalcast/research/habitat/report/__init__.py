@@ -1,0 +1,1 @@
+"""A habitat's report."""

@@ -1,0 +1,1 @@
+"""The chub mackerel study on any fishery, as published and under stricter tests."""

@@ -1,1 +1,0 @@
-"""The chub mackerel study on any fishery, as published and under stricter tests. No input or output."""
