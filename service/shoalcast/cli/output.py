@@ -12,10 +12,12 @@ from shoalcast.core.text import printable
 
 def report(result: Any, as_json: bool, brief: Any = None) -> None:
     """All of `result` for a program, or `brief`, if there is one, for a person."""
+    from shoalcast.core.results import plain
+
     if as_json:
-        print(json.dumps(result, default=lambda value: value.isoformat(), indent=2, allow_nan=False))
+        print(json.dumps(plain(result), default=lambda value: value.isoformat(), indent=2, allow_nan=False))
     else:
-        print("\n".join(_lines(result if brief is None else brief)))
+        print("\n".join(_lines(plain(result if brief is None else brief))))
 
 
 def remark(message: str) -> None:
