@@ -1,4 +1,4 @@
-"""`python benchmarks/commands.py` times every command and route on SIMULATED inputs, and writes docs/timings.md.
+"""`python benchmarks/commands.py` times every command and route on SIMULATED inputs, and prints two tables.
 
 `python benchmarks/commands.py shelf` prints the main commands' times on the real data in SHOALCAST_TEST_DATA.
 """
@@ -14,7 +14,7 @@ from typer.main import get_command
 from interfaces import commands
 from interfaces.inputs import LARGE, SMALL, Input, write_files
 from interfaces.measuring import Shell
-from interfaces.page import write_page
+from interfaces.page import print_page
 from interfaces.receiver import office
 from interfaces.routes import Answered, requests, route_names, time_routes
 from scratch import scratch_folder
@@ -31,7 +31,7 @@ def everything() -> None:
                 timings[case], answers[case] = shell.timings, _time_all(shell, case)
             excused = [] if os.environ.get(URL_VARIABLE) else ["db move"]
             _require(commands.command_names(get_command(app)), [*timings[SMALL], *excused])
-    write_page(timings, answers)
+    print_page(timings, answers)
 
 
 def _time_all(shell: Shell, case: Input) -> dict[str, Answered]:

@@ -1,4 +1,4 @@
-"""Writing docs/timings.md."""
+"""The times of every command and route, as Markdown."""
 
 import os
 import platform
@@ -10,13 +10,11 @@ from interfaces.inputs import VARIABLES, Input
 from interfaces.measuring import Timing
 from interfaces.routes import FISHERY, WARM_REQUESTS, Answered
 
-PAGE = Path(__file__).parents[2] / "docs" / "timings.md"
 _SIZES = ("Input", "Box", "Cells", "Days of fields", "Records", "Over days", "Archived runs", "Closures")
 _TEXT = """\
 # Timings
 
-Every command and route, on two **[simulated](simulation.md)** inputs. `python benchmarks/commands.py` measures them and
-writes this page, and fails if a command or route is missing. [Speed](speed.md) compares Shoalcast with other tools.
+Every command and route, on two **simulated** inputs.
 
 Measured on {cores} cores ({processor}), with Python {python} and SQLite.
 
@@ -42,7 +40,7 @@ for `{fishery}`.
 """
 
 
-def write_page(commands: Mapping[Input, Mapping[str, Timing]], routes: Mapping[Input, Mapping[str, Answered]]) -> None:
+def print_page(commands: Mapping[Input, Mapping[str, Timing]], routes: Mapping[Input, Mapping[str, Answered]]) -> None:
     sizes = [
         [case.name, f"{list(case.bbox)} at {case.resolution}°"]
         + [
@@ -62,7 +60,7 @@ def write_page(commands: Mapping[Input, Mapping[str, Timing]], routes: Mapping[I
         warm=WARM_REQUESTS,
         fishery=FISHERY,
     )
-    PAGE.write_text(text, "utf-8")
+    print(text)
 
 
 def _command_cells(timing: Timing) -> list[str]:
