@@ -28,7 +28,7 @@ class Reader:
         """Gives a real document, of which a JSON example must be a part."""
         self.before = ""
         """Commands that set the scene."""
-        self._config = folder / "shoalcast.toml"
+        self._config, self._printed = folder / "shoalcast.toml", ""
 
     def follow(self, page):
         with self.stack:
@@ -59,10 +59,18 @@ class Reader:
             text = text.replace(blank, ours()) if blank in text else text
         for host in _hosts(text):
             assert host in ("127.0.0.1", "localhost"), f"{host} is not this machine. Give its scene a blank for it."
-        printed = self.shell.run(text)
+        self._printed = printed = self.shell.run(text)
         assert not re.search(r'rejected"?: ?[1-9]', printed), printed
         for name in re.findall(r"--output (\S+)", text):
             assert (self.folder / name).exists()
+
+    def _text(self, text):
+        """Output of the commands above it. Its figures are from other data, so only its labels are compared."""
+        labels = re.findall(r"(?m)^\w+:", text)
+        headings = " ".join(re.findall(r"(?m)^ *\w+(?:  +[a-z]\w+)+$", text)).split()
+        assert labels or headings, "It has nothing to compare."
+        invented = {*labels, *headings} - set(self._printed.split())
+        assert not invented, f"These were not printed: {invented}"
 
     def _csv(self, text):
         (self.folder / "logbook.csv").write_text(text, "utf-8")

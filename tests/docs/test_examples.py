@@ -60,6 +60,7 @@ def test_each_excuse_is_for_exactly_one_example(name, start):
         ("json", '{"data": {"id": 7}}', "not in the real"),
         ("toml", "[web]\nupload_gb = 1", "unknown key"),
         ("python", "from shoalcast.core.grid import Lattice", "Lattice"),
+        ("text", "harbour: kushiro", "not printed"),
         ("ruby", "puts 1", "NOT_RUN"),
         ("", "shoalcast status", "NOT_RUN"),
     ],
