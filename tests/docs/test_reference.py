@@ -121,8 +121,8 @@ def test_the_page_of_commands_has_them_all():
     first_cells = re.findall(r"(?m)^\| (`[a-z].*?) \|", page.text)
     assert set(re.findall(r"`([a-z-]+(?: [a-z]+)?)", " ".join(first_cells))) == set(COMMANDS)
     for option in ("--json", "--config"):
-        row = re.search(rf"(?m)^\| `{option}.*?\|(.*)", page.text)[1]
-        assert set(re.findall(r"`(.*?)`", row)) & set(COMMANDS) == {
+        line = re.search(rf"(?m)^- `{option}.*", page.text)[0]
+        assert set(re.findall(r"`(.*?)`", line)) & set(COMMANDS) == {
             name for name, command in COMMANDS.items() if option not in options_of(command)
         }
 
