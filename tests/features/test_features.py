@@ -47,10 +47,12 @@ def test_speed_waits_for_the_later_component():
 def test_fronts_eddies_and_shear_are_per_100_km():
     per_cell = 100 / KM_PER_DEGREE
     ocean = Ocean(GRID, {"sst": timeline(3 * NORTH + 4 * EAST), "u": timeline(-NORTH), "v": timeline(EAST)})
-    eddy = all_features(ocean, ocean.timelines, [], MIDDLE)
+    eddy = all_features(ocean, ocean.timelines, [], MIDDLE, flow=True)
     assert eddy["sst:front"] == pytest.approx(5 * per_cell)
     assert (eddy["currents:spin"][0], eddy["currents:shear"][0]) == pytest.approx((2 * per_cell, 0))
-    strained = all_features(replace(ocean, timelines={"u": timeline(NORTH), "v": timeline(EAST)}), "uv", [], MIDDLE)
+    strained = all_features(
+        replace(ocean, timelines={"u": timeline(NORTH), "v": timeline(EAST)}), "uv", [], MIDDLE, flow=True
+    )
     assert (strained["currents:spin"][0], strained["currents:shear"][0]) == pytest.approx((0, 2 * per_cell))
 
 

@@ -66,6 +66,17 @@ def test_grounds_chance_and_kilograms_follow_a_fleet_that_moves(moved):
     ).all()
 
 
+def test_hauls_that_waited_past_the_cut_off_bring_knots_too(moved):
+    _, records = moved
+    waited = replace(records, known_from=np.where(records.lat < 53, START + 70, records.known_from))
+    late_model = trained(waited[waited.lat > 53], 60)
+    there = GRID.locate(51.01, 2.01)
+    assert (
+        tomorrow(late_model, waited, 70)[0]["uncertainty"][there]
+        < 0.8 * tomorrow(late_model, waited, 69)[0]["uncertainty"][there]
+    )
+
+
 def test_the_forecast_keeps_up_with_its_best_baseline_through_the_move(moved):
     model, records = moved
     report = backtest(model, OCEAN, records, SharedLogbook.open(records), START + 30, START + 59, 1).report

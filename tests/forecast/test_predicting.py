@@ -197,8 +197,10 @@ def test_forecasting_imports_no_heavy_library():
 def test_a_model_reads_its_features_by_name_and_misses_none_silently(fishery, model, monkeypatch):
     asked = fishery.ocean, fishery.records, fishery.map_on(fishery.until + JULY)
     before, usual = model.predict(*asked)["probability"], inputs.all_features
-    monkeypatch.setattr(inputs, "all_features", lambda *args: {"new:value": 0, **dict(reversed(usual(*args).items()))})
+    monkeypatch.setattr(
+        inputs, "all_features", lambda *args, flow: {"new:value": 0, **dict(reversed(usual(*args).items()))}
+    )
     np.testing.assert_array_equal(model.predict(*asked)["probability"], before)
-    monkeypatch.setattr(inputs, "all_features", lambda *args: dict(list(usual(*args).items())[1:]))
+    monkeypatch.setattr(inputs, "all_features", lambda *args, flow: dict(list(usual(*args).items())[1:]))
     with pytest.raises(ShoalcastError, match="place:lat"):
         model.predict(*asked)

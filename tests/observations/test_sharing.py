@@ -34,10 +34,11 @@ def test_a_lone_haul_enters_with_the_first_batch_after_thirty_days():
     ]
 
 
-def test_company_must_be_near_recent_named_and_really_other():
+def test_company_must_be_near_recent_named_really_other_and_shared_itself():
     for company in (
         [(0, 50.6, "B"), (0, 50, "C")],
         [(-15, 50, "B"), (0, 50, "C")],
+        [(0, 49.6, "B"), (0, 50.4, "C")],
         [(0, 50, ""), (0, 50, "n/a"), (0, 50, "C")],
         [(0, 50, "a "), (0, 50, "07"), (0, 50, "7")],
     ):
@@ -80,6 +81,6 @@ def test_only_hidden_or_old_hauls_are_shared_and_later_reports_change_no_past_da
     assert (pooled(reported).known_from <= today).tolist() == is_shared[records.known_from <= today].tolist()
     for place in np.flatnonzero(records.day > today - 30):
         haul = records[[place]]
-        near = distance_km(haul.lat, 0, reported.lat, reported.lon) <= 30 * 1.852
-        vessels = set(reported.vessel[near & (np.abs(reported.day - haul.day) <= 14)])
-        assert is_shared[place] == (len(vessels) >= 3 and haul.known_from[0] <= today)
+        near = distance_km(haul.lat, 0, records.lat, records.lon) <= 30 * 1.852
+        vessels = set(records.vessel[is_shared & near & (np.abs(records.day - haul.day) <= 14)])
+        assert len(vessels) >= 3 or not is_shared[place]

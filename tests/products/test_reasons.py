@@ -36,6 +36,12 @@ def test_reasons_give_the_figures_strongest_first():
     ]
 
 
+def test_the_fleets_presence_is_never_cited_without_how_it_did():
+    assert told({"catches": 1}, hauls=12, highs=0) == [
+        "the fleet is here, with 0 of 12 hauls high in the last two weeks"
+    ]
+
+
 def test_nothing_is_cited_without_a_figure():
     assert told({"sst": 3, "place": 2, "catches": 1}, {"sst:value": np.nan}, hauls=2, highs=2) == []
 

@@ -1,9 +1,11 @@
 """One vessel's haul is not another's to see."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from cases import TODAY, add_hauls, after, at, copy_of, hauls_of, project_with
+from cases import TODAY, add_hauls, after, at, copy_of, fleet_of, hauls_of, project_with
 from shoalcast import registry
 from shoalcast.core.grid import distance_km
 from shoalcast.jobs.forecasts.cycle import run_cycle
@@ -62,3 +64,13 @@ def test_a_model_learns_nothing_of_a_haul_that_still_waits(project, tmp_path, fa
             stored.append(registry.arrays_of(connection, registry.find(connection, "fish")))
     assert len(stored[0]) > 50
     np.testing.assert_equal(*stored)
+
+
+def test_two_vessels_first_weeks_are_trained_on_once_their_batch_has_entered(project):
+    project = project_with(
+        project.folder, (project.folder / "shoalcast.toml").read_text() + '[fishery.pair]\nregion = "sea"'
+    )
+    hauls = fleet_of(project, after(-110), after(-90), records=60)
+    add_hauls(project, replace(hauls, vessel=np.resize(np.array(["A", "B"], object), 60)), at(TODAY), "pair")
+    card = train_version(project, "pair", at(TODAY), "test", learner="lightgbm")
+    assert card["records"] + card["records_left_out"] == 60 and card["records_waiting"] == 0

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime
+from itertools import chain
 from typing import Any
 
 from shoalcast.core.text import printable
@@ -41,8 +42,8 @@ def _is_table(value: Any) -> bool:
 
 
 def _table(rows: Sequence[Mapping[str, Any]]) -> Iterator[str]:
-    keys = dict.fromkeys(key for row in rows for key, value in row.items() if value not in (None, ""))
-    cells = [list(keys), *([_cell(row.get(key)) for key in keys] for row in rows)]
+    keys = [key for key in dict.fromkeys(chain(*rows)) if any(row.get(key) not in (None, "") for row in rows)]
+    cells = [keys, *([_cell(row.get(key)) for key in keys] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 

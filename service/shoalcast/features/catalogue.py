@@ -7,12 +7,15 @@ import numpy as np
 from shoalcast.core.arrays import Floats
 from shoalcast.core.ocean import Ocean, Rows, Sample
 from shoalcast.core.times import day_of_year
-from shoalcast.features.currents import CURRENTS, flow_features, subjects_of, with_speed
+from shoalcast.features.currents import flow_features, subjects_of, with_speed
 from shoalcast.features.seabed import seabed_features, static_values
 from shoalcast.features.table import Table
 
 
-def all_features(ocean: Ocean, changing: Iterable[str], static: Iterable[str], rows: Rows) -> Table:
+def all_features(
+    ocean: Ocean, changing: Iterable[str], static: Iterable[str], rows: Rows, *, flow: bool = False
+) -> Table:
+    """With `flow`, also spin and shear, which only models stored by 0.1.0 read."""
     lat, lon = ocean.grid.centres(rows.cell)
     table: Table = {"place:lat": lat, "place:lon": lon, "season:day": day_of_year(rows.valid).astype(np.float32)}
     for name in static:
@@ -23,7 +26,7 @@ def all_features(ocean: Ocean, changing: Iterable[str], static: Iterable[str], r
     ocean, subjects = with_speed(ocean), subjects_of(changing)
     for name in dict.fromkeys(subjects.values()):
         table |= {f"{name}:{measure}": values for measure, values in _measures(ocean.sample(name, rows)).items()}
-    if subjects.get("u") == CURRENTS:
+    if flow:
         table |= flow_features(ocean, rows)
     return table
 

@@ -10,6 +10,7 @@ from shoalcast.core.ocean import Ocean, Rows
 from shoalcast.core.times import to_date
 from shoalcast.core.variables import DEPTH_DETAIL
 from shoalcast.features.catalogue import all_features
+from shoalcast.features.currents import CURRENTS
 from shoalcast.features.paper import paper_features
 from shoalcast.features.table import Table
 
@@ -67,4 +68,4 @@ class Inputs:
     def _compute(self, ocean: Ocean, rows: Rows) -> Table:
         if self.feature_set:
             return paper_features(ocean, self.changing, rows, self.feature_set)
-        return all_features(ocean, self.changing, self.static, rows)
+        return all_features(ocean, self.changing, self.static, rows, flow=f"{CURRENTS}:spin" in self.features)

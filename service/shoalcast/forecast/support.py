@@ -16,6 +16,8 @@ _USUAL_KM, _USUAL_REACH_KM, _USUAL_DAYS = 30, 60, 30
 _LEAST_SUPPORT = 0.25
 """In hauls made in the cell itself, on the same day of the year."""
 _PROVEN_KM, _PROVEN_DAYS, _PROVEN_SEASON_DAYS, _EARLIER_DAYS = 20 * KM_PER_MILE, 30, 30, 180
+_DISPROVING_HAULS = 10
+"""So many hauls lately that do not bear a place out outweigh its earlier years."""
 _FAMILIAR_KM, _FAMILIAR_DAYS = 40, 15
 
 
@@ -30,7 +32,9 @@ class Support:
     def usual(self) -> Floats:
         """The share of high catches nearby at this time of year, and NaN where too few records bear on it."""
         chosen, apart = self._in_season
-        weights = (1 - (apart / _USUAL_DAYS) ** 2).clip(0) ** 2
+        # The last weeks are news, and become usual only gradually.
+        settled = ((self._issue - self._hauls.records.day[chosen]) / RECENT_DAYS - 1).clip(0, 1)
+        weights = settled[:, None] * (1 - (apart / _USUAL_DAYS) ** 2).clip(0) ** 2
         hauls, highs = self._counts(chosen, weights, _USUAL_KM, _USUAL_REACH_KM)
         # One imagined haul, at the season's share over the whole region, steadies the thin places.
         overall = (self._hauls.high[chosen] @ weights + 0.5) / (weights.sum(axis=0) + 1)
@@ -43,7 +47,8 @@ class Support:
             :, None
         ]
         lately = self._known[self._fished_on >= self._issue - _PROVEN_DAYS]
-        return self._borne_out(seasonal, earlier) | self._borne_out(lately, np.ones((len(lately), 1)))
+        now, tried = self._borne_out(lately, np.ones((len(lately), 1)))
+        return now | (self._borne_out(seasonal, earlier)[0] & (tried < _DISPROVING_HAULS))
 
     def in_known_season(self) -> Bools:
         """For each day, whether anyone has fished at about that time of year."""
@@ -67,12 +72,13 @@ class Support:
         chosen = self._known[days_apart_in_year(self._fished_on, self._days[0]) <= span]
         return chosen, days_apart_in_year(self._hauls.records.day[chosen, None], self._days)
 
-    def _borne_out(self, chosen: Ints, weights: Floats | Bools) -> Bools:
+    def _borne_out(self, chosen: Ints, weights: Floats | Bools) -> tuple[Bools, Floats]:
+        """And the number of hauls nearby."""
         # Hauls are counted at their cells' centres, which on a coarse grid are far apart.
         reach = _PROVEN_KM + 2.5 * self._hauls.grid.blur_km
         hauls, highs = self._counts(chosen, weights * 1.0, math.inf, reach)
         overall = (self._hauls.high[chosen] * 1.0) @ weights / weights.sum(axis=0).clip(1)
-        return (highs > 0.5) & (highs >= hauls * overall[:, None] / 2)
+        return (highs > 0.5) & (highs >= hauls * overall[:, None] / 2), hauls
 
     def _counts(self, chosen: Ints, weights: Floats, scale_km: float, reach_km: float) -> list[Floats]:
         """Of hauls and of high catches. `weights` is shaped (chosen, days)."""

@@ -38,15 +38,18 @@ def pooled(records: Records) -> Records:
         return records
     order, hidden_from = np.argsort(records.day, kind="stable"), np.empty(len(records), np.int64)
     places = positions_km(records.lat[order], records.lon[order])
-    hidden_from[order] = _hidden_from(records.day[order], records.known_from[order], vessel[order], places)
-    hidden_from[at_once] = records.known_from[at_once]
 
     def released(reported: Ints) -> Ints:
         # A batch closes the day before, or a revision made on its day could add a single haul.
         batch = _next_month(np.maximum(reported.clip(max=NEVER - 62), records.day + LONE_DAYS - 1))
         return np.where(reported == NEVER, NEVER, np.minimum(np.maximum(reported, hidden_from), batch))
 
-    known_from = released(records.known_from)
+    # A haul that still waits hides no other, so each delay can cause more.
+    known_from, before = records.known_from, None
+    while before is None or (known_from != before).any():
+        hidden_from[order] = _hidden_from(records.day[order], known_from[order], vessel[order], places)
+        hidden_from[at_once] = records.known_from[at_once]
+        known_from, before = released(records.known_from), known_from
     on_time = records.live & (known_from == records.known_from)
     return replace(records, known_from=known_from, known_until=released(records.known_until), live=on_time)
 
@@ -91,8 +94,9 @@ def _hidden_from(day: Ints, reported: Ints, vessel: Ints, places: Floats) -> Int
             for axis in range(3):
                 squared += (places[haul, axis] - places[other, axis]) ** 2
             if vessel[other] != _UNNAMED and squared <= (POOL_MILES * KM_PER_MILE) ** 2:
-                same = np.flatnonzero(who == vessel[other])
-                slot = same[0] if len(same) else when.argmax()
+                slot = when.argmax()
+                for place in range(3):
+                    slot = place if who[place] == vessel[other] else slot
                 if reported[other] < when[slot]:
                     who[slot], when[slot] = vessel[other], reported[other]
         found[haul] = when.max()

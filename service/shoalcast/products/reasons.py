@@ -69,12 +69,15 @@ class _Place:
     base_rate: float
 
     def reasons(self, pushes: Mapping[str, float], against: bool) -> Iterator[str]:
+        cited = False
         for name in sorted(pushes, key=lambda name: -abs(pushes[name])):
             is_good = pushes[name] > 0
             if abs(pushes[name]) >= _LEAST_PUSH and (is_good or against) and (words := self._words(name, is_good)):
+                cited |= name == "catches"
                 yield words if is_good else f"against: {words}"
-        if self.figures["hauls"] >= _FEWEST_HAULS and pushes.get("catches", 0) < _LEAST_PUSH and not against:
-            yield f"{self.figures['hauls']:.0f} hauls nearby in the last two weeks"
+        hauls, highs = self.figures["hauls"], self.figures["highs"]
+        if hauls >= _FEWEST_HAULS and not (cited or against):
+            yield f"the fleet is here, with {highs:.0f} of {hauls:.0f} hauls high in the last two weeks"
 
     def _words(self, name: str, is_good: bool) -> str:
         """Nothing, if there is no figure or it points the other way."""
@@ -121,4 +124,5 @@ def _spread_over(sea: Ints) -> Ints:
 
 
 def confidence(uncertainty: float) -> str:
-    return "high" if uncertainty < 1 / 3 else "medium" if uncertainty < 2 / 3 else "low"
+    """Tomorrow is never certain, so even well-fished water keeps about half of its uncertainty."""
+    return "high" if uncertainty < 0.55 else "medium" if uncertainty < 0.75 else "low"

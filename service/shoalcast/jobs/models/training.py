@@ -1,7 +1,7 @@
 """Training a model version, and deciding whether it goes live."""
 
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,10 @@ from sqlalchemy import Connection
 
 from shoalcast import registry
 from shoalcast.config.settings import FisherySettings
+from shoalcast.core.arrays import Bools
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.records import Records
-from shoalcast.core.times import day_number, to_date
+from shoalcast.core.times import day_number
 from shoalcast.forecast.model import Model
 from shoalcast.forecast.promotion import judge
 from shoalcast.forecast.training import Options, train
@@ -64,17 +65,26 @@ def fit_candidate(
     if (newest := newest_import(connection, fishery)) is None:
         raise ShoalcastError(f"'{fishery}' has no catch records. Run `shoalcast catch import {fishery} FILE`.")
     stored = open_ocean(connection, project, settings.region, stand_in=True)
-    last_reported = now.date() - timedelta(settings.reporting_delay_days)
-    cut_off = min(until or to_date(records.day.max()), last_reported)
-    chosen = _threshold(connection, settings, registry.champion(connection, fishery), choices)
+    pooled, delay = shared(records, settings.sharing).records, settings.reporting_delay_days
+
+    def waiting_at(day: int) -> Bools:
+        return pooled.known_from > np.maximum(records.known_from, day + delay)
+
+    last_reported = day_number(now.date()) - delay
+    released = pooled[~waiting_at(last_reported)]
+    last_day = min(day_number(until) if until else int(released.day.max(initial=records.day.min())), last_reported)
+    if until is None and waiting_at(last_day).sum() > len(released) / 2:  # As in a small fleet's first weeks.
+        last_day = min(int(pooled.known_from.max()) - delay, last_reported)
     # Knots and trees would give a haul away as a map does, so one that is still waiting at the cut-off is left out.
-    pooled, last_day = shared(records, settings.sharing).records, day_number(cut_off)
-    is_waiting = pooled.known_from > np.maximum(records.known_from, last_day + settings.reporting_delay_days)
+    is_waiting, chosen = (
+        waiting_at(last_day),
+        _threshold(connection, settings, registry.champion(connection, fishery), choices),
+    )
     options = Options(
         last_day,
         **chosen,
         effort_in_hours=effort_is_timed(connection, fishery),
-        reporting_delay=settings.reporting_delay_days,
+        reporting_delay=delay,
         waiting=len(records[is_waiting & (records.day <= last_day)].current()),
     )
     model = train(stored.ocean, pooled[~is_waiting], options)

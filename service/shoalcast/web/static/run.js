@@ -50,7 +50,7 @@ export function smallPrint(run) {
     "footer",
     {},
     quiet(
-      `The chance of catching at least ${figure(run.threshold, 6)} ${run.threshold_unit} if one fishes there. It is not abundance, and this is not a navigational chart.`,
+      `The chance of catching at least ${figure(run.threshold, Math.max(3, Math.ceil(Math.log10(run.threshold))))} ${run.threshold_unit} if one fishes there. It is not abundance, and this is not a navigational chart.`,
       run.expected_per && " Catches are a mean, with the range that holds 8 in 10.",
     ),
     quiet(`Published ${moment(run.published_at)}, revision ${run.revision}, model ${run.model_version}. ${run.credit}`),

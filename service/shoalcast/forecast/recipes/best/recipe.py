@@ -46,7 +46,7 @@ class Settled:
     centre: float
     """The base rate's log-odds."""
     until: int
-    """Knots were placed, and trees grown, on the catches up to this day. So only later ones move or test them."""
+    """The cut-off. Only hauls that training did not see move the knots or test the trees."""
     room: Ints
     """For each term's knots."""
 
@@ -158,7 +158,8 @@ class LiveWalk(MemoryWalk[Learned]):
     def learn(self, state: Learned, chosen: Ints, issue: int) -> Learned:
         """First the experts are tested on the hauls."""
         hauls, new, rows = self.question.hauls, self.new[chosen], self._new_rows[chosen]
-        eve, is_later = int(hauls.records.known_from[new[0]]) - 1, rows.valid > self._own.until
+        eve = int(hauls.records.known_from[new[0]]) - 1
+        is_later = np.maximum(rows.valid, eve) > self._own.until
         known = hauls.known(issue, eve - WINDOW_DAYS)
         known = known[hauls.records.known_from[known] <= eve]
         belief = self.catches.believe(state.memory, rows.valid, self._new_areas.at(chosen))
