@@ -82,7 +82,7 @@ def test_a_ground_keeps_its_identity_and_a_moved_one_gets_a_new_mark(tmp_path):
     issue(project, peak=(6, 7))
     old, new = before["grounds"][0], found(project)["grounds"][0]
     assert new["id"] == old["id"] and new["mark_id"] != old["mark_id"]
-    assert new["change"]["text"] == "moved 22 nm W" and new["reasons"] == ["favourable sea temperature"]
+    assert new["change"]["text"] == "moved 22 nm W" and new["reasons"] == ["18.0 °C"]
     with pytest.raises(NotFoundError, match="covers 2024-09-20"):
         grounds(project, "fish", NOW + timedelta(9), Asked())
 

@@ -233,5 +233,5 @@ def test_a_ground_that_leaves_the_map_with_its_evidence_fades_though_its_chance_
     forecast(project, {WEST: 0.8}, proven=[WEST])
     assert told(project, boat) == [("new", 146.25)]
     elsewhere = [(row, column) for row in range(4) for column in range(8, 12)]
-    forecast(project, {WEST: 0.8}, after(1), proven=elsewhere)
+    forecast(project, {WEST: 0.8, (8, 6): 0.9, (8, 9): 0.9, (6, 11): 0.9}, after(1), proven=elsewhere)
     assert told(project, boat, at(after(1))) == [("faded", 146.25)]

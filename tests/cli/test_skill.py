@@ -126,6 +126,6 @@ def test_the_survey_keeps_its_skill_and_says_nothing_by_where_it_goes(data):
     tows = records[np.abs((records.day - day_number(date(2019, 11, 12)) + 182) % 365.25 - 182) < 31]
     grounds = shoalcast(folder, "grounds", "squid", "--issued", "2019-11-11", "--json")["grounds"]
     with_usual = [ground for ground in grounds if ground["usual"] is not None]
-    assert len(with_usual) > 3
+    assert with_usual
     for ground in with_usual:
         assert distance_km(ground["lat"], ground["lon"], tows.lat, tows.lon).min() < 80

@@ -12,17 +12,19 @@ from sqlalchemy import select
 from advised import publish
 from cases import TODAY, add_hauls, after, at, copy_of, hauls_of, shoalcast, trained_project
 from served import FISH, client
-from shoalcast.advice.archive.forecasts import read_forecast, read_outlook
+from shoalcast.advice.archive.forecasts import read_forecast
 from shoalcast.advice.archive.runs import Kind, find_run, read_probability
 from shoalcast.advice.grounds import read_grounds
 from shoalcast.config.settings import RetentionSettings
 from shoalcast.core.grid import distance_km
+from shoalcast.core.known_ocean import Rows
 from shoalcast.core.times import day_number, to_date
 from shoalcast.forecast.evaluation.backtest import backtest
 from shoalcast.forecast.registry import store as registry
 from shoalcast.forecast.registry.loading import load_model
 from shoalcast.logbooks.history import undo
 from shoalcast.logbooks.importing import current_records
+from shoalcast.logbooks.sharing import shared
 from shoalcast.logbooks.store import read_records
 from shoalcast.monitoring.findings import concerns, read_drift, read_track_record
 from shoalcast.monitoring.tables import findings
@@ -59,7 +61,7 @@ def as_issued(project, lead):
         for day, cell, high in zip(records.day, cells, model.is_high(records), strict=True):
             if to_date(day - lead) in ISSUED and cell >= 0:
                 run = find_run(connection, "fish", to_date(day - lead), 1, TODAY)
-                usual = read_outlook(connection, run.forecast_id, [lead])["usual"].flat[cell]
+                usual = model.climatology.predict(model.grid, Rows(*np.array([[cell], [day], [day - lead]])))[0]
                 inside = any(cell in ground.cells for ground in read_grounds(connection, run, [lead])[lead])
                 rows.append((high, read_probability(connection, run, [lead]).flat[cell], usual, inside))
     return *np.array(rows, float).T, model.climatology.base_rate
@@ -251,7 +253,9 @@ def test_the_baselines_and_the_gain_are_those_of_a_backtest(archive):
     with archive.db.read() as connection:
         model = load_model(connection, registry.champion(connection, "fish"))
         ocean, records = open_ocean(connection, archive, "sea").ocean, read_records(connection, "fish")
-        tested = backtest(model, ocean, records, day_number(after(-13)), day_number(after(-1)), 1).report
+        tested = backtest(
+            model, ocean, records, shared(records, "pooled"), day_number(after(-13)), day_number(after(-1)), 1
+        ).report
     assert (shown["records"], list(shown["baselines"])) == (tested["scored"], list(BASELINES))
     assert shown["scores"]["gain"] == round(tested["scores"]["gain"], 3)
     for name in BASELINES:

@@ -52,6 +52,11 @@ class Day:
             return False
         return any(or_blank(self.sheet.layers.values, "proven").flat[cell] == 0 for cell in self.cells(told)[:1])
 
+    def is_beside(self, ground: Ground, told: Mention) -> bool:
+        """On a coarse grid, two grounds can be neighbouring cells. To a subscriber they are one place."""
+        places = np.divmod([ground.cells[0], *self.cells(told)[:1]], self.sheet.run.grid.columns)
+        return bool(np.ptp(places, axis=1).max() == 1)
+
     def successor(self, told: Mention) -> Ground | None:
         """A ground that drops off the map for a day comes back under a new id."""
         cells, grounds = self.cells(told)[:1], self.sheet.grounds
@@ -148,7 +153,7 @@ def _follow(followed: Sequence[Mention], day: Day, interest: Interest) -> tuple[
             kept.setdefault(told.id, replace(told, doubtful=False))
             accounted.add(ground.id if ground else told.id)
     for ground in day.wanted(interest):
-        if ground.id not in accounted:
+        if ground.id not in accounted and not any(day.is_beside(ground, told) for told in kept.values()):
             kept[ground.id] = day.mention(ground)
             changes.append(Change("new", kept[ground.id]))
     return changes, list(kept.values())

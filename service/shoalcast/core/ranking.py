@@ -16,6 +16,8 @@ REACH_NM = 15
 REACH_KM = REACH_NM * KM_PER_MILE
 _SHORTLIST = 10
 _BEST_SHARE, _FAIR_SHARE = 0.1, 0.5
+_PLATEAU = 0.8
+"""On a coarse grid, a proven cell beside a best point is a ground of its own only with this share of its priority."""
 _MOST_CANDIDATES = 2000
 _SAMPLES = 4
 """Along a circle's radius, on a fine grid."""
@@ -52,10 +54,10 @@ def rank_cells(grid: Grid, priority: Floats, proven: Bools) -> Ranking:
     good, fair = (order[: math.ceil(share * len(order))] for share in (_BEST_SHARE, _FAIR_SHARE))
     cell_km = grid.resolution * KM_PER_DEGREE
     widths, apart = cell_km * np.cos(np.radians(grid.lats)), spacing_km(grid)
-    peaks = _covering(np.empty(0, np.int64), fair[proven[fair]][:_MOST_CANDIDATES], weight, widths, cell_km)
+    peaks = _covering(np.empty(0, np.int64), fair[proven[fair]][:_MOST_CANDIDATES], weight, _PLATEAU, widths, cell_km)
     peaks = _spaced(peaks, good[proven[good]], MOST_GROUNDS - SCOUTING, grid.columns, widths, cell_km, apart)
     # Where little is proven, scouting grounds fill the leading places.
-    peaks = _covering(peaks, fair[~proven[fair]][:_MOST_CANDIDATES], weight, widths, cell_km)
+    peaks = _covering(peaks, fair[~proven[fair]][:_MOST_CANDIDATES], weight, np.inf, widths, cell_km)
     most = proven[peaks].sum() + SCOUTING
     return Ranking(_spaced(peaks, fair[~proven[fair]], most, grid.columns, widths, cell_km, apart), good)
 
@@ -68,13 +70,16 @@ def km_between(cell: int, other: int, columns: int, widths: Floats, height: floa
 
 
 @compiled
-def _covering(peaks: Ints, candidates: Ints, weight: Floats, widths: Floats, height: float) -> Ints:
+def _covering(peaks: Ints, candidates: Ints, weight: Floats, plateau: float, widths: Floats, height: float) -> Ints:
     """The peaks, made up to `LEADING` by the centres of the circles with most weight left in them. Uses that up."""
-    columns = len(weight) // len(widths)
+    columns, priority = len(weight) // len(widths), weight.copy()
+    beside = 1.5 * height if height > 1.3 * REACH_KM else 0.0
     while len(peaks) < LEADING:
         best, most = -1, -1.0
         for cell in candidates:
-            if _is_clear(cell, peaks, REACH_KM, columns, widths, height):
+            higher = peaks if plateau == np.inf else peaks[plateau * priority[peaks] > priority[cell]]
+            is_flank = not _is_clear(cell, higher, beside, columns, widths, height)
+            if not is_flank and _is_clear(cell, peaks, REACH_KM, columns, widths, height):
                 covered = _circle(weight, cell, widths, height, False)
                 if covered > most:
                     best, most = cell, covered

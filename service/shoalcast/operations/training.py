@@ -66,9 +66,10 @@ def fit_candidate(
         raise ShoalcastError(f"'{fishery}' has no catch records. Run `shoalcast catch import {fishery} FILE`.")
     stored = open_ocean(connection, project, settings.region, stand_in=True)
     pooled, delay = shared(records, settings.sharing).records, settings.reporting_delay_days
+    at_sea = stored.ocean.grid.locate_at_sea(records.lat, records.lon, stored.ocean.sea(day_number(now.date()))) >= 0
 
     def waiting_at(day: int) -> Bools:
-        return pooled.known_from > np.maximum(records.known_from, day + delay)
+        return at_sea & (pooled.known_from > np.maximum(records.known_from, day + delay))
 
     last_reported = day_number(now.date()) - delay
     released = pooled[~waiting_at(last_reported)]
@@ -92,7 +93,9 @@ def fit_candidate(
         "sources": _sources(connection, stored),
         "imports_through": newest.id,
         "configured_threshold": _configured_threshold(settings),
-        "chosen_threshold": {key: chosen[key] for key in chosen.keys() & {"quantile", "threshold"}},
+        "chosen_threshold": {
+            key: chosen[key] for key in chosen.keys() & {"quantile", "threshold"} if "per_effort" not in chosen
+        },
         "sharing": settings.sharing,
         "simulated": project.settings.is_simulated(fishery),
     }

@@ -27,4 +27,4 @@ def test_the_study_s_own_learners_are_registered_and_forecast_with_reasons(proje
         reasons = forecaster.explainer(TODAY)(forecast, np.ones_like(sea), sea)
     outlook = forecast.outlook
     assert 0 < np.nanmin(outlook["probability"]) < np.nanmax(outlook["probability"]) - 0.1 < 0.9
-    assert np.nanstd(reasons["chl"]) > 0.01
+    assert np.nanstd(reasons.pushes["chl"]) > 0.01

@@ -6,6 +6,7 @@ from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.times import day_number
 from shoalcast.forecast.evaluation.backtest import Backtest, backtest
 from shoalcast.forecast.evaluation.sensitivity import stale_or_dropped
+from shoalcast.forecast.examples import delayed
 from shoalcast.forecast.registry import store as registry
 from shoalcast.forecast.registry.loading import load_model, refuse_replaced
 from shoalcast.logbooks.sharing import shared
@@ -25,7 +26,9 @@ def backtest_version(
         stored = open_ocean(connection, project, region, stand_in=True)
         refuse_replaced(version, stored.series)
         model, records = load_model(connection, version), read_records(connection, fishery)
-        logbook = shared(records, project.settings.fishery_named(fishery).sharing)
+        logbook = shared(
+            delayed(records, version.card["reporting_delay"]), project.settings.fishery_named(fishery).sharing
+        )
         period, simulated = (day_number(start), day_number(end)), project.settings.is_simulated(fishery)
         result = backtest(model, stored.ocean, records, logbook, *period, lead, simulated=simulated)
         if sensitivity:
