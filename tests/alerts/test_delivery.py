@@ -55,7 +55,7 @@ def test_a_command_killed_after_publishing_loses_no_alert_and_the_repeat_has_the
 
 def test_the_daily_run_and_its_alerts_are_one_transaction_and_repeating_it_tells_nothing(project, boat, monkeypatch):
     project = project_with(project.folder, (project.folder / "shoalcast.toml").read_text() + DESTINATIONS)
-    join(project)
+    join(project, probability=0.95)
     forecast(project, {WEST: 0.99})
     told(project, boat)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
