@@ -126,7 +126,7 @@ class _Server:
 
 
 def _ours(project: Project) -> _Server:
-    token = grant(project, "benchmark", Role.OPERATOR, [FISHERY], "benchmark", datetime.now(UTC))["token"]
+    token = grant(project, "benchmark", Role.OPERATOR, [FISHERY], "benchmark", datetime.now(UTC)).token
     command = ("-m", "shoalcast", "serve", "--port", "0", "--config", project.folder / "shoalcast.toml")
     return _Server(*command, url=project.database_url, token=token)
 

@@ -9,8 +9,10 @@ import shapely
 from cases import SIMULATED, TODAY, at, project_with
 from shoalcast.advice.archive.forecasts import Forecast
 from shoalcast.advice.archive.runs import Kind
+from shoalcast.advice.grounds import Ground
 from shoalcast.advice.publishing import Publisher
 from shoalcast.advice.reasons import Explanation
+from shoalcast.core.results import plain
 from shoalcast.forecast.registry import store as registry
 from shoalcast.operations.amending import Signature, import_areas
 from shoalcast.project import fishery_lock
@@ -74,7 +76,15 @@ def publish(connection, project, day, forecast, kind, now):
     return publisher.publish(day, forecast, kind, explain)
 
 
+def ground(**figures):
+    blank = dict.fromkeys(("usual", "kind", "expected", "expected_low", "expected_high"))
+    change = {"status": "first", "text": "", "moved_nm": None, "probability": None}
+    place = {"lat": 40, "lon": 146, "area_km2": 1, "cells": [5, 6], "outline": shapely.box(146, 40, 147, 41).wkb}
+    chance = {"probability": 0.8, "mean_probability": 0.8, "confidence": "high", "reasons": [], "change": change}
+    return Ground(**{"id": "", "lead": 0, "rank": 1} | blank | place | chance | figures)
+
+
 def add_area(project, shape, signed=SIGNED, **terms):
     path = project.folder / "area.geojson"
     path.write_text(json.dumps(shapely.geometry.mapping(shape)))
-    return import_areas(project, "fish", path, signed, **terms)
+    return plain(import_areas(project, "fish", path, signed, **terms))

@@ -11,6 +11,7 @@ import numpy as np
 import xarray as xr
 
 from shoalcast.core.records import Hauls
+from shoalcast.core.results import plain
 from shoalcast.core.times import day_number
 from shoalcast.ledger import entries as ledger
 from shoalcast.logbooks.store import Delivery, store_hauls
@@ -66,8 +67,10 @@ def hauls_of(*rows):
 def add_hauls(project, hauls, now, fishery="fish", file=None):
     with project.db.write(fishery_lock(fishery)) as connection:
         delivery = Delivery("log.csv", file or uuid.uuid4().hex, {})
-        return store_hauls(
-            connection, fishery, hauls, delivery, 1, ledger.arrivals(connection, [fishery], now.date()), now
+        return plain(
+            store_hauls(
+                connection, fishery, hauls, delivery, 1, ledger.arrivals(connection, [fishery], now.date()), now
+            )
         )
 
 

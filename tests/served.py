@@ -16,7 +16,7 @@ FISH = "/v1/fisheries/fish"
 
 
 def token(project, role="operator", fisheries=("fish",), name=None):
-    return grant(project, name or uuid.uuid4().hex, Role(role), fisheries, "test", NOW)["token"]
+    return grant(project, name or uuid.uuid4().hex, Role(role), fisheries, "test", NOW).token
 
 
 def client(project, role="operator", clock=lambda: NOW, **terms):

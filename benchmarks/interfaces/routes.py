@@ -85,7 +85,7 @@ def requests(shell: Shell, case: Input) -> list[Request]:
 
 def time_routes(shell: Shell, case: Input) -> dict[str, Answered]:
     name = secrets.token_hex(4)
-    token = grant(shell.project, name, Role.MANAGER, ["fish"], "benchmark", datetime.now(UTC), ["office"])["token"]
+    token = grant(shell.project, name, Role.MANAGER, ["fish"], "benchmark", datetime.now(UTC), ["office"]).token
     shell.environment[TOKEN_VARIABLE] = token
     with shell.start(*_SERVE) as server, _client(server, token):
         shell.keep("serve, to its first answer", server.so_far())

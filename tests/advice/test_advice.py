@@ -10,14 +10,17 @@ from cases import TODAY, add_hauls, at, fleet_of, shoalcast
 from shoalcast.advice import history, map_layers
 from shoalcast.advice.answers import Asked, grounds, point_outlook
 from shoalcast.advice.archive.runs import Kind
+from shoalcast.advice.past_runs import list_runs
 from shoalcast.advice.reach import Boat
 from shoalcast.advice.replay import replay_run
+from shoalcast.advice.rules.listing import list_rules
 from shoalcast.core.arrivals import Arrivals
 from shoalcast.core.errors import NotFoundError
 from shoalcast.core.field import Field, Period
+from shoalcast.core.results import plain
 from shoalcast.ocean.fields.series import series_in_use
 from shoalcast.ocean.fields.store import store_fields
-from shoalcast.operations.amending import list_rules, set_suspended
+from shoalcast.operations.amending import set_suspended
 from shoalcast.operations.issuing.cycle import run_cycle
 from shoalcast.operations.output_folder import keep_current
 
@@ -28,7 +31,7 @@ AT_PEAK = shapely.box(149.1, 42.1, 149.4, 42.4)
 
 
 def found(project, boat=None, **asked):
-    return grounds(project, "fish", NOW, Asked(**asked), boat)
+    return plain(grounds(project, "fish", NOW, Asked(**asked), boat))
 
 
 def test_a_closure_revises_unexpired_runs_for_its_days_and_the_past_stays(tmp_path, database_url):
@@ -37,23 +40,29 @@ def test_a_closure_revises_unexpired_runs_for_its_days_and_the_past_stays(tmp_pa
         issue(project, TODAY - timedelta(back), kind=kind)
     add_area(project, AT_PEAK, first_day=TOMORROW, last_day=TOMORROW)
     assert add_area(project, AT_PEAK, first_day=TOMORROW, last_day=TOMORROW)["duplicates"] == 1
-    page = history.list_runs(project, "fish", limit=2)
+    page = plain(list_runs(project, "fish", limit=2))
     assert [(run["revision"], run["kind"]) for run in page["runs"]] == [(2, "issued"), (2, "late")]
-    assert [run["revision"] for run in history.list_runs(project, "fish", before=page["next"])["runs"]] == [1]
+    assert [run["revision"] for run in plain(list_runs(project, "fish", before=page["next"]))["runs"]] == [1]
     assert [found(project, lead=lead)["grounds"][0]["probability"] for lead in range(3)] == [0.9, 0.675, 0.9]
     assert found(project, as_of=at(TODAY, 7))["grounds"][0]["probability"] == 0.9
     assert "limits_not_checked" not in found(project)["flags"]
-    assert list_rules(project, "fish")["log"][0]["author"] == "ana"
+    assert plain(list_rules(project, "fish"))["log"][0]["author"] == "ana"
     span = (TODAY - timedelta(8), TOMORROW)
-    assert [day["probability"] for day in history.point_history(project, "fish", 42.2, 149.2, *span)["days"]] == [
+    assert [
+        day["probability"] for day in plain(history.point_history(project, "fish", 42.2, 149.2, *span))["days"]
+    ] == [
         0.9,
         None,
     ]
-    assert [day["open_cells"] for day in history.area_history(project, "fish", (149, 42, 150, 43), *span)["days"]] == [
+    assert [
+        day["open_cells"] for day in plain(history.area_history(project, "fish", (149, 42, 150, 43), *span))["days"]
+    ] == [
         4,
         3,
     ]
-    assert [layer[6][8] for layer in map_layers.layers(project, "fish", NOW, Asked())["layers"].values()] == [None] * 8
+    assert [layer[6][8] for layer in plain(map_layers.layers(project, "fish", NOW, Asked()))["layers"].values()] == [
+        None
+    ] * 8
 
 
 def test_a_closure_of_another_sea_does_not_count_as_checking_the_limits(tmp_path):
@@ -67,7 +76,7 @@ def test_a_closure_of_another_sea_does_not_count_as_checking_the_limits(tmp_path
 def test_expired_licences_and_suspensions_close_everything(tmp_path):
     issue(project := bare_project(tmp_path))
     add_area(project, shapely.box(149, 42, 150, 43), licence=True, last_day=TOMORROW)
-    assert map_layers.layers(project, "fish", NOW, Asked())["closed"][6][7:11] == [1, 0, 0, 1]
+    assert plain(map_layers.layers(project, "fish", NOW, Asked()))["closed"][6][7:11] == [1, 0, 0, 1]
     assert not found(project, lead=2)["grounds"] and "no_licence" in found(project)["flags"]
     set_suspended(project, "fish", True, SIGNED)
     assert not found(project)["grounds"] and "spawning" in found(project)["flags"]["suspended"]
@@ -106,10 +115,12 @@ def test_a_boat_is_given_the_day_that_it_arrives(tmp_path):
 
 def test_any_cells_reasons_are_worked_out_on_demand_from_what_the_run_saw(project):
     run_cycle(project, "fish", FAMILIAR, THEN)
-    best = grounds(project, "fish", THEN, Asked())["grounds"][0]
+    best = plain(grounds(project, "fish", THEN, Asked()))["grounds"][0]
 
     def reasons(**asked):
-        return point_outlook(project, "fish", best["lat"], best["lon"], THEN, Asked(), **asked)["days"][1]["reasons"]
+        return plain(point_outlook(project, "fish", best["lat"], best["lon"], THEN, Asked(), **asked))["days"][1][
+            "reasons"
+        ]
 
     before = reasons(reasons=True)
     in_favour = [words for words in before if not words.startswith("against: ")]
@@ -123,9 +134,11 @@ def test_any_cells_reasons_are_worked_out_on_demand_from_what_the_run_saw(projec
 
 def test_the_grounds_of_a_revision_have_reasons_too(project):
     run_cycle(project, "fish", FAMILIAR, THEN)
-    before = grounds(project, "fish", THEN, Asked())["grounds"]
+    before = plain(grounds(project, "fish", THEN, Asked()))["grounds"]
     add_area(project, shapely.geometry.shape(before[0]["outline"]), replace(SIGNED, now=THEN))
-    after = {ground["position"]: ground["reasons"] for ground in grounds(project, "fish", THEN, Asked())["grounds"]}
+    after = {
+        ground["position"]: ground["reasons"] for ground in plain(grounds(project, "fish", THEN, Asked()))["grounds"]
+    }
     kept = {ground["position"]: ground["reasons"] for ground in before if ground["position"] in after}
     assert kept and kept.items() <= after.items()
     assert any(reasons for position, reasons in after.items() if position not in kept)
@@ -172,7 +185,7 @@ def test_replay_survives_revised_fields_later_records_and_settings_and_notices_t
     assert run_cycle(project, "fish", TODAY, NOW).is_new
     add_hauls(project, fleet_of(project, TODAY - timedelta(9), TODAY - timedelta(2), records=50), NOW)
     project = bare_project(project.folder, bbox=(0, 0, 5, 5))
-    assert all(replay_run(project, "fish", None, revision, NOW)["matches"] for revision in (1, 2))
+    assert all(replay_run(project, "fish", None, revision, NOW).matches for revision in (1, 2))
     with project.db.write("test") as connection:
         connection.exec_driver_sql("DELETE FROM run_tiles WHERE lead = 3")
     assert "differs" in shoalcast(project.folder, "replay", "fish", fails=True)
@@ -182,7 +195,7 @@ def test_a_night_that_reaches_into_a_closure_or_past_a_licence_is_closed(tmp_pat
     issue(project := bare_project(tmp_path))
 
     def open_leads():
-        days = point_outlook(project, "fish", 42.25, 149.25, NOW, Asked())["days"]
+        days = plain(point_outlook(project, "fish", 42.25, 149.25, NOW, Asked()))["days"]
         return [day["lead"] for day in days if day["state"] == "open"]
 
     add_area(project, AT_PEAK, first_day=TODAY + timedelta(3), last_day=TODAY + timedelta(4))

@@ -12,6 +12,7 @@ from advised import NOW, SIGNED, bare_project, issue
 from shoalcast.advice.answers import Asked, point_outlook
 from shoalcast.advice.rules.areas.polygons import read_areas
 from shoalcast.core.errors import ShoalcastError
+from shoalcast.core.results import plain
 from shoalcast.operations.amending import import_areas
 
 KML = """<kml><Placemark><name>Bank</name><Polygon><outerBoundaryIs><LinearRing>
@@ -176,9 +177,11 @@ def test_real_shapefiles_are_read_zipped_or_not(tmp_path, real_data):
 )
 def test_real_areas_close_the_right_water(tmp_path, real_data, file, bbox, terms, name, closed, open_):
     issue(project := bare_project(tmp_path, bbox=bbox))
-    added = import_areas(project, "fish", real_data / f"areas/{file}.shp", SIGNED, **terms)
+    added = plain(import_areas(project, "fish", real_data / f"areas/{file}.shp", SIGNED, **terms))
     assert added["rules"][0]["name"] == name
-    states = [point_outlook(project, "fish", *place, NOW, Asked())["days"][1]["state"] for place in (closed, open_)]
+    states = [
+        plain(point_outlook(project, "fish", *place, NOW, Asked()))["days"][1]["state"] for place in (closed, open_)
+    ]
     assert states == ["closed", "open"]
 
 

@@ -17,7 +17,7 @@ import rasterio
 import shapely
 import xarray as xr
 from compliance_checker.runner import CheckSuite, ComplianceChecker
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from matplotlib.image import imread
 from rio_cogeo.cogeo import cog_validate
@@ -152,22 +152,33 @@ def across_180(tmp_path_factory):
 
 @settings(max_examples=20)
 @given(st.floats(178, 182), st.floats(40, 43), st.floats(0.01, 2.5), st.integers(1, 3), st.booleans())
+@example(180, 41.5, 1.4, 3, True)
+@example(180, 41.5, 0.1, 3, True)
 def test_no_output_advises_closed_water(across_180, x, y, radius, corners, licence):
     project, area = across_180, shapely.Point(x, y).buffer(radius, corners)
     closed = shapely.box(170, 30, 190, 50) - area.buffer(1e-6) if licence else area
     as_saved = shapely.transform(area, lambda points: np.where(points > 180, points - 360, points))
     added = add_area(project, as_saved, licence=licence)
+    lats, lons = project.settings.region_of("fish").grid.centres(np.arange(1, 120))  # Cell 0 is land.
+    cells = shapely.box(lons % 360 - 0.25, lats - 0.25, lons % 360 + 0.25, lats + 0.25)
+    # A cell that all but touches the boundary may go either way.
+    is_clear, is_closed = ~shapely.dwithin(closed, cells, 1e-5), closed.intersects(cells)
+    clear, shut = (set(zip(lons[which] % 360, lats[which], strict=True)) for which in (is_clear, is_closed))
     for lon, lat in advised_cells(project):
-        assert licence or len(lon)
-        assert not closed.intersects(shapely.box(lon % 360 - 0.25, lat - 0.25, lon % 360 + 0.25, lat + 0.25)).any()
+        advised = set(zip(lon % 360, lat, strict=True))
+        assert clear <= advised and not shut & advised
     marks = gpxpy.parse(written(project, "gpx").read_text()).waypoints
+    assert marks or not clear
     shapes = [shapely.Point(mark.longitude, mark.latitude) for mark in marks]
     for form in ("geojson", "kml") if marks else ():
         shapes += shapes_in(written(project, form))
     assert len(json.loads(written(project, "geojson").read_text())["features"]) == len(marks)
     for part in shapely.get_parts(shapely.get_parts(shapes)):
         assert not closed.intersects(shapely.affinity.translate(part, 360 * (part.centroid.x < 0)))
-    assert licence or point_outlook(project, "fish", y, x, NOW, Asked())["days"][1]["probability"] is None
+    for which, state in ((is_clear, "open"), (is_closed, "closed")):
+        for lat, lon in zip(lats[which][:1], lons[which][:1], strict=True):
+            day = point_outlook(project, "fish", lat, lon, NOW, Asked()).days[1]
+            assert (day.state, day.probability is None) == (state, state == "closed")
     remove_areas(project, "fish", [added["rules"][0]["id"]], SIGNED)
 
 

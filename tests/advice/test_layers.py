@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-from dataclasses import replace
 from datetime import UTC, datetime
 
 import gpxpy
@@ -12,15 +11,16 @@ import pytest
 import rasterio
 import xarray as xr
 
-from advised import NOW, all_layers, bare_project, by_evidence, issue
+from advised import NOW, all_layers, bare_project, by_evidence, ground, issue
 from cases import TODAY, shoalcast
 from served import FISH, client
 from shoalcast.advice.answers import Asked, export, grounds
 from shoalcast.advice.formats import FORMATS
-from shoalcast.advice.grounds import Ground
+from shoalcast.advice.grounds import EXPECTED
 from shoalcast.advice.kilograms import catch_words
 from shoalcast.advice.reach import Boat, within_reach
 from shoalcast.core.errors import WithheldError
+from shoalcast.core.results import plain
 
 TOP = "about 1,200 kg per hour (410-2,600)"
 
@@ -91,7 +91,7 @@ def test_a_run_with_only_a_probability_is_read_everywhere(tmp_path):
     api = client(project)
     for route in ("grounds", "layers", "point?lat=42&lon=149", *(f"files/{form}" for form in FORMATS)):
         assert api.get(f"{FISH}/{route}").status_code == 200, route
-    assert grounds(project, "fish", NOW, Asked())["grounds"][0]["confidence"] == "low"
+    assert plain(grounds(project, "fish", NOW, Asked()))["grounds"][0]["confidence"] == "low"
 
 
 @pytest.mark.parametrize(("name", "value"), [("usual", 1.5), ("expected", -1), ("priority", np.inf), ("proven", 0.5)])
@@ -106,13 +106,14 @@ def test_a_change_in_any_layer_is_a_new_revision(tmp_path):
     assert issue(project, layers=lambda chance: all_layers(chance) | {"expected": chance * 1400}).revision == 2
 
 
-def test_a_boat_keeps_the_stored_order_and_gets_proven_grounds_of_any_day_first():
-    near = Ground(1, 1, 40, 146, 1, 0.3, 0.3, None, "high", [], [5], b"", 1, kind="proven")
-    likelier = replace(near, rank=2, number=2, probability=0.6)
-    scouted = replace(near, rank=3, number=3, probability=0.9, kind="scouting")
-    far = replace(near, lead=2, rank=7, number=4, lat=43, probability=0.2)
-    reached = within_reach({1: [near, likelier, scouted], 2: [far]}, Boat(40, 146, speed=5), 0)
-    assert [(ground.id, passage["rank"]) for ground, passage in reached] == [("G1", 1), ("G2", 2), ("G4", 3), ("G3", 4)]
+def test_a_boat_keeps_the_stored_order_and_gets_proven_grounds_of_any_day_first(tmp_path):
+    near = ground(id="G1", lead=1, probability=0.3, kind="proven")
+    likelier = ground(id="G2", lead=1, rank=2, probability=0.6, kind="proven")
+    scouted = ground(id="G3", lead=1, rank=3, probability=0.9, kind="scouting")
+    far = ground(id="G4", lead=2, rank=7, lat=43, probability=0.2, kind="proven")
+    run = issue(bare_project(tmp_path))
+    reached = within_reach({1: [near, likelier, scouted], 2: [far]}, run, Boat(40, 146, speed=5), 0)
+    assert [(one.id, one.rank) for one in reached] == [("G1", 1), ("G2", 2), ("G4", 3), ("G3", 4)]
 
 
 @pytest.mark.parametrize(
@@ -127,4 +128,4 @@ def test_a_boat_keeps_the_stored_order_and_gets_proven_grounds_of_any_day_first(
     ],
 )
 def test_kilograms_are_rounded_to_what_they_can_claim(figures, words):
-    assert catch_words(dict(zip(("expected", "expected_low", "expected_high"), figures, strict=True)), "haul") == words
+    assert catch_words(ground(**dict(zip(EXPECTED, figures, strict=True))), "haul") == words

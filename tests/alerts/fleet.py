@@ -13,6 +13,7 @@ from shoalcast.alerts.announcing import announce
 from shoalcast.alerts.delivery import send_now
 from shoalcast.alerts.subscribing import subscribe
 from shoalcast.alerts.subscriptions import Interest
+from shoalcast.core.results import plain
 from shoalcast.forecast.registry import store as registry
 from shoalcast.project import fishery_lock
 
@@ -27,7 +28,7 @@ def fleet_project(folder, url=None, more="", zone="UTC"):
 
 
 def join(project, destination="boat", now=NOW - timedelta(hours=6), port=None, **interest):
-    return subscribe(project, "fish", destination, Interest(**interest), "ana", now, port=port)
+    return plain(subscribe(project, "fish", destination, Interest(**interest), "ana", now, port=port))
 
 
 def forecast(project, peaks, day=TODAY, hour=6, kind=Kind.ISSUED, flags=None, proven=None):
@@ -46,7 +47,7 @@ def forecast(project, peaks, day=TODAY, hour=6, kind=Kind.ISSUED, flags=None, pr
         version = (registry.versions(connection, "fish") or [registry.register(connection, "fish", {}, {}, now)])[0]
         made = Forecast(version.id, grid, outlook, {}, flags or {"simulated": "SIMULATED data."}, ABOUT)
         run, is_new = publish(connection, project, day, made, kind, now)
-        announce(connection, project, "fish", [run] * is_new, now)
+        announce(connection, project.settings, "fish", [run] * is_new, now)
 
 
 def told(project, receiver, now=NOW):

@@ -16,17 +16,18 @@ from alerts.receivers import DESTINATIONS
 from cases import TODAY, at, project_with, shoalcast
 from shoalcast.access import tokens
 from shoalcast.advice.archive.runs import find_runs
-from shoalcast.alerts import announcing as alerts
-from shoalcast.alerts import sending
+from shoalcast.advice.rules.listing import list_rules
+from shoalcast.alerts import announcing, sending
 from shoalcast.alerts.delivery import deliver, list_messages, retry, send_now, send_test
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.operations.amending import Signature, list_rules, set_suspended
+from shoalcast.core.results import plain
+from shoalcast.operations.amending import Signature, set_suspended
 from shoalcast.operations.issuing.cycle import run_cycle
 from shoalcast.web.app import create_app
 
 
 def messages(project, failures=False):
-    return list_messages(project, failures=failures, limit=99)
+    return plain(list_messages(project, failures=failures, limit=99))
 
 
 def test_a_command_killed_after_publishing_loses_no_alert_and_the_repeat_has_the_same_id(
@@ -44,7 +45,7 @@ def test_a_command_killed_after_publishing_loses_no_alert_and_the_repeat_has_the
         # The webhook has arrived but is not yet marked as sent, and the mail has not been tried.
         boat.before_answering = process.kill
         assert process.wait(120) == -signal.SIGKILL
-    assert list_rules(project, "fish")["suspension"] and len(radio.letters) == 1
+    assert list_rules(project, "fish").suspension and len(radio.letters) == 1
     for minutes in (3, 6):
         send_now(project, datetime.now(UTC) + timedelta(minutes=minutes))
     first, repeat = boat.take()
@@ -59,7 +60,7 @@ def test_the_daily_run_and_its_alerts_are_one_transaction_and_repeating_it_tells
     forecast(project, {WEST: 0.99})
     told(project, boat)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(alerts, "enqueue", lambda *_: 1 / 0)
+        patch.setattr(announcing, "enqueue", lambda *_: 1 / 0)
         run_cycle(project, "fish", TODAY, NOW)
     with project.db.read() as connection:
         assert len(find_runs(connection, "fish")) == 1

@@ -6,14 +6,14 @@ from itertools import count
 import pytest
 import shapely
 
-from advised import NOW, SIGNED, add_area
+from advised import NOW, SIGNED, add_area, ground
 from alerts.fleet import EAST, WEST, fleet_project, forecast, join, told
 from cases import TODAY, after, at
 from shoalcast.advice.archive.runs import Kind
 from shoalcast.advice.drawing.tracking import track
-from shoalcast.advice.grounds import Ground
 from shoalcast.alerts.delivery import list_messages, retry, send_now
 from shoalcast.core.errors import ShoalcastError
+from shoalcast.core.results import plain
 from shoalcast.ledger import entries as ledger
 from shoalcast.operations.amending import Signature, remove_areas, set_suspended
 from shoalcast.operations.output_folder import keep_current
@@ -126,7 +126,7 @@ def test_revised_advice_is_dropped_but_a_ground_that_it_keeps_is_still_told(tmp_
     forecast(project, {WEST: 0.8, EAST: 0.7})
     add_area(project, ROUND_WEST)
     assert told(project, boat) == [("new", 149.75)]
-    assert [row["state"] for row in list_messages(project, failures=False, limit=9)] == ["sent", "dropped"]
+    assert [row["state"] for row in plain(list_messages(project, failures=False, limit=9))] == ["sent", "dropped"]
 
 
 def test_an_alert_that_may_have_arrived_is_both_cancelled_and_told_again(tmp_path, boat):
@@ -138,7 +138,7 @@ def test_an_alert_that_may_have_arrived_is_both_cancelled_and_told_again(tmp_pat
     first, boat.status = boat.take()[0], 200
     retry(project, None, NOW)
     assert told(project, boat) == [("cancelled", 146.25), ("new", 149.75)]
-    assert list_messages(project, failures=False, limit=1)[0]["message_id"] == first["id"]
+    assert plain(list_messages(project, failures=False, limit=1))[0]["message_id"] == first["id"]
 
 
 def test_expired_advice_is_dropped_and_the_next_run_makes_it_good(tmp_path, boat):
@@ -155,7 +155,7 @@ def test_late_runs_and_hindcasts_alert_nobody(tmp_path, boat, kind):
     forecast(project, {WEST: 0.8}, after(-1), kind=kind)
     join(project, probability=0.4, now=NOW)
     add_area(project, shapely.box(150, 43, 151, 44))
-    assert not list_messages(project, failures=False, limit=9)
+    assert not plain(list_messages(project, failures=False, limit=9))
 
 
 def test_the_bulletin_comes_once_at_the_local_hour_as_small_plain_mail(tmp_path, database_url, radio):
@@ -170,7 +170,7 @@ def test_the_bulletin_comes_once_at_the_local_hour_as_small_plain_mail(tmp_path,
     assert (letter.get_content_type(), letter["subject"]) == ("text/plain", "fish: grounds for 2024-09-11")
     assert text.isascii() and len(letter.get_payload()) <= 2000
     assert text.count("41 15.0N 146 15.0E (58 nm E) 80%") == 3 and "149 45.0E" not in text
-    assert list_messages(project, failures=False, limit=1)[0]["message_id"] in text
+    assert plain(list_messages(project, failures=False, limit=1))[0]["message_id"] in text
 
 
 def test_a_ground_heard_of_only_in_a_bulletin_is_cancelled_for_the_day_that_closes(tmp_path, boat):
@@ -201,12 +201,8 @@ def test_a_closed_season_is_told_once(tmp_path, boat):
 
 
 def test_a_ground_that_stays_put_keeps_its_id_whatever_far_leads_once_called_it():
-    def ground(number=0):
-        return Ground(0, 1, 41, 146, 1, 0.8, 0.8, 0.5, "high", [], [5, 6], b"", number)
-
-    today = [[ground()], [ground()]]
-    track(today, [], {0: [ground(1)], 1: [ground(7)]}, 12, count(8))
-    assert [(day[0].id, day[0].change["status"]) for day in today] == [("G1", "steady")] * 2
+    today = track([[ground()], [ground()]], [], {0: [ground(id="G1")], 1: [ground(id="G7")]}, 12, count(8))
+    assert [(day[0].id, day[0].change.status) for day in today] == [("G1", "steady")] * 2
 
 
 def test_alerts_put_proven_grounds_first_and_give_kinds_and_kilograms(tmp_path, boat):

@@ -105,7 +105,7 @@ def test_after_a_restore_runs_replay_and_the_next_day_is_published(in_service, l
     assert contents(project) == contents(in_service)
     tomorrow = last_day + timedelta(1)
     for issued in (last_day - timedelta(5), last_day):
-        assert replay_run(project, "fish", issued, None, at(tomorrow))["matches"]
+        assert replay_run(project, "fish", issued, None, at(tomorrow)).matches
     undisturbed = run_cycle(copy_of(in_service, tmp_path), "fish", tomorrow, at(tomorrow)).run
     assert run_cycle(project, "fish", tomorrow, at(tomorrow)).run == undisturbed is not None
 

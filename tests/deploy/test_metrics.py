@@ -12,6 +12,7 @@ from shoalcast.access.granting import grant
 from shoalcast.access.tokens import Role
 from shoalcast.alerts.messages import Message
 from shoalcast.alerts.outbox import enqueue
+from shoalcast.core.results import plain
 from shoalcast.forecast.registry import store as registry
 from shoalcast.ledger import entries as ledger
 from shoalcast.monitoring.findings import read_drift, read_skill
@@ -110,7 +111,10 @@ def test_metrics_need_their_own_token_and_are_off_without_one(tmp_path, monkeypa
 
 def test_requests_are_counted_by_route_template(tmp_path, monkeypatch):
     project = bare_project(tmp_path)
-    client, token = client_of(project, monkeypatch), grant(project, "boat", Role.OPERATOR, ["fish"], "admin", NOW)
+    client, token = (
+        client_of(project, monkeypatch),
+        plain(grant(project, "boat", Role.OPERATOR, ["fish"], "admin", NOW)),
+    )
     for number in range(3):
         client.get(f"/page-{number}")
         client.get(f"/v1/fisheries/name-{number}/grounds")

@@ -10,6 +10,7 @@ from shoalcast.advice.archive.runs import Kind, find_runs
 from shoalcast.advice.replay import replay_run
 from shoalcast.alerts.delivery import list_messages
 from shoalcast.config.settings import RetentionSettings
+from shoalcast.core.results import plain
 from shoalcast.db.declaring import whole_schema
 from shoalcast.forecast.registry import store as registry
 from shoalcast.operations.retention import prune
@@ -35,7 +36,7 @@ def test_by_default_only_caches_of_retired_models_and_series_go_and_runs_replay(
     deleted, left = prune(project, much_later), counts(project)
     assert deleted["checkpoints"] and 0 < deleted["rolling_tiles"] < before["rolling_tiles"]
     assert {name for name in before if left[name] < before[name]} <= {"checkpoints", "rolling_tiles"}
-    assert replay_run(project, "fish", last_day, None, much_later)["matches"]
+    assert replay_run(project, "fish", last_day, None, much_later).matches
 
 
 def test_old_runs_go_whole_when_asked_and_a_wrong_clock_cannot_empty_the_archive(tmp_path, database_url):
@@ -61,5 +62,5 @@ def test_alerts_are_kept_for_as_long_as_the_runs_that_they_told_of(tmp_path):
     for day in range(32):
         forecast(project, {WEST if day % 2 else EAST: 0.8}, after(day))
     prune(project, at(after(9000)))
-    kept = [row["created_at"].date() for row in list_messages(project, failures=False, limit=99)]
+    kept = [row["created_at"].date() for row in plain(list_messages(project, failures=False, limit=99))]
     assert kept == [after(day) for day in range(31, 1, -1)]

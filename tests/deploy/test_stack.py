@@ -58,7 +58,7 @@ def served(in_service, tmp_path_factory):
     folder, now, address = tmp_path_factory.mktemp("served"), datetime.now(UTC), free_address()
     project = copy_of(in_service, folder)
     back_up(project, folder / "backups", now)
-    token = grant(project, "boat", Role.OPERATOR, ["fish"], "admin", now)["token"]
+    token = grant(project, "boat", Role.OPERATOR, ["fish"], "admin", now).token
     command = (sys.executable, "-m", "shoalcast", "serve", "--port", address.partition(":")[2])
     environment = {name: value for name, value in os.environ.items() if not name.startswith("SHOALCAST_")}
     with running(*command, cwd=project.folder, env=environment | {"SHOALCAST_METRICS_TOKEN": TOKEN}):

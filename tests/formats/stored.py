@@ -23,10 +23,13 @@ from advised import SIGNED, add_area
 from cases import TODAY, add_hauls, after, at, fleet_of, project_with
 from conftest import new_postgis
 from shoalcast.access import granting
+from shoalcast.access.tokens import Role
 from shoalcast.advice import answers
 from shoalcast.advice.archive.runs import find_runs, read_probability
+from shoalcast.advice.rules.listing import list_rules
 from shoalcast.alerts.subscribing import list_subscriptions, subscribe
 from shoalcast.alerts.subscriptions import Interest
+from shoalcast.core.results import plain
 from shoalcast.core.times import LEADS
 from shoalcast.db.declaring import whole_schema
 from shoalcast.db.schema import stored_version
@@ -37,7 +40,6 @@ from shoalcast.logbooks.store import read_records
 from shoalcast.monitoring.drift.checking import check_drift
 from shoalcast.monitoring.track_record.scoring import update_track_record
 from shoalcast.ocean.ingest import ingest
-from shoalcast.operations import amending
 from shoalcast.operations.issuing.cycle import run_cycle
 from shoalcast.operations.issuing.hindcast import hindcast
 from shoalcast.operations.training import train_version
@@ -78,7 +80,7 @@ def fill(project):
     with patch.object(memory, "TERMS", [term._replace(knots=8) for term in memory.TERMS]):
         train_version(project, "fish", at(start), "ana", until=after(-12), learner="lightgbm")
     train_version(project, "fish", at(start), "ana", until=after(-12), recipe="paper", learner="lightgbm")
-    granting.grant(project, "ana", granting.Role.MANAGER, ["fish"], "ana", at(start))
+    granting.grant(project, "ana", Role.MANAGER, ["fish"], "ana", at(start))
     subscribe(project, "fish", "office", Interest(), "ana", at(start))
     list(hindcast(project, "fish", [after(-6)], at(start), model=2))
     run_cycle(project, "fish", start, at(start))
@@ -104,15 +106,16 @@ def contents(project):
     found = {
         "rows": counts,
         "runs": [
-            run.summary() | {"total": round(float(np.nansum(layers, dtype=float)), 6), "days": _grounds(project, run)}
+            plain(run.summary())
+            | {"total": round(float(np.nansum(layers, dtype=float)), 6), "days": _grounds(project, run)}
             for run, layers in runs
         ],
         "records": {name: list(map(str, column.tolist())) for name, column in records.items()},
-        "imports": importing.list_imports(project, "fish"),
+        "imports": plain(importing.list_imports(project, "fish")),
         "models": models,
-        "rules": amending.list_rules(project, "fish")["log"],
-        "tokens": granting.list_tokens(project),
-        "subscriptions": list_subscriptions(project, "fish"),
+        "rules": plain(list_rules(project, "fish"))["log"],
+        "tokens": plain(granting.list_tokens(project)),
+        "subscriptions": plain(list_subscriptions(project, "fish")),
         "habitat": asdict(habitat := live_map(project, "tuna")) | {"probability": habitat.probability.tolist()},
     }
     return json.loads(json.dumps(found, default=str))
@@ -120,7 +123,7 @@ def contents(project):
 
 def _grounds(project, run):
     asked = (answers.Asked(run.issue_date, lead, run.revision) for lead in LEADS)
-    return [answers.grounds(project, "fish", NOW, one)["grounds"] for one in asked]
+    return [plain(answers.grounds(project, "fish", NOW, one))["grounds"] for one in asked]
 
 
 @contextmanager

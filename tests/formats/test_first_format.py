@@ -14,6 +14,7 @@ from served import FISH, client
 from shoalcast.advice.answers import Asked, export, grounds
 from shoalcast.advice.formats import FORMATS
 from shoalcast.advice.replay import replay_run
+from shoalcast.core.results import plain
 from shoalcast.forecast.registry import store as registry
 from shoalcast.forecast.registry.loading import load_model
 from shoalcast.logbooks.store import effort_is_timed
@@ -27,7 +28,7 @@ on_both = pytest.mark.parametrize("kind", ["sqlite", "postgis"])
 @on_both
 def test_a_run_without_the_later_layers_is_served_exported_and_republished(kind, tmp_path):
     with restored("0001", kind, tmp_path) as project:
-        before = grounds(project, "fish", NOW, Asked())
+        before = plain(grounds(project, "fish", NOW, Asked()))
         add_area(project, shapely.geometry.shape(before["grounds"][0]["outline"]), replace(SIGNED, now=NOW))
         api = client(project, clock=lambda: NOW)
         found = api.get(f"{FISH}/grounds").json()
@@ -41,7 +42,7 @@ def test_a_run_without_the_later_layers_is_served_exported_and_republished(kind,
         day = api.get(f"{FISH}/point", params=best).json()["days"][1]
         assert (day["usual"], day["expected"]) == (found["grounds"][0]["usual"], None)
         assert all(api.get(f"{FISH}/files/{form}").status_code == 200 for form in FORMATS)
-        assert replay_run(project, "fish", None, None, NOW)["matches"]
+        assert replay_run(project, "fish", None, None, NOW).matches
 
 
 def with_effort(cursor, mark):
@@ -73,12 +74,12 @@ def test_a_threshold_per_effort_is_restated_per_haul_and_still_means_the_same(ki
         per_haul = (pytest.approx(13454.6822), "kg per haul")
         assert (card["threshold"], card["threshold_unit"]) == per_haul and card["per_effort"]
         assert card["threshold_basis"] == "per haul of usual effort, for a vessel of average power"
-        found = grounds(project, "fish", NOW, Asked())
+        found = plain(grounds(project, "fish", NOW, Asked()))
         assert (found["threshold"], found["threshold_unit"]) == per_haul
         assert b"at least 13,455 kg per haul" in export(project, "fish", "text", NOW, Asked()).content
-        of_paper = grounds(project, "fish", NOW, Asked(after(-6)))
+        of_paper = plain(grounds(project, "fish", NOW, Asked(after(-6))))
         assert (of_paper["threshold"], of_paper["threshold_unit"]) == (paper["threshold"], "kg")
-        assert replay_run(project, "fish", None, None, NOW)["matches"]
+        assert replay_run(project, "fish", None, None, NOW).matches
 
         train_version(project, "fish", NOW, "ana", until=after(-12), learner="lightgbm")
         with project.db.read() as connection:

@@ -42,7 +42,7 @@ def test_every_run_model_and_record_is_read_and_the_service_carries_on(released)
     assert {run.kind for run in runs} == {"issued", "late", "hindcast"} and max(run.revision for run in runs) == 2
     assert {run.about["model_version"] for run in runs} == {1, 2}
     for run in runs:
-        assert replay_run(project, "fish", run.issue_date, run.revision, NOW)["matches"]
+        assert replay_run(project, "fish", run.issue_date, run.revision, NOW).matches
     ingest(project, "sea", at(after(1)))
     assert run_cycle(project, "fish", after(1), at(after(1))).is_new
 

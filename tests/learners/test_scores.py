@@ -8,6 +8,7 @@ from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
 from shoalcast.core.errors import ShoalcastError
+from shoalcast.core.results import plain
 from shoalcast.learners import scores
 
 records = st.lists(
@@ -29,7 +30,7 @@ def season(seed, days=140, each=10):
 def test_scores_agree_with_scikit_learn(rows):
     high, probability, days = map(np.array, zip(*rows, strict=True))
     assume(0 < high.mean() < 1)
-    found, called = scores.summary(high, probability, days, 0.3), probability >= 0.5
+    found, called = plain(scores.summary(high, probability, days, 0.3)), probability >= 0.5
     brier = metrics.brier_score_loss(high, probability)
 
     assert found["auc"] == scores.auc(high, probability) == pytest.approx(metrics.roc_auc_score(high, probability))
@@ -46,7 +47,7 @@ def test_scores_agree_with_scikit_learn(rows):
 @given(records)
 def test_auc_within_a_day_counts_only_that_days_pairs(rows):
     pairs = [(p > q) + (p == q) / 2 for a, p, day in rows for b, q, other in rows if a > b and day == other]
-    found = scores.summary(*zip(*rows, strict=True), 0.5)["auc_within_day"]
+    found = plain(scores.summary(*zip(*rows, strict=True), 0.5))["auc_within_day"]
     assert found == (pytest.approx(np.mean(pairs)) if pairs else None)
 
 
@@ -64,7 +65,7 @@ def test_reliability_agrees_with_scikit_learn():
 
 def test_ties_share_the_top_tenth():
     def lift(high, probability):
-        return scores.summary(high, probability, 0, 0.5)["lift"]
+        return plain(scores.summary(high, probability, 0, 0.5))["lift"]
 
     high = np.array([1, 1, 0, 0, 0] + [1] * 3 + [0] * 12)
     probability = np.array([0.9] + [0.8] * 4 + [0.1] * 15)
@@ -75,7 +76,7 @@ def test_ties_share_the_top_tenth():
 @pytest.mark.parametrize("high", [[], [0], [0] * 50, [1] * 50])
 def test_undefined_scores_are_none_and_go_into_json(high):
     arguments = (high, np.full(len(high), 0.5), np.arange(len(high)), high[0] if high else 0.5)
-    found, spread = scores.summary(*arguments), scores.intervals(*arguments, resamples=20)
+    found, spread = plain(scores.summary(*arguments)), scores.intervals(*arguments, resamples=20)
 
     assert found["auc"] is found["brier_skill"] is found["auc_within_day"] is spread["auc"] is None
     assert list(found) == list(spread) == list(scores.SUMMARY)
@@ -100,7 +101,7 @@ def test_a_resample_scores_as_its_blocks_would_if_written_out():
     high, probability, days = season(1, days=42)
     drawn = np.random.default_rng(5).integers(6, size=6)
     rows = np.arange(len(high)).reshape(6, -1)[drawn].ravel()
-    written_out = scores.summary(high[rows], probability[rows], days, 0.5)
+    written_out = plain(scores.summary(high[rows], probability[rows], days, 0.5))
 
     spread = scores.intervals(high, probability, days, 0.5, resamples=1, seed=5)
     assert {name: lower for name, (lower, _) in spread.items()} == pytest.approx(written_out)

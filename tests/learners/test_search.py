@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn.model_selection import GridSearchCV, GroupKFold
 
+from shoalcast.core.results import plain
 from shoalcast.learners.boosters import import_lightgbm
 from shoalcast.learners.folds import grouped_folds
 from shoalcast.learners.paired_bootstrap import PairedBootstrap, estimate
@@ -39,7 +40,7 @@ def test_draws_begin_with_the_mean_of_the_folds_scores_and_count_ties_as_half():
         np.mean([auc(HIGH[fold == k], chance[fold == k]) for k in range(3)])
     )
     assert bootstrap.auc_within_day(chance)[0] == pytest.approx(
-        summary(HIGH, chance, 3 * DAYS + fold, 0.5)["auc_within_day"]
+        plain(summary(HIGH, chance, 3 * DAYS + fold, 0.5))["auc_within_day"]
     )
     assert bootstrap.auc(fold * 1.0) == pytest.approx(0.5)
 

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from advised import bare_project
 from cases import TODAY, add_hauls, after, at, hauls_of
+from shoalcast.core.results import plain
 from shoalcast.core.times import to_date
 from shoalcast.logbooks.current import count_current, page_of_current
 from shoalcast.logbooks.importing import current_records
@@ -30,7 +31,7 @@ def check(project, sent, undone):
         assert count_current(connection, "fish") == (len(expected), expected[-1][0] if expected else None)
         assert count_current(connection, "fish", FIRST, LAST)[0] == len(within)
         assert count_current(connection, "other") == (0, None)
-        pages = [page_of_current(connection, "fish", FIRST, LAST, offset, 2) for offset in (0, 2, 4)]
+        pages = [plain(page_of_current(connection, "fish", FIRST, LAST, offset, 2)) for offset in (0, 2, 4)]
     assert [(row["date"], row["vessel"], row["catch"]) for page in pages for row in page] == within
 
 

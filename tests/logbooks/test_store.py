@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from cases import SIMULATED, TODAY, add_hauls, at, hauls_of, project_with
 from shoalcast.core.errors import ShoalcastError
+from shoalcast.core.results import plain
 from shoalcast.core.times import day_number
 from shoalcast.ledger import entries as ledger
 from shoalcast.logbooks.importing import current_records, import_logbook
@@ -25,7 +26,7 @@ def project(tmp_path, database_url):
 def send(project, *catches, **options):
     rows = "".join(f"{DAY},41.5,150.25,{catch},A\n" for catch in catches)
     content = f"date,lat,lon,catch,vessel\n{rows}".encode()
-    result = import_logbook(project, "fish", "log.csv", content, ImportOptions(**options), at(TODAY))
+    result = plain(import_logbook(project, "fish", "log.csv", content, ImportOptions(**options), at(TODAY)))
     return result["imported"], result["duplicates"], result["corrected"]
 
 
@@ -91,7 +92,7 @@ def test_a_changed_fishing_day_cannot_double_hauls(project):
     with pytest.raises(ShoalcastError, match="day_starts"):
         import_logbook(nightly, "fish", "log.csv", content, ImportOptions(), at(TODAY))
     later = content.replace(b"41.5", b"41.6")
-    assert import_logbook(nightly, "fish", "new.csv", later, ImportOptions(), at(TODAY))["imported"] == 1
+    assert import_logbook(nightly, "fish", "new.csv", later, ImportOptions(), at(TODAY)).imported == 1
 
 
 def test_a_vessel_is_the_same_after_a_spreadsheet_has_retyped_its_name():

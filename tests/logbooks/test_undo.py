@@ -12,6 +12,7 @@ from advised import bare_project
 from cases import SIMULATED, TODAY, add_hauls, after, at, project_with, shoalcast
 from shoalcast.advice.replay import replay_run
 from shoalcast.core.errors import ShoalcastError
+from shoalcast.core.results import plain
 from shoalcast.ledger import entries as ledger
 from shoalcast.logbooks.importing import current_records, import_logbook, list_imports, saved_options
 from shoalcast.logbooks.readers.options import ImportOptions
@@ -30,7 +31,7 @@ def logbook(catches):
 
 
 def send(project, catches, name="log.csv", now=NOW, **options):
-    return import_logbook(project, "fish", name, logbook(catches).encode(), ImportOptions(**options), now)
+    return plain(import_logbook(project, "fish", name, logbook(catches).encode(), ImportOptions(**options), now))
 
 
 def held(project):
@@ -52,7 +53,7 @@ def test_an_undo_restores_what_was_corrected_deletes_nothing_and_lets_the_file_i
     right = every_version(project)
     send(project, {"A": 5, "B": 6}, catch_unit="t")
     wrong = every_version(project)
-    assert undo_import(project, "fish", 2, NOW)["import_again"] == []
+    assert plain(undo_import(project, "fish", 2, NOW))["import_again"] == []
     assert (every_version(project), every_version(project, through=2)) == (right, wrong)
     assert saved_options(project, "fish").catch_unit is None
     send(project, {"A": 5, "B": 6}, catch_unit="t")
@@ -70,7 +71,7 @@ def test_later_corrections_stand_as_if_the_import_had_never_happened(tmp_path, l
     send(with_it, {"A": 50, "B": 60}, now=at(after(1)))
     for project in projects:
         send(project, {"A": 7, "B": 8}, now=at(after(2)))
-    assert undo_import(with_it, "fish", 2, at(after(3)))["import_again"] == []
+    assert plain(undo_import(with_it, "fish", 2, at(after(3))))["import_again"] == []
     assert every_version(with_it) == every_version(without)
 
 
@@ -85,12 +86,12 @@ def test_after_undos_and_the_files_that_they_ask_for_the_records_are_those_of_th
         for place, catches in enumerate(sent):
             send(project, catches, str(place))
         wrong = data.draw(st.lists(st.sampled_from(range(len(sent))), min_size=1, max_size=2, unique=True))
-        again = [undo_import(project, "fish", place + 1, NOW)["import_again"] for place in wrong][-1]
+        again = [plain(undo_import(project, "fish", place + 1, NOW))["import_again"] for place in wrong][-1]
         for entry in again:
             send(project, sent[int(entry["file"])], entry["file"])
         expected = {who: kg for place, one in enumerate(sent) if place not in wrong for who, kg in one.items()}
         assert held(project) == sorted(expected.items())
-        assert "import again" not in [entry["state"] for entry in list_imports(project, "fish")]
+        assert "import again" not in [entry["state"] for entry in plain(list_imports(project, "fish"))]
 
 
 def test_the_commands_list_an_import_undo_it_and_say_what_to_send_again(tmp_path):
@@ -113,9 +114,9 @@ def test_a_run_that_used_the_import_replays_and_the_next_forgets_it(project):
     recent = current_records(project, "fish")[-60:]
     add_hauls(project, replace(recent, lat=recent.lat + 0.01, catch=recent.catch + 1e5), NOW)
     wrong = run_cycle(project, "fish", TODAY, NOW).run
-    assert undo_import(project, "fish", 2, NOW)["models_trained_since"] == []
+    assert undo_import(project, "fish", 2, NOW).models_trained_since == []
     assert wrong.digest != right.digest == run_cycle(project, "fish", TODAY, NOW).run.digest
-    assert all(replay_run(project, "fish", TODAY, revision, NOW)["matches"] for revision in (1, 2, 3))
+    assert all(replay_run(project, "fish", TODAY, revision, NOW).matches for revision in (1, 2, 3))
 
 
 def test_the_track_record_forgets_an_import_that_as_many_right_records_have_replaced(project):
@@ -141,6 +142,7 @@ def test_an_import_is_listed_with_its_options_and_the_next_file_is_read_alike(tm
         project, "fish", "log.csv", b"date,lat,lon,kg,kind\n2021-09-13,41,150,1,Atlantic cod", options, at(TODAY)
     )
     assert (
-        list_imports(project, "fish")[0]["options"] == "--where 'kind=Atlantic cod' --sheet A --sheet B --one-species"
+        plain(list_imports(project, "fish"))[0]["options"]
+        == "--where 'kind=Atlantic cod' --sheet A --sheet B --one-species"
     )
     assert saved_options(project, "fish") == options

@@ -7,6 +7,7 @@ import pytest
 from cases import SIMULATED, TODAY, add_hauls, after, at, copy_of, fleet_of, project_with
 from shoalcast.advice.answers import Asked, grounds
 from shoalcast.advice.archive.runs import find_runs
+from shoalcast.core.results import plain
 from shoalcast.core.times import day_number, to_date
 from shoalcast.forecast.registry import store as registry
 from shoalcast.forecast.registry.versions import promote_version, roll_back
@@ -134,7 +135,7 @@ def test_a_new_fishery_is_advised_from_its_twentieth_haul_and_stops_learning_by_
     assert tended(0, 19)[0] is None
     stage, day = tended(19, 20)
     assert stage == "promoted" and run_cycle(project, "new", day, at(day)).is_new
-    advice = grounds(project, "new", at(day), Asked())
+    advice = plain(grounds(project, "new", at(day), Asked()))
     assert "only 20 hauls" in advice["flags"]["learning"] and advice["grounds"][0]["expected"] > 0
     assert tended(20, 29)[0] is None
     stage, day = tended(29, 200)

@@ -162,7 +162,7 @@ def test_after_starting_variables_afresh_old_runs_replay_and_the_model_asks_for_
         name: one.counts["stored"] for name, one in ingest(project, "sea", at(TODAY), afresh=["sst", "depth"]).items()
     }
     assert counts == {"sst": 231, "chl": 0, "depth": 1}
-    assert replay_run(project, "fish", TODAY, None, at(TODAY))["matches"]
+    assert replay_run(project, "fish", TODAY, None, at(TODAY)).matches
     with pytest.raises(ShoalcastError, match=r"before sst, depth, depth.* Run `shoalcast train fish`"):
         run_cycle(project, "fish", TODAY, at(TODAY))
 
@@ -174,7 +174,7 @@ def test_a_raised_latency_holds_for_stored_history_and_earlier_runs_still_replay
     run_cycle(slower, "fish", after(-5), at(TODAY))
     with slower.db.read() as connection:
         assert forecast_on(connection, slower, after(-5)).inputs["variables"]["sst"]["age_days"] == 3
-    assert all(replay_run(slower, "fish", after(-5), revision, at(TODAY))["matches"] for revision in (1, 2))
+    assert all(replay_run(slower, "fish", after(-5), revision, at(TODAY)).matches for revision in (1, 2))
 
 
 def test_a_backtest_waits_for_logbooks_as_long_as_the_model_was_trained_to(project):
@@ -193,5 +193,5 @@ def test_a_backtest_waits_for_logbooks_as_long_as_the_model_was_trained_to(proje
 def test_an_older_revision_says_that_it_was_replaced(project):
     run_cycle(project, "fish", TODAY, at(TODAY))
     set_suspended(project, "fish", True, Signature("admin", at(TODAY, 10), "Quota reached"))
-    flags = [grounds(project, "fish", at(TODAY, 11), Asked(revision=number))["flags"] for number in (1, 2)]
+    flags = [grounds(project, "fish", at(TODAY, 11), Asked(revision=number)).flags for number in (1, 2)]
     assert ["superseded" in each for each in flags] == [True, False]

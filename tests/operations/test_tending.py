@@ -8,6 +8,7 @@ import pytest
 
 from cases import SIMULATED, TODAY, after, at, project_with
 from shoalcast.advice.archive.runs import find_runs
+from shoalcast.core.results import plain
 from shoalcast.ledger import entries as ledger
 from shoalcast.logbooks.importing import current_records, import_logbook, list_imports
 from shoalcast.logbooks.inbox import empty_inbox, held_logbooks
@@ -144,7 +145,7 @@ def test_a_file_name_in_another_code_page_does_not_block_the_inbox(tmp_path):
     for name, content in {"日.csv": b"date,lat,lon,catch\n2024-09-01,41,149,5\n", "月.csv": b"?"}.items():
         (inbox / os.fsdecode(name.encode("gbk"))).write_bytes(content)
     empty_inbox(project, "fish", at(TODAY))
-    assert [entry["file"] for entry in list_imports(project, "fish")] == [r"\xc8\xd5.csv"]
+    assert [entry["file"] for entry in plain(list_imports(project, "fish"))] == [r"\xc8\xd5.csv"]
     assert [name.partition("-")[2] for name in held_logbooks(project, "fish")] == [r"\xd4\xc2.csv"]
 
 

@@ -50,7 +50,7 @@ def test_open_sharing_shows_a_lone_haul_at_once_and_each_run_replays_as_it_was_s
     project = project_with(project.folder, (project.folder / "shoalcast.toml").read_text() + 'sharing = "open"')
     cell = int(pooled.grid.locate(*far_from_the_fleet))
     assert cell in forecast_of(project).recent_hauls[:, 0] and cell not in pooled.recent_hauls[:, 0]
-    assert all(replay_run(project, "fish", TODAY, revision, at(TODAY))["matches"] for revision in (1, 2))
+    assert all(replay_run(project, "fish", TODAY, revision, at(TODAY)).matches for revision in (1, 2))
 
 
 def test_a_model_learns_nothing_of_a_haul_that_still_waits(project, tmp_path, far_from_the_fleet):

@@ -18,6 +18,7 @@ from cases import after, copy_of
 from served import running, token
 from shoalcast.access import granting
 from shoalcast.advice.answers import Asked, grounds
+from shoalcast.core.results import plain
 from shoalcast.core.times import to_date
 from shoalcast.logbooks.importing import current_records
 from shoalcast.monitoring.watching import current_track_record
@@ -149,7 +150,7 @@ def test_the_demo_has_a_track_record_that_shows_skill(demo):
 def test_the_demo_runs_again_on_a_later_day(demo, tmp_path):
     project, later = copy_of(demo[0], tmp_path), datetime.now(UTC) + timedelta(12)
     list(build_demo(project, later))
-    found = grounds(project, "mackerel", later, Asked())
+    found = plain(grounds(project, "mackerel", later, Asked()))
     assert (found["issue_date"], bool(found["grounds"])) == (later.date(), True)
     assert granting.identify(project, demo_token(project, later))
     assert not granting.identify(project, demo[1]["token"])

@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
 
 from shoalcast.access import tokens
 from shoalcast.config.settings import named
 from shoalcast.core.errors import ShoalcastError, suggest
 from shoalcast.project import Project
+
+
+class NewToken(tokens.Token):
+    token: str
+    """The secret, which cannot be had again."""
 
 
 def grant(
@@ -18,8 +22,7 @@ def grant(
     author: str,
     now: datetime,
     destinations: Sequence[str] = (),
-) -> dict[str, Any]:
-    """The secret is under `token`."""
+) -> NewToken:
     for fishery in fisheries:
         project.settings.fishery_named(fishery)
     if project.settings.fishery and not fisheries:
@@ -31,12 +34,12 @@ def grant(
             )
     with project.db.write(tokens.LOCK) as connection:
         token, secret = tokens.create_token(connection, name, role, fisheries, author, now, destinations)
-    return vars(token) | {"token": secret}
+    return NewToken(**vars(token), token=secret)
 
 
-def list_tokens(project: Project) -> list[dict[str, Any]]:
+def list_tokens(project: Project) -> list[tokens.Token]:
     with project.db.read() as connection:
-        return [vars(token) for token in tokens.all_tokens(connection)]
+        return tokens.all_tokens(connection)
 
 
 def revoke(project: Project, name: str, now: datetime) -> None:

@@ -3,7 +3,6 @@
 import hashlib
 import secrets
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
@@ -11,6 +10,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from shoalcast.access.tables import tokens
 from shoalcast.core.errors import NotFoundError, ShoalcastError, suggest
+from shoalcast.core.results import Result
 
 LOCK = "tokens"
 _MAX_NAME = 80
@@ -23,11 +23,10 @@ class Role(StrEnum):
     """Also reads and uploads catch records."""
 
 
-@dataclass(frozen=True)
-class Token:
+class Token(Result):
     id: int
     name: str
-    role: str
+    role: Role
     fisheries: list[str]
     destinations: list[str]
     """Those that it may subscribe, so that no vessel can have alerts sent to another."""
@@ -67,17 +66,17 @@ def create_token(
 
 
 def all_tokens(connection: Connection) -> list[Token]:
-    return [Token(*row) for row in connection.execute(_TOKENS)]
+    return [Token(**row._asdict()) for row in connection.execute(_TOKENS)]
 
 
 def live_tokens(connection: Connection) -> dict[str, Token]:
     """By name."""
-    return {row.name: Token(*row) for row in connection.execute(_LIVE)}
+    return {row.name: Token(**row._asdict()) for row in connection.execute(_LIVE)}
 
 
 def token_for(connection: Connection, secret: str) -> Token | None:
     row = connection.execute(_BY_DIGEST, {"digest": _digest(secret)}).first()
-    return Token(*row) if row else None
+    return Token(**row._asdict()) if row else None
 
 
 def revoke_token(connection: Connection, name: str, now: datetime) -> None:

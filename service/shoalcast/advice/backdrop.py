@@ -1,20 +1,18 @@
 """Outlines that are light enough to draw over a slow link. They decide nothing."""
 
-from typing import Any
-
 import numpy as np
 import shapely
 from contourpy import FillType, contour_generator
 
 from shoalcast.core.arrays import Bools
 from shoalcast.core.grid import Grid
-from shoalcast.core.shapes import as_geojson, polygons_in, wrapped
+from shoalcast.core.shapes import Outline, as_geojson, polygons_in, wrapped
 
 _DIGITS = 4
 _SKETCH_CELLS = 0.02
 
 
-def land_outline(water: Bools, grid: Grid) -> dict[str, Any]:
+def land_outline(water: Bools, grid: Grid) -> Outline:
     """The coast runs midway between wet and dry cells."""
     lons, lats = np.r_[grid.west, grid.lons, grid.east], np.r_[grid.south, grid.lats, grid.north]
     contours = contour_generator(lons, lats, np.pad(~water, 1, mode="edge"), fill_type=FillType.OuterOffset)
@@ -24,7 +22,7 @@ def land_outline(water: Bools, grid: Grid) -> dict[str, Any]:
     return _light(land if land.is_empty else wrapped(land), grid)
 
 
-def sketch(outline: bytes, grid: Grid) -> dict[str, Any] | None:
+def sketch(outline: bytes, grid: Grid) -> Outline | None:
     """The part in and around the region, if there is one."""
     margin = grid.resolution
     frame = wrapped(shapely.box(grid.west - margin, grid.south - margin, grid.east + margin, grid.north + margin))
@@ -32,6 +30,6 @@ def sketch(outline: bytes, grid: Grid) -> dict[str, Any] | None:
     return _light(shapely.MultiPolygon(parts), grid) if (parts := polygons_in(near)) else None
 
 
-def _light(shape: shapely.MultiPolygon, grid: Grid) -> dict[str, Any]:
+def _light(shape: shapely.MultiPolygon, grid: Grid) -> Outline:
     parts = polygons_in(shapely.simplify(shape, grid.resolution * _SKETCH_CELLS))
     return as_geojson(shapely.transform(shapely.MultiPolygon(parts), lambda points: points.round(_DIGITS)).wkb)

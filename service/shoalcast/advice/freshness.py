@@ -1,40 +1,36 @@
 """How current a run's inputs are, and what follows from it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import Any
 
 import numpy as np
+from pydantic import Field
 
 from shoalcast.config.settings import VariableSettings
 from shoalcast.core.errors import WithheldError
 from shoalcast.core.field import Period
+from shoalcast.core.results import Result
 from shoalcast.core.times import LEADS, day_number, to_date
 from shoalcast.ocean.fields.timelines import StoredTimeline
 
 
-@dataclass(frozen=True)
-class Input:
+class InputAge(Result):
     """One variable as it stood on an issue date."""
 
-    newest: date | None = None
-    """The last day that was known, forecasts aside."""
-    age_days: int | None = None
-    """Counted from the issue date."""
-    days_behind: int | None = None
-    """How much older than usual the source's newest delivery was."""
+    newest: date | None = Field(default=None, description="The last day that was known, forecasts aside.")
+    age_days: int | None = Field(default=None, description="On the issue date.")
     forecast_issued: date | None = None
     forecast_to: date | None = None
-    missing_days: int = 0
-    """Gaps in the 30 days before the issue date."""
+    missing_days: int = Field(default=0, description="Gaps in the 30 days before the issue date.")
     fault: str | None = None
-    too_old: bool = False
     origins: tuple[str, ...] = ()
-    fields: tuple[int, ...] = ()
 
-    def as_json(self) -> dict[str, Any]:
-        return {key: str(value) if isinstance(value, date) else value for key, value in vars(self).items()}
+
+class Input(InputAge):
+    days_behind: int | None = None
+    """How much older than usual the source's newest delivery was."""
+    too_old: bool = False
+    fields: tuple[int, ...] = ()
 
 
 def assess(timeline: StoredTimeline | None, settings: VariableSettings, issue_date: date) -> Input:
@@ -58,7 +54,18 @@ def assess(timeline: StoredTimeline | None, settings: VariableSettings, issue_da
     if timeline.has_forecast and timeline.period is Period.DAY and not fault:
         fault = _forecast_fault(issued, reach, issue_date, settings.horizon_days)
     gaps = int((windows[0, :-1] < 0).sum())
-    return Input(newest, age, behind, issued, reach, gaps, fault, age > timeline.age_limit, origins, ids)
+    return Input(
+        newest=newest,
+        age_days=age,
+        days_behind=behind,
+        forecast_issued=issued,
+        forecast_to=reach,
+        missing_days=gaps,
+        fault=fault,
+        too_old=age > timeline.age_limit,
+        origins=origins,
+        fields=ids,
+    )
 
 
 def _forecast_fault(issued: date | None, reach: date | None, issue_date: date, horizon: int) -> str | None:

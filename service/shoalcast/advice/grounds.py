@@ -3,72 +3,102 @@
 import struct
 import uuid
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
-from operator import attrgetter, itemgetter
-from typing import Any
+from datetime import date
+from operator import attrgetter
+from typing import Literal
 
 import numpy as np
+from pydantic import Field
 from sqlalchemy import Connection, bindparam, select
 
 from shoalcast.advice.archive.runs import Run
 from shoalcast.advice.tables import grounds
-from shoalcast.core.shapes import as_geojson, degrees_and_minutes
+from shoalcast.core.outlook import Per
+from shoalcast.core.results import Result
+from shoalcast.core.shapes import Outline, as_geojson, degrees_and_minutes
 from shoalcast.core.times import LEADS
 from shoalcast.db.bulk import insert_many
 
 PROVEN, SCOUTING = "proven", "scouting"
 EXPECTED = ("expected", "expected_low", "expected_high")
+Confidence = Literal["high", "medium", "low"]
+ChangeStatus = Literal["first", "new", "moved", "stronger", "weaker", "steady"]
+GroundKind = Literal["proven", "scouting"]
 
 
-@dataclass
-class Ground:
-    lead: int
+class GroundChange(Result):
+    """Against the previous run's forecast for the same day."""
+
+    status: ChangeStatus
+    text: str
+    moved_nm: int | None
+    probability: float | None
+
+
+class GroundFigures(Result):
+    """All but the area and the mean probability are those of the best point."""
+
     rank: int
+    id: str = Field(description="A ground keeps it from day to day.")
+    lead: int
     lat: float
     lon: float
     area_km2: float
     probability: float
-    """At the best point, like `usual`, `confidence`, `reasons`, `kind` and the expected catch."""
     mean_probability: float
-    usual: float | None
-    """None where no records bear on it."""
-    confidence: str
+    usual: float | None = Field(description="Null where no records bear on it.")
+    confidence: Confidence
     reasons: list[str]
+    change: GroundChange
+    kind: GroundKind | None = Field(description="Like the expected catch, null in a run that lacks the layer.")
+    expected: float | None = Field(description="The mean catch, in kg per `expected_per`.")
+    expected_low: float | None = Field(description="One catch in ten falls below this.")
+    expected_high: float | None = Field(description="One catch in ten exceeds this.")
+
+
+class AdvisedGround(GroundFigures):
+    """The distance, bearing and hours are from a boat, if one was named."""
+
+    expected_per: Per | None
+    valid_date: date
+    species: str
+    position: str = Field(description="The best point, in degrees and minutes.")
+    mark_id: str
+    outline: Outline
+    distance_nm: float | None = None
+    bearing: int | None = None
+    hours: float | None = None
+
+
+class Ground(GroundFigures):
+    """As it is drawn and stored."""
+
     cells: list[int]
     """The best one first."""
     outline: bytes
-    number: int = 0
-    """Its identity, which it keeps from day to day."""
-    change: dict[str, Any] = field(default_factory=dict)
-    kind: str | None = None
-    """`proven` or `scouting`. Like the expected catch, None where the run lacks the layer."""
-    expected: float | None = None
-    """In kg per the run's `expected_per`."""
-    expected_low: float | None = None
-    expected_high: float | None = None
 
     @property
-    def id(self) -> str:
-        return f"G{self.number}"
+    def number(self) -> int:
+        return int(self.id[1:])
 
-    def describe(self, run: Run) -> dict[str, Any]:
-        figures = ("rank", "id", "lead", "lat", "lon", "area_km2", "probability", "mean_probability", "usual")
+    def describe(self, run: Run) -> AdvisedGround:
         mark = f"shoalcast:{run.fishery}/{self.id}/{self.lat},{self.lon}"
-        return {key: getattr(self, key) for key in (*figures, "confidence", "reasons", "change", "kind", *EXPECTED)} | {
-            "expected_per": run.expected_per,
-            "valid_date": str(run.valid_date(self.lead)),
-            "species": run.about["species"],
-            "position": degrees_and_minutes(self.lat, self.lon),
-            "mark_id": str(uuid.uuid5(uuid.NAMESPACE_URL, mark)),
-            "outline": as_geojson(self.outline),
-        }
+        return AdvisedGround(
+            **{name: value for name, value in vars(self).items() if name != "outline"},
+            outline=as_geojson(self.outline),
+            expected_per=run.expected_per,
+            valid_date=run.valid_date(self.lead),
+            species=run.about["species"],
+            position=degrees_and_minutes(self.lat, self.lon),
+            mark_id=str(uuid.uuid5(uuid.NAMESPACE_URL, mark)),
+        )
 
 
 _BETWEEN = "; "
-_FIGURES = [column.name for column in fields(Ground) if column.name not in ("reasons", "cells", "change")]
+_FIGURES = ["number", *(name for name in Ground.model_fields if name not in ("id", "reasons", "cells", "change"))]
 _CHANGE = {"status": "status", "text": "change", "moved_nm": "moved_nm", "probability": "probability_change"}
 _COLUMNS = [*_FIGURES, "reasons", "cells", *_CHANGE.values()]
-_figures, _change = attrgetter(*_FIGURES), itemgetter(*_CHANGE)
+_figures, _change = attrgetter(*_FIGURES), attrgetter(*_CHANGE)
 _OF_RUN = (
     select(*(grounds.c[name] for name in _COLUMNS))
     .where(grounds.c.run_id == bindparam("run"), grounds.c.lead.in_(bindparam("leads")))
@@ -93,9 +123,10 @@ def read_grounds(connection: Connection, run: Run, leads: Sequence[int] = LEADS)
         found[row.lead].append(
             Ground(
                 **figures,
+                id=f"G{row.number}",
                 reasons=reasons.split(_BETWEEN) if reasons else [],
                 cells=np.frombuffer(cells, "<i4").tolist(),
-                change=dict(zip(_CHANGE, change, strict=True)),
+                change=GroundChange(**dict(zip(_CHANGE, change, strict=True))),
             )
         )
     return found

@@ -1,22 +1,30 @@
 """An expected catch in words. The map's `words.js` rounds in the same way."""
 
 import math
-from collections.abc import Mapping
-from typing import Any
+from typing import Protocol
 
 RANGE_NOTE = "Catches are a mean, with the range that holds 8 in 10."
 
 
-def catch_words(offer: Mapping[str, Any], per: str | None, form: str = "about {mean} kg per {per}") -> str:
-    """Such as "about 1,200 kg per hour (400-2,600)", from a ground's or a cell's figures. Empty if it has none."""
-    mean, low, high = offer["expected"], offer["expected_low"], offer["expected_high"]
+class Offer(Protocol):
+    @property
+    def expected(self) -> float | None: ...
+    @property
+    def expected_low(self) -> float | None: ...
+    @property
+    def expected_high(self) -> float | None: ...
+
+
+def catch_words(offer: Offer, per: str | None, form: str = "about {mean} kg per {per}") -> str:
+    """Such as "about 1,200 kg per hour (400-2,600)". Empty if a ground has no expected catch."""
+    mean, low, high = offer.expected, offer.expected_low, offer.expected_high
     if mean is None:
         return ""
     spread = "" if low is None or high is None else f" ({_rounded(low, mean)}-{_rounded(high, mean)})"
     return form.format(mean=_rounded(mean, mean), per=per) + spread
 
 
-def radio_words(offer: Mapping[str, Any], per: str | None) -> str:
+def radio_words(offer: Offer, per: str | None) -> str:
     """Shorter, where every byte saved leaves room for another ground."""
     return catch_words(offer, per, "~{mean} kg/{per}")
 

@@ -1,25 +1,29 @@
-"""What a map shows: the forecast, the ocean, the coast, the areas under rules, and habitats."""
+"""What a map shows: the forecast, the ocean, the coast and the areas under rules."""
 
-from dataclasses import asdict
-from datetime import datetime, timedelta
+from datetime import date, datetime
 from threading import Lock
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from cachetools import LRUCache, cached
+from pydantic import Field, create_model
 from sqlalchemy import Connection, Row
 
-from shoalcast.advice.answers import Asked, choose, heading
+from shoalcast.advice.answers import Asked, DayAdvice, choose, day_heading
 from shoalcast.advice.archive.forecasts import read_forecast
-from shoalcast.advice.archive.runs import Run, newest_run, read_inputs
+from shoalcast.advice.archive.runs import Run, read_inputs
 from shoalcast.advice.backdrop import land_outline, sketch
-from shoalcast.advice.history import listed
+from shoalcast.advice.history import nested_lists
+from shoalcast.advice.rules.listing import Areas, as_features
 from shoalcast.advice.rules.rulebook import dates_of, in_force, read_rulebook
 from shoalcast.advice.sheets import read_layers
 from shoalcast.core.arrays import Floats
 from shoalcast.core.errors import NotFoundError, suggest
 from shoalcast.core.field import Period
-from shoalcast.core.outlook import LAYERS, Layer
+from shoalcast.core.grid import Grid
+from shoalcast.core.outlook import LAYERS, SHOWN, Layer, Scale
+from shoalcast.core.results import Result
+from shoalcast.core.shapes import Outline
 from shoalcast.core.times import day_number, to_date
 from shoalcast.core.variables import DEPTH_DETAIL, DETAIL_FACTOR, variable_named
 from shoalcast.ocean.fields.series import series_with_ids
@@ -29,46 +33,64 @@ from shoalcast.project import Project
 _DIGITS = 4
 _KEPT = 8
 
+Rows = Annotated[list[list[float | None]], Field(description="From south to north, each from west to east.")]
+Basis = Literal["analysis", "forecast", "climatology", "static", "missing"]
+_BANDS: dict[str, Any] = {name: (Rows | None, Field(None, description=one.meaning)) for name, one in SHOWN.items()}
+Bands = create_model("Bands", __base__=Result, **_BANDS)
 
-def describe_fishery(project: Project, fishery: str, now: datetime) -> dict[str, Any]:
-    settings, region = project.settings.fishery_named(fishery), project.settings.region_of(fishery)
-    today = project.settings.fishing_day(fishery, now)
+
+class Legend(Result):
+    name: str
+    label: str = Field(description="Empty for a layer that the map does not offer.")
+    title: str
+    meaning: str
+    unit: str
+    scale: Scale
+
+
+class DayLayers(DayAdvice):
+    """Values are null on land and in closed water. A layer that the run lacks is null."""
+
+    grid: Grid
+    layers: Bands  # type: ignore[valid-type]
+    legends: list[Legend] = Field(description="One for each layer that the run has.")
+    closed: list[list[int]]
+
+
+class VariableLabel(Result):
+    name: str
+    label: str
+    units: str
+
+
+class OceanLayer(DayAdvice):
+    variable: VariableLabel
+    basis: Basis
+    field_date: date | None = Field(description="Before the valid date where the last known field persists.")
+    grid: Grid
+    values: Rows
+
+
+def label_of(variable: str) -> VariableLabel:
+    return VariableLabel(**vars(variable_named(variable)))
+
+
+def layers(project: Project, fishery: str, now: datetime, asked: Asked) -> DayLayers:
     with project.db.read() as connection:
-        newest = newest_run(connection, fishery, now.date())
-    return {
-        "name": fishery,
-        "species": settings.species or fishery,
-        "simulated": project.settings.is_simulated(fishery),
-        "today": today,
-        "tomorrow": today + timedelta(1),
-        "timezone": str(project.settings.zone(fishery)),
-        "season": settings.season,
-        "ports": settings.ports,
-        "grid": asdict(region.grid),
-        "variables": [asdict(variable_named(name)) for name in region.variables],
-        "newest_run": newest and newest.issue_date,
-    }
-
-
-def layers(project: Project, fishery: str, now: datetime, asked: Asked) -> dict[str, Any]:
-    """One day's maps, as rows from south to north, with None on land and in closed water."""
-    with project.db.read() as connection:
-        run, lead = choose(connection, project, fishery, asked, now)
+        run, lead = choose(connection, project.settings, fishery, asked, now)
         found = read_layers(connection, run, [lead])
-    return heading(run, asked.as_of or now) | {
-        "valid_date": run.valid_date(lead),
-        "lead": lead,
-        "rules_through": run.rules_through,
-        "grid": asdict(run.grid),
-        "layers": {name: listed(values[0], max(0, _decimals(values) - 1)) for name, values in found.values.items()},
-        "legends": [_legend(LAYERS[name], run) for name in found.values],
-        "closed": found.closed[0].astype(int).tolist(),
-    }
+    bands = {name: nested_lists(values[0], max(0, _decimals(values) - 1)) for name, values in found.values.items()}
+    return DayLayers(
+        **vars(day_heading(run, lead, asked.as_of or now)),
+        grid=run.grid,
+        layers=Bands(**bands),
+        legends=[_legend(LAYERS[name], run) for name in found.values],
+        closed=found.closed[0].astype(int).tolist(),
+    )
 
 
-def _legend(layer: Layer, run: Run) -> dict[str, Any]:
-    declared = {key: getattr(layer, key) for key in ("name", "label", "meaning", "scale")}
-    return declared | {"unit": layer.unit_in(run.about), "title": layer.title_in(run.about)}
+def _legend(layer: Layer, run: Run) -> Legend:
+    return Legend.model_validate(vars(layer) | {"unit": layer.unit_in(run.about), "title": layer.title_in(run.about)})
 
 
 def _decimals(values: Floats) -> int:
@@ -76,20 +98,25 @@ def _decimals(values: Floats) -> int:
     return _DIGITS - int(np.log10(np.fmax.reduce(np.abs(values), axis=None, initial=1)))
 
 
-def ocean_layer(project: Project, fishery: str, variable: str, now: datetime, asked: Asked) -> dict[str, Any]:
+def ocean_layer(project: Project, fishery: str, variable: str, now: datetime, asked: Asked) -> OceanLayer:
     """The field that the run took for that day, whatever has arrived since."""
     with project.db.read() as connection:
-        run, lead = choose(connection, project, fishery, asked, now)
+        run, lead = choose(connection, project.settings, fishery, asked, now)
         used = {name: how for name, how in read_inputs(connection, run)["series"].items() if name != DEPTH_DETAIL}
         if variable not in used:
             raise NotFoundError(f"That run had no such variable. {suggest(variable, used)}")
-        values, origin = _field_seen(connection, run, lead, used[variable])
-    digits = _decimals(values)
-    day = {"valid_date": run.valid_date(lead), "lead": lead, "grid": asdict(run.grid), "values": listed(values, digits)}
-    return heading(run, asked.as_of or now) | day | origin | {"variable": asdict(variable_named(variable))}
+        values, basis, field_date = _field_seen(connection, run, lead, used[variable])
+    return OceanLayer(
+        **vars(day_heading(run, lead, asked.as_of or now)),
+        variable=label_of(variable),
+        basis=basis,
+        field_date=field_date,
+        grid=run.grid,
+        values=nested_lists(values, _decimals(values)),
+    )
 
 
-def _field_seen(connection: Connection, run: Run, lead: int, how: dict[str, Any]) -> tuple[Floats, dict[str, Any]]:
+def _field_seen(connection: Connection, run: Run, lead: int, how: dict[str, Any]) -> tuple[Floats, Basis, date | None]:
     reading = {key: how[key] for key in ("max_age", "has_forecast", "latency", "through")}
     (series,) = series_with_ids(connection, [how["id"]]).values()
     timeline, place = read_timeline(connection, series, **reading), -1
@@ -99,40 +126,35 @@ def _field_seen(connection: Connection, run: Run, lead: int, how: dict[str, Any]
         issue = np.array([day_number(run.issue_date)])
         place = timeline.windows(issue + lead, issue)[0, -1]
     if not timeline or place < 0:
-        return np.full(run.grid.shape, np.nan), {"basis": "missing", "field_date": None}
+        return np.full(run.grid.shape, np.nan), "missing", None
     values = timeline.load(timeline.ids[[place]]).reshape(run.grid.shape)
     if timeline.period in (Period.STATIC, Period.CLIMATOLOGY):
-        return values, {"basis": timeline.period.name.lower(), "field_date": None}
-    basis = "forecast" if timeline.forecast[place] else "analysis"
-    return values, {"basis": basis, "field_date": to_date(timeline.day[place])}
+        return values, "static" if timeline.period is Period.STATIC else "climatology", None
+    return values, "forecast" if timeline.forecast[place] else "analysis", to_date(timeline.day[place])
 
 
-def coast(project: Project, fishery: str, now: datetime, asked: Asked) -> dict[str, Any]:
+def coast(project: Project, fishery: str, now: datetime, asked: Asked) -> Outline:
     """The land, as the run saw it."""
     with project.db.read() as connection:
-        return _coast(connection, choose(connection, project, fishery, asked, now)[0])
+        return _coast(connection, choose(connection, project.settings, fishery, asked, now)[0])
 
 
 @cached(LRUCache(_KEPT), lambda connection, run: (connection.engine, run.forecast_id, run.digest), Lock())
-def _coast(connection: Connection, run: Run) -> dict[str, Any]:
+def _coast(connection: Connection, run: Run) -> Outline:
     return land_outline(read_forecast(connection, run.forecast_id, [0]).fine_sea(), run.grid.refined(DETAIL_FACTOR))
 
 
-def areas_to_draw(project: Project, fishery: str, now: datetime, asked: Asked) -> dict[str, Any]:
+def areas_to_draw(project: Project, fishery: str, now: datetime, asked: Asked) -> Areas:
     """Those that the run applied to that day, cut to the region and simplified."""
     with project.db.read() as connection:
-        run, lead = choose(connection, project, fishery, asked, now)
+        run, lead = choose(connection, project.settings, fishery, asked, now)
         sketches = _sketches(connection, run)
-    features = [
-        {"type": "Feature", "geometry": outline, "properties": area._asdict()}
-        for area, outline in sketches
-        if any(in_force(area, day) for day in dates_of(run.valid_date(lead), run.nights))
-    ]
-    return {"type": "FeatureCollection", "features": features}
+    days = dates_of(run.valid_date(lead), run.nights)
+    return as_features((area, outline) for area, outline in sketches if any(in_force(area, day) for day in days))
 
 
 # Rules are only ever added, so the newest one's id names them all.
 @cached(LRUCache(_KEPT), lambda connection, run: (connection.engine, run.fishery, run.rules_through, run.grid), Lock())
-def _sketches(connection: Connection, run: Run) -> list[tuple[Row[Any], dict[str, Any]]]:
+def _sketches(connection: Connection, run: Run) -> list[tuple[Row[Any], Outline]]:
     areas = read_rulebook(connection, run.fishery, run.rules_through).areas
     return [(area, outline) for area in areas if (outline := sketch(area.outline, run.grid))]

@@ -1,21 +1,44 @@
 """One cell of a run, at every lead."""
 
 import threading
-from typing import Any
+from datetime import date
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from cachetools import LRUCache, cached
+from pydantic import Field, create_model
 from sqlalchemy import Connection
 
 from shoalcast.advice.archive.forecasts import Forecast, read_forecast
 from shoalcast.advice.archive.runs import Run, read_probability
 from shoalcast.advice.figures import figures_at
+from shoalcast.advice.grounds import Confidence, GroundKind
 from shoalcast.advice.reasons import Explain, reasons_at
 from shoalcast.core.arrays import Floats
 from shoalcast.core.outlook import SHOWN
+from shoalcast.core.results import Result
 from shoalcast.core.times import LEADS
 
 _CACHE_BYTES = 256 * 2**20
+
+
+class _Day(Result):
+    lead: int
+    valid_date: date
+    state: Literal["open", "closed", "land"] = Field(description="Only an open day has figures.")
+    confidence: Confidence | None
+    kind: GroundKind | None
+    reasons: list[str] | None
+
+
+_VALUES: dict[str, Any] = {
+    name: (bool | None if layer.scale == "yes_no" else float | None, Field(description=layer.meaning))
+    for name, layer in SHOWN.items()
+}
+if TYPE_CHECKING:
+    PointDay = _Day
+else:
+    PointDay = create_model("PointDay", __base__=_Day, **_VALUES)
 
 
 # A revision never changes, and which one stands is looked up afresh for each question, so nothing here goes stale.
@@ -28,7 +51,7 @@ def _open(connection: Connection, run: Run) -> tuple[Forecast, Floats]:
     return read_forecast(connection, run.forecast_id), read_probability(connection, run)
 
 
-def cell_outlook(connection: Connection, run: Run, cell: int, explain: Explain | None) -> list[dict[str, Any]]:
+def cell_outlook(connection: Connection, run: Run, cell: int, explain: Explain | None) -> list[PointDay]:
     (forecast, layers), (row, column) = _open(connection, run), divmod(cell, run.grid.columns)
     advised, unruled = layers[:, row, column], forecast.outlook["probability"][:, row, column]
     is_open = np.flatnonzero(~np.isnan(advised))
@@ -44,4 +67,4 @@ def cell_outlook(connection: Connection, run: Run, cell: int, explain: Explain |
         reasons = reasons_at(forecast, explain, is_open, np.full(len(is_open), cell), against=True)
         for lead, words in zip(is_open.tolist(), reasons, strict=True):
             days[lead]["reasons"] = words
-    return days
+    return [PointDay(**day) for day in days]

@@ -86,9 +86,9 @@ class Publisher:
         rulebook, leads = self._rulebook, open_leads(issue_date, self.season)
         is_open = rulebook.open_water(grid, issue_date, leads)
         advised = np.where(is_open, forecast.outlook["probability"], np.float32(np.nan))
-        grounds = draw_grounds(forecast, advised, explain)
+        drawn = draw_grounds(forecast, advised, explain)
         unused = count((connection.scalar(_LAST_GROUND, {"fishery": self.fishery}) or 0) + 1)
-        track(grounds, *self._forerunners(issue_date, earlier, grid), grid.columns, unused)
+        grounds = track(drawn, *self._forerunners(issue_date, earlier, grid), grid.columns, unused)
         flags = forecast.flags | ({str(kind): _KIND_FLAGS[kind]} if kind in _KIND_FLAGS else {})
         row = row | {"revision": len(earlier) + 1, "flags": flags | rulebook.flags(grid, issue_date, leads)}
         row |= {"rules_through": rulebook.through, "open_leads": leads, "nights": self.nights}

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from shoalcast.advice.grounds import SCOUTING, Ground
+from shoalcast.advice.archive.runs import Run
+from shoalcast.advice.grounds import SCOUTING, AdvisedGround, Ground
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.shapes import bearing, distance_nm
 
@@ -28,21 +28,20 @@ class Boat:
 
 
 def within_reach(
-    days: Mapping[int, Sequence[Ground]], boat: Boat, head_start_hours: float
-) -> list[tuple[Ground, dict[str, Any]]]:
+    days: Mapping[int, Sequence[Ground]], run: Run, boat: Boat, head_start_hours: float
+) -> list[AdvisedGround]:
     """Each ground as forecast for the day of arrival, best first. The boat leaves that long before the first day."""
     first = min(days)
-    reached: dict[int, tuple[Ground, dict[str, Any]]] = {}
+    reached: dict[str, AdvisedGround] = {}
     for lead, grounds in days.items():
         for ground in grounds:
             route = (boat.lat, boat.lon, ground.lat, ground.lon)
             miles = distance_nm(*route)
             hours = miles / boat.speed if boat.speed else 0
             if lead == first + max(0, (hours - head_start_hours) // 24) and miles <= (boat.range_nm or miles):
-                passage = {"distance_nm": round(miles, 1), "bearing": bearing(*route)}
-                reached.setdefault(
-                    ground.number, (ground, passage | {"hours": round(hours, 1) if boat.speed else None})
-                )
+                passage: dict[str, float | None] = {"distance_nm": round(miles, 1), "bearing": bearing(*route)}
+                passage["hours"] = round(hours, 1) if boat.speed else None
+                reached.setdefault(ground.id, ground.describe(run).model_copy(update=passage))
     # Ranks weigh evidence that the probability does not. Of two days' grounds of one rank, the nearer comes first.
-    ranked = sorted(reached.values(), key=lambda one: (one[0].kind == SCOUTING, one[0].rank, one[1]["distance_nm"]))
-    return [(ground, passage | {"rank": rank}) for rank, (ground, passage) in enumerate(ranked, 1)]
+    ranked = sorted(reached.values(), key=lambda one: (one.kind == SCOUTING, one.rank, one.distance_nm))
+    return [ground.model_copy(update={"rank": rank}) for rank, ground in enumerate(ranked, 1)]

@@ -1,13 +1,12 @@
 """Computing an archived run again, from the model, fields, imports and rules that it names."""
 
 from datetime import date, datetime
-from typing import Any
 
 import numpy as np
 from sqlalchemy import Connection
 
 from shoalcast.advice.archive.forecasts import Forecast, read_outlook
-from shoalcast.advice.archive.runs import Run, find_run, read_inputs, read_probability
+from shoalcast.advice.archive.runs import Run, RunSummary, find_run, read_inputs, read_probability
 from shoalcast.advice.reasons import Explanation
 from shoalcast.advice.rules.rulebook import read_rulebook
 from shoalcast.core.arrays import Floats, Ints
@@ -16,7 +15,7 @@ from shoalcast.core.outlook import Outlook, or_blank
 from shoalcast.core.times import LEADS, day_number
 from shoalcast.forecast.daily_maps import daily_maps
 from shoalcast.forecast.model import Model
-from shoalcast.forecast.registry import store as registry
+from shoalcast.forecast.registry import store
 from shoalcast.forecast.registry.loading import load_model
 from shoalcast.logbooks.sharing import shared
 from shoalcast.logbooks.store import read_records
@@ -26,9 +25,12 @@ from shoalcast.project import Project
 TOLERANCE = 1e-5
 
 
-def replay_run(
-    project: Project, fishery: str, issued: date | None, revision: int | None, now: datetime
-) -> dict[str, Any]:
+class Replay(RunSummary):
+    matches: bool
+    largest_differences: dict[str, float]
+
+
+def replay_run(project: Project, fishery: str, issued: date | None, revision: int | None, now: datetime) -> Replay:
     with project.db.read() as connection:
         run = find_run(connection, fishery, issued, revision, now.date())
         again, stored = _recompute(connection, run), read_outlook(connection, run.forecast_id)
@@ -40,7 +42,8 @@ def replay_run(
     sea = np.isfinite(again["probability"]) | np.isfinite(stored["probability"])
     differences = {name: _difference(or_blank(again, name)[sea], values[sea]) for name, values in stored.items()}
     differences["advised"] = advised
-    return run.summary() | {"matches": max(differences.values()) <= TOLERANCE, "largest_differences": differences}
+    matches = max(differences.values()) <= TOLERANCE
+    return Replay(**vars(run.summary()), matches=matches, largest_differences=differences)
 
 
 def explain(model: Model, ocean: Ocean, issue_date: date, forecast: Forecast, leads: Ints, cells: Ints) -> Explanation:
@@ -70,7 +73,7 @@ def _recompute(connection: Connection, run: Run) -> Outlook:
 
 
 def _model_of(connection: Connection, run: Run) -> Model:
-    return load_model(connection, registry.find(connection, run.fishery, run.about["model_version"]))
+    return load_model(connection, store.find(connection, run.fishery, run.about["model_version"]))
 
 
 def _ocean_of(connection: Connection, run: Run) -> Ocean:

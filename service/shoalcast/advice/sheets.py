@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from sqlalchemy import Connection
@@ -18,8 +17,6 @@ from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.outlook import SHOWN, Outlook
 from shoalcast.core.text import amount
 from shoalcast.core.times import LEADS
-
-BULLETIN_DAYS = 3
 
 
 @dataclass(frozen=True)
@@ -97,7 +94,7 @@ class Sheet:
         meanings = [self.meaning, self.range_note]
         return list(filter(None, [self.origin, *meanings, *self.run.flags.values(), self.run.about["credit"]]))
 
-    def tags(self) -> dict[str, Any]:
+    def tags(self) -> dict[str, str | float]:
         """Flat metadata."""
         run = self.run
         dates = {"issue_date": str(run.issue_date), "valid_date": str(self.valid_date), "lead": self.lead}

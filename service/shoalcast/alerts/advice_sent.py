@@ -1,9 +1,11 @@
 """What a subscriber has been told. Only sending changes it, so news that was never sent is news still."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import Any, Self
+from functools import cache
+from typing import Any
 
+from pydantic import TypeAdapter
 from sqlalchemy import Connection, select
 
 from shoalcast.alerts.tables import subscriptions
@@ -44,19 +46,12 @@ class AdviceSent:
     """The grounds that change alerts are measured from. None in a message that leaves them as they are."""
 
     def dump(self) -> dict[str, Any]:
-        return {
-            name: [asdict(one) | {"day": str(one.day), "issue_date": str(one.issue_date)} for one in mentions]
-            for name, mentions in vars(self).items()
-            if mentions is not None
-        }
+        stored = _adapter().dump_python(self, mode="json")
+        return {name: mentions for name, mentions in stored.items() if mentions is not None}
 
-    @classmethod
-    def load(cls, stored: dict[str, Any]) -> Self:
-        def mention(one: dict[str, Any]) -> Mention:
-            dates: dict[str, Any] = {key: date.fromisoformat(one[key]) for key in ("day", "issue_date")}
-            return Mention(**one | dates)
-
-        return cls(**{name: list(map(mention, mentions)) for name, mentions in stored.items()})
+    @staticmethod
+    def load(stored: dict[str, Any]) -> "AdviceSent":
+        return _adapter().validate_python(stored)
 
     def after(self, news: "AdviceSent", today: date, *, arrived: bool) -> "AdviceSent":
         """Until a message is known to have arrived, its advice counts as heard and its retractions do not."""
@@ -73,11 +68,18 @@ class AdviceSent:
         return AdviceSent(list(advised.values()), followed)
 
 
-def read_heard(connection: Connection, subscription_id: int) -> AdviceSent:
+@cache
+def _adapter() -> TypeAdapter[AdviceSent]:
+    return TypeAdapter(AdviceSent)
+
+
+def read_advice_sent(connection: Connection, subscription_id: int) -> AdviceSent:
     stored = select(subscriptions.c.heard).where(subscriptions.c.id == subscription_id)
     return AdviceSent.load(connection.execute(stored).scalar_one())
 
 
-def hear(connection: Connection, subscription_id: int, news: AdviceSent, today: date, *, arrived: bool) -> None:
-    heard = read_heard(connection, subscription_id).after(news, today, arrived=arrived)
+def record_sending(
+    connection: Connection, subscription_id: int, news: AdviceSent, today: date, *, arrived: bool
+) -> None:
+    heard = read_advice_sent(connection, subscription_id).after(news, today, arrived=arrived)
     connection.execute(subscriptions.update().where(subscriptions.c.id == subscription_id).values(heard=heard.dump()))

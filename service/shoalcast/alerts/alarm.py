@@ -49,14 +49,16 @@ class Alarm:
             subject, detail = self._noted.popitem()
             if subject not in self._calls or abs(now - self._calls[subject].raised_at) >= _QUIET:
                 body = f"{detail}\nForecasts and other alerts may stop until it is mended. The daemon keeps trying."
-                self._calls[subject] = _Call(Message("emergency", subject, body), now, set(operators(self._project)))
+                self._calls[subject] = _Call(
+                    Message("emergency", subject, body), now, set(operators(self._project.settings))
+                )
         for call in self._calls.values():
             if abs(now - call.raised_at) < _QUIET and (call.tried_at is None or abs(now - call.tried_at) >= _RETRY):
                 call.tried_at = now
                 call.untold = {name for name in call.untold if self._fails(name, call)}
 
     def _fails(self, name: str, call: _Call) -> bool:
-        return bool(try_sending(destination_named(self._project, name), call.id, call.message, call.raised_at))
+        return bool(try_sending(destination_named(self._project.settings, name), call.id, call.message, call.raised_at))
 
     def _check_disk(self) -> None:
         """Of the folder that holds SQLite. With PostGIS it may be a small read-only mount, which is no fault."""

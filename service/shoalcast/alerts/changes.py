@@ -80,12 +80,12 @@ class Change:
     reason: str = ""
 
 
-def compare(interest: Interest, heard: AdviceSent, advice: Advice, today: date) -> tuple[list[Change], AdviceSent]:
+def compare(interest: Interest, sent: AdviceSent, advice: Advice, today: date) -> tuple[list[Change], AdviceSent]:
     """What to tell, and what the subscriber will have heard by it."""
-    tomorrow, followed = today + timedelta(1), heard.followed or []
+    tomorrow, followed = today + timedelta(1), sent.followed or []
     # Silence about a followed ground means that it holds, so it is advice for the days since too.
     implied = [replace(one, day=day) for one in followed for day in (today, tomorrow) if day > one.day]
-    given = {one.key: one for one in heard.advised}
+    given = {one.key: one for one in sent.advised}
     changes = []
     for key, told in ({one.key: one for one in implied} | given).items():
         if told.day >= today and not told.cancelled and (day := advice(told.day)):

@@ -54,9 +54,9 @@ def bulletin(days: Sequence[Day], interest: Interest) -> Message:
         for day, grounds in zip(days, wanted, strict=True):
             yield from ("", f"{day.sheet.valid_date:%a %Y-%m-%d}")
             for ground in grounds[:most]:
-                change = "" if ground.change["status"] == "first" else f", {ground.change['text']}"
+                change = "" if ground.change.status == "first" else f", {ground.change.text}"
                 usual = "" if ground.usual is None else f", usual {ground.usual:.0%}"
-                catch = radio_words(vars(ground), day.sheet.run.expected_per)
+                catch = radio_words(ground, day.sheet.run.expected_per)
                 yield f"{_place(day.mention(ground), interest)}{usual}{catch and f', {catch}'}{change}"
             if not day.sheet.grounds:
                 yield why_no_grounds(day.sheet.run, day.sheet.lead)
@@ -104,7 +104,7 @@ def _change_line(change: Change, interest: Interest) -> str:
     if change.status == "faded":
         return f"FADED {ground.id} {degrees_and_minutes(ground.lat, ground.lon)}, was {ground.probability:.0%}"
     moved = f", {_passage(before.lat, before.lon, ground)} of where it was" if before else ""
-    catch = catch_words(vars(ground), ground.expected_per)
+    catch = catch_words(ground, ground.expected_per)
     return f"{change.status.upper()} {_place(ground, interest)}{catch and f', {catch}'}{moved}"
 
 

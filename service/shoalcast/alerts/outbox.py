@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, func, select
 
-from shoalcast.alerts.advice_sent import AdviceSent, hear
+from shoalcast.alerts.advice_sent import AdviceSent, record_sending
 from shoalcast.alerts.messages import Message
 from shoalcast.alerts.tables import outbox
 
@@ -76,7 +76,7 @@ def claim(connection: Connection, row: Row[Any], now: datetime) -> Row[Any] | No
     update = update.values(claimed_until=now + CLAIM, attempts=outbox.c.attempts + 1)
     claimed = connection.execute(update.returning(outbox)).first()
     if claimed and claimed.subscription_id:
-        hear(connection, claimed.subscription_id, AdviceSent.load(claimed.news), now.date(), arrived=False)
+        record_sending(connection, claimed.subscription_id, AdviceSent.load(claimed.news), now.date(), arrived=False)
     return claimed
 
 
@@ -87,7 +87,7 @@ def settle(connection: Connection, row: Row[Any], error: str, now: datetime) -> 
     if not error:
         connection.execute(update.values(state=State.SENT, sent_at=now, news={}))
         if row.subscription_id:
-            hear(connection, row.subscription_id, AdviceSent.load(row.news), now.date(), arrived=True)
+            record_sending(connection, row.subscription_id, AdviceSent.load(row.news), now.date(), arrived=True)
     elif row.attempts > len(RETRY_MINUTES):
         connection.execute(update.where(outbox.c.state == State.WAITING).values(state=State.FAILED))
     else:

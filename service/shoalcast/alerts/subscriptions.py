@@ -1,31 +1,29 @@
 """Who wants to hear of which grounds."""
 
-from dataclasses import asdict, dataclass, fields
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from pydantic import Field
 from sqlalchemy import ColumnElement, Connection, select
 
 from shoalcast.access.tables import tokens
 from shoalcast.advice.reach import Boat
 from shoalcast.alerts.tables import subscriptions
 from shoalcast.core.errors import ShoalcastError
+from shoalcast.core.results import Result
 from shoalcast.core.shapes import distance_nm
 
 
-@dataclass(frozen=True)
-class Interest:
-    probability: float = 0.5
-    area: tuple[float, float, float, float] | None = None
-    """West, south, east and north."""
+class Interest(Result):
+    probability: float = Field(default=0.5, description="Only grounds with at least this chance.")
+    area: tuple[float, float, float, float] | None = Field(default=None, description="West, south, east and north.")
     lat: float | None = None
     lon: float | None = None
-    range_nm: float | None = None
-    changes: bool = True
-    bulletin_hour: int | None = None
-    timezone: str | None = None
-    """The fishery's, if None."""
+    range_nm: float | None = Field(default=None, description="One way, from the port or position.")
+    changes: bool = Field(default=True, description="Whether to tell of new, moved and faded grounds.")
+    bulletin_hour: int | None = Field(default=None, description="The local hour of the daily bulletin, if any.")
+    timezone: str | None = Field(default=None, description="For that hour. The fishery's if left out.")
 
     def check(self) -> None:
         if not 0 <= self.probability < 1:
@@ -60,40 +58,27 @@ class Interest:
         return True
 
 
-@dataclass(frozen=True)
-class Subscription:
+class _Subscriber(Result):
     id: int
     fishery: str
     destination: str
     author: str
     created_at: datetime
-    interest: Interest
-
-    def describe(self) -> dict[str, Any]:
-        described = asdict(self)
-        interest = described.pop("interest")
-        return described | interest
 
 
-_OWN = [field.name for field in fields(Subscription) if field.name != "interest"]
-_INTEREST = [field.name for field in fields(Interest)]
+class Subscription(Interest, _Subscriber):
+    """Who is told, and of which grounds."""
 
 
 def live_subscriptions(connection: Connection, *where: ColumnElement[bool]) -> list[Subscription]:
     """One that was made with a token lasts only as long as the token."""
-    query = select(*(subscriptions.c[name] for name in (*_OWN, *_INTEREST))).outerjoin(tokens)
+    query = select(*(subscriptions.c[name] for name in Subscription.model_fields)).outerjoin(tokens)
     query = query.where(subscriptions.c.ended_at.is_(None), tokens.c.revoked_at.is_(None), *where)
-    found = []
-    for row in connection.execute(query.order_by(subscriptions.c.id)).mappings():
-        interest = Interest(
-            **{name: row[name] for name in _INTEREST if name != "area"}, area=row["area"] and tuple(row["area"])
-        )
-        found.append(Subscription(**{name: row[name] for name in _OWN}, interest=interest))
-    return found
+    return [Subscription(**row._asdict()) for row in connection.execute(query.order_by(subscriptions.c.id))]
 
 
 def add_subscription(connection: Connection, interest: Interest, **row: Any) -> Subscription:
-    insert = subscriptions.insert().values(heard={}, **asdict(interest), **row)
+    insert = subscriptions.insert().values(heard={}, **vars(interest), **row)
     number = connection.execute(insert.returning(subscriptions.c.id)).scalar_one()
     return live_subscriptions(connection, subscriptions.c.id == number)[0]
 

@@ -2,8 +2,9 @@
 
 import logging
 import time
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -44,13 +45,22 @@ def subscribe(
     as_json: Json = False,
 ) -> None:
     """Send a fishery's alerts to a destination."""
-    from shoalcast.alerts import subscribing as subscriptions
+    from shoalcast.alerts import subscribing
     from shoalcast.alerts.delivery import send_now
     from shoalcast.alerts.subscriptions import Interest
 
     project = open_project(config)
-    interest = Interest(probability, area, lat, lon, range_nm, changes, bulletin_hour, timezone)
-    report(subscriptions.subscribe(project, fishery, destination, interest, author(), now(), port=port), as_json)
+    interest = Interest(
+        probability=probability,
+        area=area,
+        lat=lat,
+        lon=lon,
+        range_nm=range_nm,
+        changes=changes,
+        bulletin_hour=bulletin_hour,
+        timezone=timezone,
+    )
+    report(subscribing.subscribe(project, fishery, destination, interest, author(), now(), port=port), as_json)
     send_now(project, now())
 
 
@@ -69,9 +79,9 @@ def unsubscribe(
     as_json: Json = False,
 ) -> None:
     """End a subscription. Its unsent alerts are dropped."""
-    from shoalcast.alerts import subscribing as subscriptions
+    from shoalcast.alerts import subscribing
 
-    report(subscriptions.unsubscribe(open_project(config), number, now()), as_json, {"ended": number})
+    report(subscribing.unsubscribe(open_project(config), number, now()), as_json, {"ended": number})
 
 
 @alert.command()
@@ -142,9 +152,9 @@ def _send(config: Path | None, as_json: bool) -> None:
     from shoalcast.alerts.delivery import send_now
 
     report(counts := send_now(open_project(config), now()), as_json)
-    if counts["waiting"] or counts["not_sent"]:
+    if counts.waiting or counts.not_sent:
         raise typer.Exit(1)
 
 
-def _show(name: str, rows: list[dict[str, Any]], as_json: bool) -> None:
+def _show(name: str, rows: Sequence[object], as_json: bool) -> None:
     report({name: rows}, as_json, rows or f"There are no {name}.")

@@ -62,7 +62,7 @@ def import_(
     )
     result = import_logbook(open_project(config), fishery, name_of(file), logbook_bytes(file), options, now())
     report(result, as_json)
-    if not result["imported"] + result["duplicates"] + result["corrected"]:
+    if not result.imported + result.duplicates + result.corrected:
         raise ShoalcastError(f"No row of {file} could be imported.")
 
 
@@ -87,9 +87,9 @@ def undo(
 
     result = undo_import(open_project(config), fishery, number, now())
     report(result, as_json)
-    if result["import_again"]:
+    if result.import_again:
         remark("Later files repeated some of its records, which are now missing. Import those again, in that order.")
-    if result["models_trained_since"]:
+    if result.models_trained_since:
         remark(f"Models trained since then have learned from it. Run `shoalcast train {fishery}`.")
 
 

@@ -2,15 +2,20 @@
 
 from datetime import date, datetime
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from shoalcast.advice.formats import FORMATS
 from shoalcast.advice.kilograms import catch_words
 from shoalcast.cli.options import Config, Fishery, Json, date_option, new_app, now, open_project
 from shoalcast.cli.output import remark, report
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.text import amount
+
+if TYPE_CHECKING:
+    from shoalcast.advice.answers import Grounds
+    from shoalcast.advice.grounds import AdvisedGround
 
 app = new_app()
 
@@ -40,50 +45,52 @@ def grounds(
     from shoalcast.advice import answers
 
     project = open_project(config)
-    boat = answers.boat_at(project, fishery, port=port, lat=lat, lon=lon, speed=speed, range_nm=range_nm)
+    boat = answers.boat_at(
+        project.settings.fishery_named(fishery), port=port, lat=lat, lon=lon, speed=speed, range_nm=range_nm
+    )
     found = answers.grounds(project, fishery, now(), answers.Asked(issued, lead, as_of=as_of), boat)
-    report(found, as_json, brief_grounds(found))
+    report(found.model_dump(exclude_unset=True), as_json, brief_grounds(found))
 
 
-def brief_grounds(found: dict[str, Any]) -> dict[str, Any]:
+def brief_grounds(found: "Grounds") -> dict[str, object]:
     from shoalcast.core.ranking import shortlist
 
-    shown = [found["grounds"][place] for place in shortlist([one["kind"] == "scouting" for one in found["grounds"]])]
-    age, left_out = found["age_days"], len(found["grounds"]) - len(shown)
-    scouting = any(ground["kind"] == "scouting" for ground in shown)
+    shown = [found.grounds[place] for place in shortlist([one.kind == "scouting" for one in found.grounds])]
+    age, left_out = found.age_days, len(found.grounds) - len(shown)
+    scouting = any(ground.kind == "scouting" for ground in shown)
     when = f"{age} day{'s' * (age > 1)} old" if age else "current"
     return {
-        found["species"]: f"grounds for {found['valid_date']}",
-        "issued": f"{found['issue_date']} ({when}), revision {found['revision']}, model {found['model_version']}",
-        "chance": f"of catching at least {amount(found['threshold'])} {found['threshold_unit']} if one fishes there",
-        "catch": "the mean, with the range that holds 8 in 10" if found["expected_per"] else "",
+        found.species: f"grounds for {found.valid_date}",
+        "issued": f"{found.issue_date} ({when}), revision {found.revision}, model {found.model_version}",
+        "chance": f"of catching at least {amount(found.threshold)} {found.threshold_unit} if one fishes there",
+        "catch": "the mean, with the range that holds 8 in 10" if found.expected_per else "",
         "scouting": "only the model speaks for it; catches bear out a proven ground" if scouting else "",
-        "flags": found["flags"],
-        "grounds": [_row(ground) for ground in shown] or found["message"],
+        "flags": found.flags,
+        "grounds": [_row(ground) for ground in shown] or found.message,
         "more": f"{left_out} more with --json" if left_out > 0 else "",
-        "credit": found["credit"],
+        "credit": found.credit,
     }
 
 
-def _row(ground: dict[str, Any]) -> dict[str, Any]:
+def _row(ground: "AdvisedGround") -> dict[str, object]:
     return {
-        **{key: ground[key] for key in ("rank", "id", "position", "kind")},
-        "chance": f"{ground['probability']:.0%}",
-        "usual": None if ground["usual"] is None else f"{ground['usual']:.0%}",
-        "catch": catch_words(ground, ground["expected_per"]) or None,
-        "confidence": ground["confidence"],
-        "km2": round(ground["area_km2"]),
-        **{key: ground.get(key) for key in ("distance_nm", "bearing", "hours")},
-        "day": ground["valid_date"] if ground.get("hours") is not None else None,
-        "change": None if ground["change"]["status"] == "first" else ground["change"]["text"],
-        "why": ground["reasons"],
+        **{key: getattr(ground, key) for key in ("rank", "id", "position", "kind")},
+        "chance": f"{ground.probability:.0%}",
+        "usual": None if ground.usual is None else f"{ground.usual:.0%}",
+        "catch": catch_words(ground, ground.expected_per) or None,
+        "confidence": ground.confidence,
+        "km2": round(ground.area_km2),
+        **{key: getattr(ground, key) for key in ("distance_nm", "bearing", "hours")},
+        "day": ground.valid_date if ground.hours is not None else None,
+        "change": None if ground.change.status == "first" else ground.change.text,
+        "why": ground.reasons,
     }
 
 
 @app.command()
 def export(
     fishery: Fishery,
-    form: Annotated[str, typer.Option("--format", help="netcdf, geotiff, geojson, gpx, kml, csv, png or text.")],
+    form: Annotated[str, typer.Option("--format", help=f"One of {', '.join(FORMATS)}.")],
     output: Annotated[Path, typer.Option(help="The file to write.")],
     issued: Issued = None,
     revision: Revision = None,
@@ -98,10 +105,10 @@ def export(
     project, moment = open_project(config), now()
     file = answers.export(project, fishery, form, moment, answers.Asked(issued, 1 if lead is None else lead, revision))
     save(output, file.content)
-    if issued is None and lead is None and (warning := answers.not_tomorrows(project, fishery, file, moment)):
+    if issued is None and lead is None and (warning := answers.not_tomorrows(project.settings, fishery, file, moment)):
         remark(warning)
     if output.is_file():
-        report({"output": str(output), "bytes": len(file.content), **file.about}, as_json)
+        report({"output": str(output), "bytes": len(file.content), **vars(file.about)}, as_json)
 
 
 @app.command()
@@ -113,7 +120,7 @@ def replay(
 
     result = replay_run(open_project(config), fishery, issued, revision, now())
     report(result, as_json)
-    if not result["matches"]:
+    if not result.matches:
         raise ShoalcastError(
             "The replay differs from the archive. Check the database against a backup, and the version of Shoalcast."
         )

@@ -50,7 +50,7 @@ def ingest(
             for notice in batch.notices:
                 remark(f"{variable}: {notice}")
 
-        tell = partial(tell_dataset_news, project, now())
+        tell = partial(tell_dataset_news, project.settings, now())
         outcomes = job.ingest(
             project,
             region,

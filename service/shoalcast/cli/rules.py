@@ -2,12 +2,17 @@
 
 from datetime import date
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from shoalcast.cli.options import Config, Fishery, Json, Reason, author, date_option, new_app, now, open_project
 from shoalcast.cli.output import remark, report
+
+if TYPE_CHECKING:
+    from shoalcast.operations.amending import Amendment
+
+_COLUMNS = ("id", "action", "name", "first_day", "last_day", "removes_id", "reason", "author", "recorded_at")
 
 app = new_app()
 closure = new_app("Closed areas and licence areas.")
@@ -30,12 +35,14 @@ def import_(
     """Add closed areas, or licence areas, and revise the current advice."""
     from shoalcast.operations.amending import Signature, import_areas
 
-    terms: dict[str, Any] = {"licence": licence, "first_day": first_day, "last_day": last_day, "name_from": name_from}
-    signed = Signature(author(), now(), reason)
-    result = import_areas(open_project(config), fishery, file, signed, where=where or (), **terms)
-    report(result, as_json, {"imported": len(result["rules"]), "duplicates": result["duplicates"], **_revised(result)})
-    if result["outside_region"]:
-        remark(f"Areas that lie wholly outside the region: {result['outside_region']}.")
+    project, signed = open_project(config), Signature(author(), now(), reason)
+    days = {"first_day": first_day, "last_day": last_day}
+    result = import_areas(
+        project, fishery, file, signed, licence=licence, where=where or (), name_from=name_from, **days
+    )
+    report(result, as_json, {"imported": len(result.rules), "duplicates": result.duplicates, **_revised(result)})
+    if result.outside_region:
+        remark(f"Areas that lie wholly outside the region: {result.outside_region}.")
 
 
 @closure.command("list")
@@ -46,12 +53,13 @@ def list_(
     as_json: Json = False,
 ) -> None:
     """Show a fishery's areas, with who added them and when."""
-    from shoalcast.operations.amending import list_rules
+    from shoalcast.advice.rules.listing import list_rules
 
     result = list_rules(open_project(config), fishery)
-    shown = "log" if log else "areas"
-    brief = {"suspended": result["suspension"]["reason"]} if result["suspension"] else {}
-    report(result, as_json, brief | {shown: result[shown] or "none, so legal limits are not checked"})
+    shown, rules = ("log", result.log) if log else ("areas", result.areas)
+    rows = [{key: getattr(rule, key) for key in _COLUMNS} for rule in rules]
+    brief = {"suspended": result.suspension.reason} if result.suspension else {}
+    report(result, as_json, brief | {shown: rows or "none, so legal limits are not checked"})
 
 
 @closure.command()
@@ -66,7 +74,7 @@ def remove(
     from shoalcast.operations.amending import Signature, remove_areas
 
     result = remove_areas(open_project(config), fishery, ids, Signature(author(), now(), reason))
-    report(result, as_json, {"removed": [rule["name"] for rule in result["rules"]], **_revised(result)})
+    report(result, as_json, {"removed": [rule.name for rule in result.rules], **_revised(result)})
 
 
 @app.command()
@@ -90,8 +98,8 @@ def _switch(fishery: str, suspended: bool, reason: str, config: Path | None, as_
     from shoalcast.operations.amending import Signature, set_suspended
 
     result = set_suspended(open_project(config), fishery, suspended, Signature(author(), now(), reason))
-    report(result, as_json, {"suspended": suspended, "changed": bool(result["rules"]), **_revised(result)})
+    report(result, as_json, {"suspended": suspended, "changed": bool(result.rules), **_revised(result)})
 
 
-def _revised(result: dict[str, Any]) -> dict[str, int]:
-    return {"runs revised": len(result["revised"])}
+def _revised(result: "Amendment") -> dict[str, int]:
+    return {"runs revised": len(result.revised)}

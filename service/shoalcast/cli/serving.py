@@ -34,7 +34,7 @@ def serve(
     from shoalcast.web.server import listen
 
     project = open_project(config)
-    if all(token["revoked_at"] for token in list_tokens(project)):
+    if all(token.revoked_at for token in list_tokens(project)):
         remark("Nobody can sign in yet. Run `shoalcast token create NAME --fishery FISHERY`.")
     serve_on(listen(host, port), project)
 
@@ -47,7 +47,7 @@ def serve_on(listener: "socket", project: "Project") -> None:
 
     server = server_for(create_app(project, now))
     start_logging()
-    if can_tell_operators(project):
+    if can_tell_operators(project.settings):
         Thread(target=keep_watch, args=[project], daemon=True).start()
     remark(f"Serving on {address_of(listener)}. Stop with Ctrl-C.")
     server.run([listener])
@@ -71,7 +71,7 @@ def create(
     from shoalcast.access.tokens import Role
 
     made = grant(open_project(config), name, Role(role), fishery or [], author(), now(), destination or [])
-    report(made, as_json, made["token"])
+    report(made, as_json, made.token)
     remark("It cannot be shown again. To sign in to the map, paste it there, or add #token=TOKEN to the map's address.")
 
 
@@ -87,7 +87,7 @@ def list_(config: Config = None, as_json: Json = False) -> None:
 @token.command()
 def revoke(name: Name, config: Config = None, as_json: Json = False) -> None:
     """End a token's access, at once."""
-    from shoalcast.access import granting as tokens
+    from shoalcast.access import granting
 
-    tokens.revoke(open_project(config), name, now())
+    granting.revoke(open_project(config), name, now())
     report({"revoked": name}, as_json)

@@ -40,7 +40,9 @@ def demo(
     address = address_of(listener) if listener else f"http://{LOOPBACK}:{USUAL_PORT}"
     access = {} if listener else {"serve with": f"shoalcast serve --config {quote(str(folder / 'shoalcast.toml'))}"}
     access["map"] = link = f"{address}/#token={token}"
-    report(found | {"link": link, "token": token}, as_json, brief_grounds(found) | access)
+    report(
+        found.model_dump(exclude_unset=True) | {"link": link, "token": token}, as_json, brief_grounds(found) | access
+    )
     sys.stdout.flush()
     if listener:
         serve_on(listener, project)

@@ -1,17 +1,24 @@
 """Outlines and bearings on a globe that wraps at 180°."""
 
-import json
 import math
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import shapely
 from shapely import Geometry, MultiPolygon
 
 from shoalcast.core.grid import KM_PER_MILE, distance_km
+from shoalcast.core.results import Result
 
 TURNS = (-360, 0, 360)
 _POINTS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
+
+
+class Outline(Result):
+    """GeoJSON, cut at 180°."""
+
+    type: Literal["MultiPolygon", "Polygon"]
+    coordinates: list[Any]
 
 
 def shifted(shape: Any, east: float) -> Any:
@@ -32,8 +39,8 @@ def wrapped(shape: Geometry) -> MultiPolygon:
     return shapely.orient_polygons(MultiPolygon(polygons_in(shape)))
 
 
-def as_geojson(outline: bytes) -> dict[str, Any]:
-    return json.loads(shapely.to_geojson(shapely.from_wkb(outline)))
+def as_geojson(outline: bytes) -> Outline:
+    return Outline.model_validate_json(shapely.to_geojson(shapely.from_wkb(outline)))
 
 
 def distance_nm(lat: float, lon: float, to_lat: float, to_lon: float) -> float:

@@ -2,11 +2,21 @@
 
 from collections.abc import Sequence
 from datetime import date
-from typing import Any
 
+from pydantic import Field
 from sqlalchemy import ColumnElement, Connection, func, select
 
+from shoalcast.core.results import Result
 from shoalcast.logbooks.tables import catches, imports
+
+
+class Catch(Result):
+    date: date
+    lat: float
+    lon: float
+    catch: float = Field(description="kg.")
+    vessel: str
+    effort: float | None
 
 
 def count_current(
@@ -20,12 +30,12 @@ def count_current(
 
 def page_of_current(
     connection: Connection, fishery: str, first: date, last: date, offset: int, limit: int
-) -> list[dict[str, Any]]:
+) -> list[Catch]:
     """By day, and within a day as they were imported."""
     row = catches.c
     query = select(row.day.label("date"), row.lat, row.lon, row.catch_kg.label("catch"), row.vessel, row.effort)
     query = query.where(_is_current(fishery, first, last)).order_by(row.day, row.id).offset(offset).limit(limit)
-    return [haul._asdict() for haul in connection.execute(query)]
+    return [Catch(**haul._asdict()) for haul in connection.execute(query)]
 
 
 def positive_catches(connection: Connection, fishery: str) -> Sequence[float]:

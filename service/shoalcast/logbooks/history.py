@@ -6,12 +6,20 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
+from pydantic import Field
 from sqlalchemy import Connection, Row, select
 
 from shoalcast.core.errors import NotFoundError, ShoalcastError
+from shoalcast.core.results import Result
 from shoalcast.logbooks.tables import imports
 
 Entry = Row[Any]
+
+
+class Import(Result):
+    id: int = Field(serialization_alias="import")
+    file: str
+    imported_at: datetime = Field(serialization_alias="at")
 
 
 @dataclass(frozen=True)

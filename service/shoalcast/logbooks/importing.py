@@ -16,14 +16,14 @@ from sqlalchemy import Connection
 
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.records import Hauls, Records
-from shoalcast.ledger import entries as ledger
+from shoalcast.ledger import entries
 from shoalcast.logbooks.current import positive_catches
-from shoalcast.logbooks.history import read_log
+from shoalcast.logbooks.history import Import, read_log
 from shoalcast.logbooks.readers.limits import MAX_BYTES
-from shoalcast.logbooks.readers.logbook import Logbook, read_logbook
+from shoalcast.logbooks.readers.logbook import Logbook, Rejection, read_logbook
 from shoalcast.logbooks.readers.options import ImportOptions
 from shoalcast.logbooks.reconcile import reconcile
-from shoalcast.logbooks.store import Delivery, compare, read_records, store_hauls
+from shoalcast.logbooks.store import Delivery, RowCounts, compare, read_records, store_hauls
 from shoalcast.project import Project, fishery_lock
 
 _DOUBTFUL_SHARE = 0.2
@@ -33,6 +33,20 @@ _DOUBTFUL_CATCH_RATIO = 30
 
 class DoubtfulLogbookError(ShoalcastError):
     """A logbook that looks wrong, and needs a person to confirm it."""
+
+
+class Imported(RowCounts):
+    filtered: int
+    outside_region: int
+    total_kg: float
+    columns: dict[str, str]
+    notes: list[str]
+    rejections: list[Rejection]
+
+
+class ListedImport(RowCounts, Import):
+    state: str
+    options: str
 
 
 def logbook_bytes(file: Path) -> bytes:
@@ -71,7 +85,7 @@ def import_logbook(
     now: datetime,
     *,
     hold_doubtful: bool = False,
-) -> dict[str, Any]:
+) -> Imported:
     """All of the file's good rows are stored, or none."""
     settings, grid = project.settings.fishery_named(fishery), project.settings.region_of(fishery).grid
     read = partial(read_logbook, content, options, today=now.date(), grid=grid)
@@ -89,17 +103,17 @@ def import_logbook(
         # An unwatched file's options may be those of an earlier one, so they vouch for nothing.
         if hold_doubtful or options.catch_unit is None:
             _refuse_other_unit(connection, fishery, logbook.hauls, delivery)
-        arrivals = ledger.arrivals(connection, [fishery], now.date())
+        arrivals = entries.arrivals(connection, [fishery], now.date())
         counts = store_hauls(connection, fishery, logbook.hauls, delivery, settings.reporting_delay_days, arrivals, now)
-    return {
-        **counts,
-        "filtered": logbook.filtered,
-        "outside_region": outside,
-        "total_kg": round(float(logbook.hauls.catch.sum()), 3),
-        "columns": logbook.columns,
-        "notes": logbook.notes,
-        "rejections": [asdict(rejection) for rejection in logbook.rejected],
-    }
+    return Imported(
+        **vars(counts),
+        filtered=logbook.filtered,
+        outside_region=outside,
+        total_kg=round(float(logbook.hauls.catch.sum()), 3),
+        columns=logbook.columns,
+        notes=logbook.notes,
+        rejections=logbook.rejected,
+    )
 
 
 def _refuse_shifted(held: Hauls, as_before: Hauls, as_now: Hauls) -> None:
@@ -110,13 +124,12 @@ def _refuse_shifted(held: Hauls, as_before: Hauls, as_now: Hauls) -> None:
         )
 
 
-def list_imports(project: Project, fishery: str) -> list[dict[str, Any]]:
+def list_imports(project: Project, fishery: str) -> list[ListedImport]:
     project.settings.fishery_named(fishery)
     with project.db.read() as connection:
         log = read_log(connection, fishery)
     return [
-        {"import": entry.id, "file": entry.file, "at": entry.imported_at, **entry.counts, "state": log.state(entry)}
-        | {"options": _as_typed(entry.options)}
+        ListedImport(**entry._asdict() | entry.counts | {"options": _as_typed(entry.options)}, state=log.state(entry))
         for entry in log.entries
         if entry.undoes_id is None
     ]

@@ -8,10 +8,12 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
+from shoalcast.config.settings import FisherySettings
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.saving import save
 from shoalcast.db.database import DatabaseError
 from shoalcast.logbooks.importing import import_logbook, logbook_bytes, name_of, saved_options
+from shoalcast.logbooks.store import RowCounts
 from shoalcast.project import Project
 
 log = logging.getLogger(__name__)
@@ -20,21 +22,20 @@ _REPORT = ".report.txt"
 _UNFINISHED = (".part", ".partial", ".tmp", ".crdownload", ".filepart")
 
 
-def inbox_of(project: Project, fishery: str) -> Path | None:
-    inbox = project.settings.fishery_named(fishery).inbox
-    return inbox and project.folder / inbox
+def _inbox(folder: Path, fishery: FisherySettings) -> Path | None:
+    return fishery.inbox and folder / fishery.inbox
 
 
 def held_logbooks(project: Project, fishery: str) -> dict[str, str]:
     """Each held file's name, and why it is held."""
-    inbox = inbox_of(project, fishery)
+    inbox = _inbox(project.folder, project.settings.fishery_named(fishery))
     reports = sorted((inbox / "held").glob(f"*{_REPORT}")) if inbox else []
     named = {report.with_name(report.name.removesuffix(_REPORT)): report for report in reports}
     return {name_of(file): report.read_text("utf-8").strip() for file, report in named.items() if file.exists()}
 
 
 def empty_inbox(project: Project, fishery: str, now: datetime) -> None:
-    if (inbox := inbox_of(project, fishery)) is None:
+    if (inbox := _inbox(project.folder, project.settings.fishery_named(fishery))) is None:
         return
     inbox.mkdir(mode=0o700, parents=True, exist_ok=True)
     # Oldest first, so that the newest workbook has the last word.
@@ -66,8 +67,8 @@ def _take_in(project: Project, fishery: str, file: Path, seen: os.stat_result, n
         folder, report = "held", str(error)
         log.warning("Logbook held: %s", error, extra={"action": "logbook_held", **about})
     else:
-        folder, report = "imported", json.dumps(result, indent=2, ensure_ascii=False)
-        counts = {key: result[key] for key in ("imported", "duplicates", "corrected", "rejected")}
+        folder, report = "imported", json.dumps(result.model_dump(), indent=2, ensure_ascii=False)
+        counts = result.model_dump(include=set(RowCounts.model_fields))
         log.info("Logbook imported", extra={"action": "logbook_imported", **about, **counts})
     # A newer file of the same name has not been read, so it stays for the next round.
     if not _has_changed(file, seen):

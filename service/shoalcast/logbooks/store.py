@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Row, func, select
 from shoalcast.core.arrays import Bools, Ints
 from shoalcast.core.arrivals import Arrivals
 from shoalcast.core.records import Hauls, Records
+from shoalcast.core.results import Result
 from shoalcast.core.times import NEVER, to_date
 from shoalcast.db.bulk import insert_many
 from shoalcast.db.days import DayNumber
@@ -31,6 +32,13 @@ class Delivery:
     rejected: int = 0
     effort_in_hours: bool | None = None
     """False for effort that is kept as written, and None if there is none."""
+
+
+class RowCounts(Result):
+    imported: int
+    duplicates: int
+    corrected: int
+    rejected: int
 
 
 @dataclass(frozen=True)
@@ -134,21 +142,16 @@ def store_hauls(
     delay: int,
     arrivals: Arrivals,
     now: datetime,
-) -> dict[str, int]:
-    """Counts of `imported`, `duplicates`, `corrected` and `rejected`. The caller holds the fishery's lock."""
+) -> RowCounts:
+    """The caller holds the fishery's lock."""
     # An old file that is sent again must not undo the corrections made since.
     if not len(hauls) or read_log(connection, fishery).holds(delivery.digest, delivery.options):
         return _counts(Changes({}, len(hauls)), delivery)
     held = _current(connection, fishery, hauls)
     changes = reconcile(held.records, hauls)
     counts, related = _counts(changes, delivery), _repeated_imports(held, hauls, changes)
-    entry: dict[str, Any] = {
-        "file": delivery.file,
-        "digest": delivery.digest,
-        "options": dict(delivery.options),
-        "counts": counts,
-    }
-    entry["effort_in_hours"] = delivery.effort_in_hours
+    entry = vars(delivery) | {"options": dict(delivery.options), "counts": counts.model_dump()}
+    del entry["rejected"]
     import_id = connection.scalar(
         imports.insert().values(fishery=fishery, imported_at=now, related=related, **entry).returning(imports.c.id)
     )
@@ -166,10 +169,8 @@ def store_hauls(
     return counts
 
 
-def _counts(changes: Changes, delivery: Delivery) -> dict[str, int]:
-    return {
-        "imported": len(changes.added) - changes.corrected,
-        "duplicates": changes.duplicates,
-        "corrected": changes.corrected,
-        "rejected": delivery.rejected,
-    }
+def _counts(changes: Changes, delivery: Delivery) -> RowCounts:
+    imported = len(changes.added) - changes.corrected
+    return RowCounts(
+        imported=imported, duplicates=changes.duplicates, corrected=changes.corrected, rejected=delivery.rejected
+    )

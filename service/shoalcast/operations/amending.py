@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 import shapely
-from sqlalchemy import Row
 
+from shoalcast.advice.rules.listing import NumberedRule, numbered
 from shoalcast.advice.rules.rulebook import Action, Rulebook, read_rulebook
 from shoalcast.advice.tables import rules
 from shoalcast.core.errors import NotFoundError, ShoalcastError
 from shoalcast.core.grid import Grid
-from shoalcast.core.shapes import TURNS, as_geojson
+from shoalcast.core.results import Result
+from shoalcast.core.shapes import TURNS
 from shoalcast.operations.output_folder import keep_current, revise
 from shoalcast.project import Project, fishery_lock
 
@@ -29,6 +30,26 @@ class Signature:
     reason: str = ""
 
 
+class RevisedRun(Result):
+    issue_date: date
+    revision: int
+
+
+class Amendment(Result):
+    fishery: str
+    rules: list[NumberedRule]
+    revised: list[RevisedRun]
+
+
+class AreasImported(Amendment):
+    duplicates: int
+    outside_region: int
+
+
+class Suspension(Amendment):
+    suspended: bool
+
+
 def import_areas(
     project: Project,
     fishery: str,
@@ -40,7 +61,7 @@ def import_areas(
     last_day: date | None = None,
     where: Sequence[str] = (),
     name_from: str | None = None,
-) -> dict[str, Any]:
+) -> AreasImported:
     """An area that is already there, with the same name and dates, is not added again."""
     from shoalcast.advice.rules.areas.polygons import read_areas
 
@@ -63,7 +84,9 @@ def import_areas(
         return [terms | {"name": name, "outline": outline} for name, outline in given if (name, outline) not in held]
 
     result = _amend(project, fishery, signed, "areas added", entries)
-    return result | {"duplicates": len(areas) - len(result["rules"]), "outside_region": len(areas) - in_region}
+    return AreasImported(
+        **vars(result), duplicates=len(areas) - len(result.rules), outside_region=len(areas) - in_region
+    )
 
 
 def _count_in(grid: Grid, outlines: Any) -> int:
@@ -71,7 +94,7 @@ def _count_in(grid: Grid, outlines: Any) -> int:
     return int(np.any([shapely.intersects(frame, outlines) for frame in frames], axis=0).sum())
 
 
-def remove_areas(project: Project, fishery: str, ids: Sequence[int], signed: Signature) -> dict[str, Any]:
+def remove_areas(project: Project, fishery: str, ids: Sequence[int], signed: Signature) -> Amendment:
     def entries(rulebook: Rulebook) -> list[dict[str, Any]]:
         names = {area.id: area.name for area in rulebook.areas}
         if unknown := set(ids) - names.keys():
@@ -81,7 +104,7 @@ def remove_areas(project: Project, fishery: str, ids: Sequence[int], signed: Sig
     return _amend(project, fishery, signed, "areas removed", entries)
 
 
-def set_suspended(project: Project, fishery: str, suspended: bool, signed: Signature) -> dict[str, Any]:
+def set_suspended(project: Project, fishery: str, suspended: bool, signed: Signature) -> Suspension:
     """From the current fishing day on. If it is so already, nothing changes."""
     today = project.settings.fishing_day(fishery, signed.now)
     if suspended and not signed.reason.strip():
@@ -91,12 +114,13 @@ def set_suspended(project: Project, fishery: str, suspended: bool, signed: Signa
         switch = {"action": Action.SUSPEND if suspended else Action.RESUME, "first_day": today}
         return [] if bool(rulebook.suspension(date.max)) == suspended else [switch]
 
-    return _amend(project, fishery, signed, "suspended" if suspended else "resumed", entries) | {"suspended": suspended}
+    result = _amend(project, fishery, signed, "suspended" if suspended else "resumed", entries)
+    return Suspension(**vars(result), suspended=suspended)
 
 
 def _amend(
     project: Project, fishery: str, signed: Signature, what: str, entries: Callable[[Rulebook], list[dict[str, Any]]]
-) -> dict[str, Any]:
+) -> Amendment:
     project.settings.fishery_named(fishery)
     if len(signed.reason) > MAX_REASON or not signed.reason.isprintable():
         raise ShoalcastError(f"A reason is one line of at most {MAX_REASON} characters.")
@@ -106,43 +130,12 @@ def _amend(
         if rows := [_BLANK | stamp | entry for entry in entries(before)]:
             connection.execute(rules.insert(), rows)
         added = read_rulebook(connection, fishery).log[len(before.log) :]
-        revised = revise(connection, project, fishery, signed.now, what)
+        revised = revise(connection, project.settings, project.folder, fishery, signed.now, what)
     try:
         keep_current(project, fishery, signed.now)
     except OSError as error:
         raise ShoalcastError(
             f"The change is in force, but the output folder could not be rewritten: {error}"
         ) from error
-    revisions = [{"issue_date": run.issue_date, "revision": run.revision} for run in revised]
-    return {"fishery": fishery, "rules": [_describe(rule) for rule in added], "revised": revisions}
-
-
-def _describe(rule: Row[Any]) -> dict[str, Any]:
-    return {key: value for key, value in rule._asdict().items() if key not in ("outline", "fishery")}
-
-
-def _rulebook(project: Project, fishery: str) -> Rulebook:
-    project.settings.fishery_named(fishery)
-    with project.db.read() as connection:
-        return read_rulebook(connection, fishery)
-
-
-def list_rules(project: Project, fishery: str) -> dict[str, Any]:
-    """The areas that have not been removed, the suspension if there is one, and the whole log, oldest first."""
-    rulebook = _rulebook(project, fishery)
-    suspension = rulebook.suspension(date.max)
-    return {
-        "fishery": fishery,
-        "season": list(project.settings.fishery_named(fishery).season),
-        "suspension": _describe(suspension) if suspension else None,
-        "areas": [_describe(area) for area in rulebook.areas],
-        "log": [_describe(rule) for rule in rulebook.log],
-    }
-
-
-def areas_geojson(project: Project, fishery: str) -> dict[str, Any]:
-    areas = _rulebook(project, fishery).areas
-    features = [
-        {"type": "Feature", "geometry": as_geojson(area.outline), "properties": _describe(area)} for area in areas
-    ]
-    return {"type": "FeatureCollection", "features": features}
+    revisions = [RevisedRun(**vars(run)) for run in revised]
+    return Amendment(fishery=fishery, rules=[numbered(rule) for rule in added], revised=revisions)

@@ -59,7 +59,9 @@ class Round:
 def tend_region(project: Project, region: str, now: datetime) -> Errors:
     turn = Round(project, now, {"region": region})
     with turn.step("ingest"):
-        for variable, outcome in ingest(project, region, now, tell=partial(tell_dataset_news, project, now)).items():
+        for variable, outcome in ingest(
+            project, region, now, tell=partial(tell_dataset_news, project.settings, now)
+        ).items():
             about = {"region": region, "variable": variable}
             if new := {key: count for key, count in outcome.counts.items() if count and key != "unchanged"}:
                 log.info("Fields arrived", extra={"action": "ingest", **about, **new})

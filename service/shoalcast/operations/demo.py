@@ -8,7 +8,8 @@ from pathlib import Path
 
 from shoalcast.access import granting
 from shoalcast.access.tokens import Role
-from shoalcast.advice.history import list_runs
+from shoalcast.advice.past_runs import list_runs
+from shoalcast.advice.rules.listing import list_rules
 from shoalcast.config.presets import preset_text
 from shoalcast.core.arrivals import Arrivals
 from shoalcast.core.errors import NotFoundError, ShoalcastError
@@ -19,7 +20,7 @@ from shoalcast.monitoring.watching import watch
 from shoalcast.ocean.ingest import ingest
 from shoalcast.ocean.sources.simulated.fleet import simulate_fleet
 from shoalcast.ocean.sources.simulated.ocean import SimulatedOcean
-from shoalcast.operations.amending import Signature, import_areas, list_rules
+from shoalcast.operations.amending import Signature, import_areas
 from shoalcast.operations.issuing.cycle import run_cycle
 from shoalcast.operations.issuing.hindcast import hindcast
 from shoalcast.operations.training import train_version
@@ -77,7 +78,7 @@ def build_demo(project: Project, now: datetime) -> Iterator[str]:
 
 
 def _close_a_box(project: Project, now: datetime) -> None:
-    if not list_rules(project, FISHERY)["log"]:
+    if not list_rules(project, FISHERY).log:
         path = project.folder / "Simulated spawning closure.geojson"
         path.write_text(json.dumps({"type": "Polygon", "coordinates": [_CLOSURE]}), "utf-8")
         import_areas(project, FISHERY, path, Signature(_NAME, now, "An example, not a real closure"))
@@ -85,7 +86,7 @@ def _close_a_box(project: Project, now: datetime) -> None:
 
 def _fill_archive(project: Project, now: datetime) -> None:
     """Hindcasts, where there is no run yet."""
-    held = {run["issue_date"] for run in list_runs(project, FISHERY, limit=_RECORD_DAYS + 1)["runs"]}
+    held = {run.issue_date for run in list_runs(project, FISHERY, limit=_RECORD_DAYS + 1).runs}
     days = [now.date() - timedelta(back) for back in range(_RECORD_DAYS, 0, -1)]
     wanted = {*days[-_DAILY_DAYS:], *(day for day in days if day.toordinal() % _EVERY_DAYS == 0)}
     list(hindcast(project, FISHERY, sorted(wanted - held), now))
@@ -95,4 +96,4 @@ def demo_token(project: Project, now: datetime) -> str:
     """A manager's. A secret cannot be had again, so it replaces the last one."""
     with suppress(NotFoundError):
         granting.revoke(project, _NAME, now)
-    return granting.grant(project, _NAME, Role.MANAGER, [FISHERY], _NAME, now)["token"]
+    return granting.grant(project, _NAME, Role.MANAGER, [FISHERY], _NAME, now).token

@@ -78,7 +78,7 @@ def _trial(subject: str, source: Source, request: Request) -> Check:
 def _destinations(project: Project) -> Iterator[Check]:
     for name in project.settings.destination:
         try:
-            destination_named(project, name).check()
+            destination_named(project.settings, name).check()
         except ShoalcastError as error:
             yield Check(False, f"destination {name}", str(error))
         else:
@@ -89,12 +89,12 @@ def _daemon(connection: Connection, project: Project, now: datetime) -> Iterator
     """Where no daemon is in use, whoever types the commands sees their failures."""
     if (heard := last_heard(connection)) and now - heard > _DAEMON_GIVEN_UP:
         heard = None
-    if not operators(project):
+    if not operators(project.settings):
         advice = "Add a [destination.NAME] with `operations = true`, and set SHOALCAST_ALERT_NAME_URL."
         risk = "No one would be told if the daemon failed." if heard else "No daemon is in use. Before you start one:"
         yield Check(not heard, "alerts", f"{risk} {advice}")
     if heard:
-        silent = is_silent(project, heard, now)
+        silent = is_silent(project.settings.daemon, heard, now)
         advice = " It has stopped: start `shoalcast daemon`." * silent
         yield Check(not silent, "daemon", f"Its last step was at {heard:%Y-%m-%d %H:%M} UTC.{advice}")
 
@@ -103,7 +103,7 @@ def _deliveries(connection: Connection, project: Project) -> Iterator[Check]:
     for name, error in last_errors(connection, project.settings.destination, attempts=1).items():
         yield Check(False, f"destination {name}", f"The last alert did not arrive. {error}")
     for one in live_subscriptions(connection):
-        if one.destination not in allowed_destinations(project, one.fishery):
+        if one.destination not in allowed_destinations(project.settings, one.fishery):
             said = f"It is sent nothing: the configuration does not allow '{one.destination}' for '{one.fishery}'."
             yield Check(False, f"subscription {one.id}", said)
 

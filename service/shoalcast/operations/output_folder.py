@@ -10,26 +10,30 @@ from sqlalchemy import Connection
 
 from shoalcast.advice.archive.runs import Run, run_covering
 from shoalcast.advice.explaining import explainer_of
-from shoalcast.advice.formats import FORMATS, file_name, render
+from shoalcast.advice.formats import FORMATS
+from shoalcast.advice.formats.rendering import file_name, render
 from shoalcast.advice.publishing import Publisher
 from shoalcast.advice.sheets import Sheet
 from shoalcast.alerts.announcing import announce
 from shoalcast.alerts.delivery import send_now
+from shoalcast.config.settings import Settings
 from shoalcast.core.errors import NotFoundError
 from shoalcast.core.saving import clear_drafts, save
 from shoalcast.project import Project, fishery_lock
 
 
-def revise(connection: Connection, project: Project, fishery: str, now: datetime, reason: str) -> list[Run]:
+def revise(
+    connection: Connection, settings: Settings, home: Path, fishery: str, now: datetime, reason: str
+) -> list[Run]:
     """Brings the current runs under the current rules, and writes their alerts. The caller holds the lock."""
-    settings, today = project.settings.fishery_named(fishery), project.settings.fishing_day(fishery, now)
-    publisher = Publisher(connection, fishery, settings.season, bool(settings.day_starts), now)
+    own, today = settings.fishery_named(fishery), settings.fishing_day(fishery, now)
+    publisher = Publisher(connection, fishery, own.season, bool(own.day_starts), now)
     revised = publisher.republish(today, reason, explainer_of)
-    announce(connection, project, fishery, revised, now)
-    if revised and settings.output:
+    announce(connection, settings, fishery, revised, now)
+    if revised and own.output:
         # Before the commit, so that a crash leaves no file that advises closed water. A folder that cannot be
         # changed must not hold the rules up: rewriting it reports that.
-        folder = project.folder / settings.output
+        folder = home / own.output
         with suppress(OSError, ValueError):
             _delete(folder, _read_index(_index(folder, fishery)))
     return revised
@@ -39,7 +43,7 @@ def keep_current(project: Project, fishery: str, now: datetime, *, send: bool = 
     """Gives the revisions that a change of season called for. The daemon, which sends apart, turns `send` off."""
     output, today = project.settings.fishery_named(fishery).output, project.settings.fishing_day(fishery, now)
     with project.db.write(fishery_lock(fishery)) as connection:
-        revised = revise(connection, project, fishery, now, "season changed")
+        revised = revise(connection, project.settings, project.folder, fishery, now, "season changed")
     try:
         if output:
             # Under the lock, so that a slow writer cannot put older advice over newer.

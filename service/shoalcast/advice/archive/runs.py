@@ -8,12 +8,15 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Any
 
+from pydantic import Field
 from sqlalchemy import ColumnElement, Connection, Executable, bindparam, case, select
 
 from shoalcast.advice.archive.tables import forecasts, run_tiles, runs
 from shoalcast.core.arrays import Floats
 from shoalcast.core.errors import NotFoundError
 from shoalcast.core.grid import Grid
+from shoalcast.core.outlook import Per
+from shoalcast.core.results import Result
 from shoalcast.core.times import LEADS
 from shoalcast.db.rasters import read_rasters
 
@@ -23,6 +26,23 @@ class Kind(StrEnum):
     """Published on its issue date."""
     LATE = "late"
     HINDCAST = "hindcast"
+
+
+class RunSummary(Result):
+    """What every output says of the run that it came from."""
+
+    fishery: str
+    issue_date: date
+    revision: int
+    kind: Kind
+    published_at: datetime
+    flags: dict[str, str] = Field(description="What a reader must know: a sentence under each code.")
+    expected_per: Per | None = Field(description="Expected catches are in kg per this. Null if the run has none.")
+    species: str
+    model_version: int
+    threshold: float = Field(description="A probability is the chance of catching at least this, if one fishes there.")
+    threshold_unit: str
+    credit: str
 
 
 @dataclass(frozen=True)
@@ -52,14 +72,12 @@ class Run:
         return self.issue_date + timedelta(lead)
 
     @property
-    def expected_per(self) -> str | None:
+    def expected_per(self) -> Per | None:
         """None for a run with no expected catches."""
         return self.about.get("expected_per")
 
-    def summary(self) -> dict[str, Any]:
-        """What every output says of the run that it came from."""
-        keys = ("fishery", "issue_date", "revision", "kind", "published_at", "flags", "expected_per")
-        return {key: getattr(self, key) for key in keys} | self.about
+    def summary(self) -> RunSummary:
+        return RunSummary.model_validate(vars(self) | self.about | {"expected_per": self.expected_per})
 
 
 # Built once, because building a query takes longer than running it.

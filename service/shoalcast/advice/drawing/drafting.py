@@ -8,7 +8,7 @@ from shoalcast.advice.archive.forecasts import Forecast
 from shoalcast.advice.drawing.outlines import outlines_of
 from shoalcast.advice.drawing.patches import find_patches
 from shoalcast.advice.figures import figures_at
-from shoalcast.advice.grounds import EXPECTED, Ground
+from shoalcast.advice.grounds import EXPECTED, Ground, GroundChange
 from shoalcast.advice.reasons import Explain, reasons_at
 from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.core.grid import KM_PER_DEGREE, Grid, wrap_longitude
@@ -16,13 +16,14 @@ from shoalcast.core.outlook import or_blank
 from shoalcast.core.times import LEADS
 from shoalcast.core.variables import DETAIL_FACTOR
 
+_FIGURES = ("lat", "lon", "area_km2", "probability", "mean_probability")
 _SPOTS = np.mgrid[:DETAIL_FACTOR, :DETAIL_FACTOR].reshape(2, -1).T
 _APART = np.linalg.norm(_SPOTS[:, None] - _SPOTS, axis=2)
 _OFF_CENTRE = _APART[len(_SPOTS) // 2]
 
 
 def draw_grounds(forecast: Forecast, advised: Floats, explain: Explain) -> list[list[Ground]]:
-    """For each lead, best first, and not yet numbered. `advised` is NaN wherever the water is closed."""
+    """For each lead, best first, with no id or forerunner yet. `advised` is NaN wherever the water is closed."""
     outlook, grid, water = forecast.outlook, forecast.grid, forecast.fine_sea()
     blocks = water.reshape(grid.rows, DETAIL_FACTOR, grid.columns, DETAIL_FACTOR).swapaxes(1, 2)
     wet = blocks.reshape(grid.size, len(_SPOTS))
@@ -44,6 +45,7 @@ def draw_grounds(forecast: Forecast, advised: Floats, explain: Explain) -> list[
         ]
     )
     listed = cells.tolist()
+    change = GroundChange(status="first", text="first forecast for this day", moved_nm=None, probability=None)
     for lead, numbers, said, reasons, own_cells, outline in zip(
         leads.tolist(),
         figures.tolist(),
@@ -53,8 +55,8 @@ def draw_grounds(forecast: Forecast, advised: Floats, explain: Explain) -> list[
         outlines_of(cells, starts, grid, water),
         strict=True,
     ):
-        rest = said | {"reasons": reasons, "cells": own_cells, "outline": outline}
-        by_lead[lead].append(Ground(lead, len(by_lead[lead]) + 1, *numbers, **rest))
+        said.update(zip(_FIGURES, numbers, strict=True), reasons=reasons, cells=own_cells, outline=outline)
+        by_lead[lead].append(Ground(id="", lead=lead, rank=len(by_lead[lead]) + 1, change=change, **said))
     return by_lead
 
 

@@ -1,9 +1,8 @@
 """Following a ground from one day, run and revision to the next."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
-from shoalcast.advice.grounds import Ground
+from shoalcast.advice.grounds import ChangeStatus, Ground, GroundChange
 from shoalcast.core.shapes import bearing, compass_point, distance_nm
 
 Days = Mapping[int, Sequence[Ground]]
@@ -17,23 +16,26 @@ CHANGED_PROBABILITY = 0.05
 
 def track(
     by_lead: Sequence[Sequence[Ground]], revisions: Sequence[Days], yesterday: Days, columns: int, unused: Iterator[int]
-) -> None:
+) -> list[list[Ground]]:
     """Numbers the grounds, and says how each differs from the previous issue's forecast for the same day."""
+    tracked: list[list[Ground]] = []
     for lead, found in enumerate(by_lead):
         same_day = _matches(found, yesterday.get(lead, []), columns)
-        eve = by_lead[lead - 1] if lead else yesterday.get(-1, [])
+        eve = tracked[-1] if lead else yesterday.get(-1, [])
         # The day before comes first, or numbers given at far leads would displace those that the fleet is using.
         earlier = (eve, None) if lead else (None, eve)
+        ids: dict[int, str] = {}
         for known in (*(run.get(lead, []) for run in revisions), *earlier):
-            taken = {ground.number for ground in found}
+            taken = set(ids.values())
             matches = same_day if known is None else _matches(found, known, columns)
-            free = [(place, other) for place, other in matches if not found[place].number and other.number not in taken]
-            for place, other in _one_to_one(free).items():
-                found[place].number = other.number
+            free = [(place, other) for place, other in matches if place not in ids and other.id not in taken]
+            ids |= {place: other.id for place, other in _one_to_one(free).items()}
         before = _one_to_one(same_day)
+        tracked.append([])
         for place, ground in enumerate(found):
-            ground.number = ground.number or next(unused)
-            ground.change = _change(ground, before.get(place), compared=lead in yesterday)
+            change = _change(ground, before.get(place)) if lead in yesterday else ground.change
+            tracked[-1].append(ground.model_copy(update={"id": ids.get(place) or f"G{next(unused)}", "change": change}))
+    return tracked
 
 
 def _matches(found: Sequence[Ground], known: Sequence[Ground], columns: int) -> _Matches:
@@ -62,17 +64,18 @@ def _one_to_one(matches: _Matches) -> dict[int, Ground]:
     return paired
 
 
-def _change(ground: Ground, before: Ground | None, *, compared: bool) -> dict[str, Any]:
+def _change(ground: Ground, before: Ground | None) -> GroundChange:
     if before is None:
-        status, text = ("new", "new") if compared else ("first", "first forecast for this day")
-        return {"status": status, "text": text, "moved_nm": None, "probability": None}
+        return GroundChange(status="new", text="new", moved_nm=None, probability=None)
     route = (before.lat, before.lon, ground.lat, ground.lon)
     miles, rise = (
         round(distance_nm(*route)) if route[:2] != route[2:] else 0,
         round(ground.probability - before.probability, 4),
     )
-    said = {"moved": f"moved {miles} nm {compass_point(bearing(*route))}"} if miles >= MOVED_MILES else {}
+    said: dict[ChangeStatus, str] = {}
+    if miles >= MOVED_MILES:
+        said["moved"] = f"moved {miles} nm {compass_point(bearing(*route))}"
     if abs(rise) >= CHANGED_PROBABILITY:
         said["stronger" if rise > 0 else "weaker"] = f"{'up' if rise > 0 else 'down'} from {before.probability:.0%}"
     said = said or {"steady": "steady"}
-    return {"status": next(iter(said)), "text": ", ".join(said.values()), "moved_nm": miles, "probability": rise}
+    return GroundChange(status=next(iter(said)), text=", ".join(said.values()), moved_nm=miles, probability=rise)

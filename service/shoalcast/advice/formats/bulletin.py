@@ -6,9 +6,10 @@ from functools import partial
 from itertools import product
 
 from shoalcast.advice.archive.runs import Run
+from shoalcast.advice.formats import BULLETIN_DAYS
 from shoalcast.advice.grounds import SCOUTING, Ground, read_grounds
 from shoalcast.advice.kilograms import radio_words
-from shoalcast.advice.sheets import BULLETIN_DAYS, Sheet, why_no_grounds
+from shoalcast.advice.sheets import Sheet, why_no_grounds
 from shoalcast.core.shapes import degrees_and_minutes
 from shoalcast.core.text import printable, without_accents
 from shoalcast.core.times import LEADS
@@ -56,8 +57,8 @@ def _line(ground: Ground, run: Run) -> str:
     place += " scouting" * (ground.kind == SCOUTING)
     usual = "" if ground.usual is None else f" (usual {ground.usual:.0%})"
     chance = f"{place} {ground.probability:.0%}{usual} {ground.confidence} conf"
-    change = "" if ground.change["status"] == "first" else ground.change["text"]
-    return ", ".join(filter(None, [chance, radio_words(vars(ground), run.expected_per), change]))
+    change = "" if ground.change.status == "first" else ground.change.text
+    return ", ".join(filter(None, [chance, radio_words(ground, run.expected_per), change]))
 
 
 def _in_ascii(text: str) -> str:

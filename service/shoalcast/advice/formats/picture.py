@@ -22,9 +22,9 @@ def as_png(sheet: Sheet) -> bytes:
     width = max((len(ground.id) for ground in shown), default=0)
     for ground in shown:
         caption = f"{ground.id:{width}}  {degrees_and_minutes(ground.lat, ground.lon)} {ground.probability:4.0%}"
-        scouting, catch = ground.kind == SCOUTING, catch_words(vars(ground), None, "{mean}")
+        scouting, catch = ground.kind == SCOUTING, catch_words(ground, None, "{mean}")
         caption = "  ".join(filter(None, [caption, catch, "scouting" * scouting]))
-        rings = [ring for polygon in as_geojson(ground.outline)["coordinates"] for ring in polygon]
+        rings = [ring for polygon in as_geojson(ground.outline).coordinates for ring in polygon]
         marks.append(Mark(ground.lat, ground.lon, caption, rings, scouting))
     title = f"{'SIMULATED  ' * ('simulated' in sheet.run.flags)}{sheet.title}"
     notes = [*([] if marks else [why_no_grounds(sheet.run, sheet.lead)]), *sheet.notes]

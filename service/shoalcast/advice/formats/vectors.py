@@ -3,10 +3,9 @@
 import html
 import json
 from collections.abc import Iterable
-from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from shoalcast.advice.grounds import PROVEN, SCOUTING
+from shoalcast.advice.grounds import PROVEN, SCOUTING, AdvisedGround
 from shoalcast.advice.kilograms import catch_words
 from shoalcast.advice.sheets import Sheet, why_no_grounds
 from shoalcast.core.text import printable
@@ -17,10 +16,10 @@ _KINDS = {PROVEN: " Proven: catches bear it out.", SCOUTING: " Scouting: only th
 def as_geojson(sheet: Sheet) -> bytes:
     tags, features = sheet.tags(), []
     for ground in _described(sheet):
-        outline = ground.pop("outline")
-        flat = {"reasons": "; ".join(ground["reasons"]), "change": ground["change"]["text"]}
-        flat["ground_kind"] = ground.pop("kind")  # In a file, `kind` is the run's.
-        features.append({"type": "Feature", "geometry": outline, "properties": ground | flat | tags})
+        said = ground.model_dump(mode="json", exclude_unset=True)
+        said |= {"reasons": "; ".join(ground.reasons), "change": ground.change.text}
+        said["ground_kind"] = said.pop("kind")  # In a file, `kind` is the run's.
+        features.append({"type": "Feature", "geometry": said.pop("outline"), "properties": said | tags})
     return json.dumps({"type": "FeatureCollection", "forecast": tags, "features": features}, allow_nan=False).encode()
 
 
@@ -31,8 +30,8 @@ def as_gpx(sheet: Sheet) -> bytes:
     for ground in _described(sheet):
         mark = _add(root, "wpt", name=_name(sheet, ground), desc=_story(sheet, ground), sym="Fishing Area")
         # GPX has no longitude of +180.
-        mark.attrib = {"lat": f"{ground['lat']:.5f}", "lon": f"{(ground['lon'] + 180) % 360 - 180:.5f}"}
-        _add(mark, "extensions", **{"opencpn:guid": ground["mark_id"]})
+        mark.attrib = {"lat": f"{ground.lat:.5f}", "lon": f"{(ground.lon + 180) % 360 - 180:.5f}"}
+        _add(mark, "extensions", **{"opencpn:guid": ground.mark_id})
     return _serialised(root)
 
 
@@ -46,11 +45,11 @@ def as_kml(sheet: Sheet) -> bytes:
         _add(style, "LineStyle", color="ff005ed5", width=width)
         _add(style, "PolyStyle", color=fill)
     for ground in _described(sheet):
-        story, look = html.escape(_story(sheet, ground)), SCOUTING if ground["kind"] == SCOUTING else "ground"
+        story, look = html.escape(_story(sheet, ground)), SCOUTING if ground.kind == SCOUTING else "ground"
         mark = _add(document, "Placemark", name=_name(sheet, ground), description=story, styleUrl=f"#{look}")
         shapes = _add(mark, "MultiGeometry")
-        _add(shapes, "Point", coordinates=_coordinates([(ground["lon"], ground["lat"])]))
-        for rings in ground["outline"]["coordinates"]:
+        _add(shapes, "Point", coordinates=_coordinates([(ground.lon, ground.lat)]))
+        for rings in ground.outline.coordinates:
             polygon = _add(shapes, "Polygon")
             for is_hole, ring in enumerate(rings):
                 side = _add(polygon, "innerBoundaryIs" if is_hole else "outerBoundaryIs")
@@ -58,7 +57,7 @@ def as_kml(sheet: Sheet) -> bytes:
     return _serialised(root)
 
 
-def _described(sheet: Sheet) -> list[dict[str, Any]]:
+def _described(sheet: Sheet) -> list[AdvisedGround]:
     return [ground.describe(sheet.run) for ground in sheet.grounds]
 
 
@@ -66,19 +65,19 @@ def _preface(sheet: Sheet) -> str:
     return " ".join([*([] if sheet.grounds else [why_no_grounds(sheet.run, sheet.lead)]), *sheet.notes])
 
 
-def _name(sheet: Sheet, ground: dict[str, Any]) -> str:
-    name = f"{'SIM ' * ('simulated' in sheet.run.flags)}{ground['id']} {ground['valid_date']}"
-    return name + " scouting" * (ground["kind"] == SCOUTING)
+def _name(sheet: Sheet, ground: AdvisedGround) -> str:
+    name = f"{'SIM ' * ('simulated' in sheet.run.flags)}{ground.id} {ground.valid_date}"
+    return name + " scouting" * (ground.kind == SCOUTING)
 
 
-def _story(sheet: Sheet, ground: dict[str, Any]) -> str:
+def _story(sheet: Sheet, ground: AdvisedGround) -> str:
     """A plotter shows a mark without the file's heading, so each mark repeats the flags."""
-    usual = "" if ground["usual"] is None else f" (usually {ground['usual']:.0%})"
-    chance = f"{ground['probability']:.0%}{usual}, {ground['confidence']} confidence"
-    why = f" Why: {', '.join(ground['reasons'])}." if ground["reasons"] else ""
-    parts = (chance, catch_words(ground, ground["expected_per"]), ground["change"]["text"])
-    told = f"Rank {ground['rank']} for {ground['species']}: {'; '.join(filter(None, parts))}."
-    return " ".join([told + _KINDS[ground["kind"]] + why, sheet.origin, *sheet.run.flags.values()])
+    usual = "" if ground.usual is None else f" (usually {ground.usual:.0%})"
+    chance = f"{ground.probability:.0%}{usual}, {ground.confidence} confidence"
+    why = f" Why: {', '.join(ground.reasons)}." if ground.reasons else ""
+    parts = (chance, catch_words(ground, ground.expected_per), ground.change.text)
+    told = f"Rank {ground.rank} for {ground.species}: {'; '.join(filter(None, parts))}."
+    return " ".join([told + _KINDS[ground.kind] + why, sheet.origin, *sheet.run.flags.values()])
 
 
 def _coordinates(points: Iterable[tuple[float, float]]) -> str:

@@ -143,7 +143,7 @@ class _Scorer:
         """A forecast that may have read some of a day's catches is no forecast of that day."""
         days, starts = np.unique(self.records.day, return_index=True)
         first_known = dict(zip(days.tolist(), np.minimum.reduceat(self.records.known_from, starts), strict=True))
-        day_starts = cache(lambda day: day_start(self.project, self.fishery, to_date(day)))
+        day_starts = cache(lambda day: day_start(self.project.settings, self.fishery, to_date(day)))
         standing = standing_forecasts(self.connection, self.fishery, hindcast, days.tolist(), day_starts)
         blind = (one for one in standing if one.day - one.lead < first_known[one.day])
         return ((month, list(group)) for month, group in groupby(blind, lambda one: to_date(one.day).replace(day=1)))

@@ -63,7 +63,7 @@ def run_cycle(
         else:
             outcome = Outcome(State.OUT_OF_SEASON, "None of the ten days is in season.")
         ledger.record(connection, fishery, issue_date, outcome.state, outcome.detail, now)
-        announce(connection, project, fishery, [outcome.run] if outcome.run and outcome.is_new else [], now)
+        announce(connection, project.settings, fishery, [outcome.run] if outcome.run and outcome.is_new else [], now)
     return outcome
 
 

@@ -84,7 +84,7 @@ class Forecaster:
         for (day, inputs), (outlook, notes, recent_hauls) in zip(days.items(), maps, strict=True):
             known = logbook.records.day[logbook.records.known_from <= day_number(day)]
             used = {
-                "variables": {name: entry.as_json() for name, entry in inputs.items()},
+                "variables": {name: entry.model_dump(mode="json") for name, entry in inputs.items()},
                 "newest_catch": str(to_date(known.max())) if len(known) else None,
                 "imports_through": newest.id if newest else 0,
                 "series": self.stored.used,

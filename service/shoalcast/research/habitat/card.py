@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
+
+from shoalcast.core.results import Result
 
 MEANING = "A static map of the probability of occurrence. It is not a forecast, and not abundance."
 BASELINES = ("mean", "coordinates", "interpolation")
@@ -132,7 +134,7 @@ class Comparison:
     friedman: Friedman
 
 
-class Habitat(BaseModel):
+class Habitat(Result):
     name: str
     species: str
     static: Literal[True] = Field(description="It holds for no particular day, and is not a forecast.")

@@ -1,13 +1,14 @@
 """Catch records. Uploading is for managers too: its counts and refusals tell what is held, and it can correct it."""
 
-import datetime
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Query, UploadFile
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from shoalcast.advice import history
-from shoalcast.logbooks import importing as catches
+from shoalcast.advice.history import Catches
+from shoalcast.logbooks import importing
+from shoalcast.logbooks.importing import Imported
 from shoalcast.logbooks.readers.options import DateOrder, DecimalMark, ImportOptions
 from shoalcast.web.errors import documented
 from shoalcast.web.gate import UPLOAD_PATH
@@ -44,53 +45,18 @@ class Reading(Question):
     decimal_mark: DecimalMark | None = None
 
 
-class Catch(BaseModel):
-    date: datetime.date
-    lat: float
-    lon: float
-    catch: float = Field(description="kg.")
-    vessel: str
-    effort: float | None
-
-
-class Catches(BaseModel):
-    simulated: bool
-    total: int
-    catches: list[Catch]
-    next: int | None
-
-
-class Rejection(BaseModel):
-    line: int
-    sheet: str | None
-    reason: str
-
-
-class Imported(BaseModel):
-    imported: int
-    duplicates: int
-    corrected: int
-    rejected: int
-    filtered: int
-    outside_region: int
-    total_kg: float
-    columns: dict[str, Any]
-    notes: list[str]
-    rejections: list[Rejection]
-
-
-@router.get("/catches", response_model=Catches)
-def catch_records(project: Served, fishery: Fishery, query: Annotated[CatchPage, Query()]) -> Any:
+@router.get("/catches")
+def catch_records(project: Served, fishery: Fishery, query: Annotated[CatchPage, Query()]) -> Catches:
     return history.catches_between(project, fishery, query.start, query.end, query.offset, query.limit)
 
 
-@router.post(UPLOAD_PATH, response_model=Imported, responses=documented(409))
+@router.post(UPLOAD_PATH, responses=documented(409))
 def upload_logbook(
     project: Served, fishery: Fishery, now: Now, file: UploadFile, query: Annotated[Reading, Query()]
-) -> Any:
+) -> Imported:
     """CSV or a workbook. Given no option, it is read like the last import. One that looks wrong is refused with 409."""
     options = ImportOptions(**query.model_dump())
     if options == ImportOptions():
-        options = catches.saved_options(project, fishery)
+        options = importing.saved_options(project, fishery)
     name = "".join(filter(str.isprintable, file.filename or "upload"))[:_MAX_NAME]
-    return catches.import_logbook(project, fishery, name, file.file.read(), options, now, hold_doubtful=True)
+    return importing.import_logbook(project, fishery, name, file.file.read(), options, now, hold_doubtful=True)

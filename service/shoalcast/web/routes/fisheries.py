@@ -6,9 +6,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from shoalcast.access.tokens import Role
-from shoalcast.advice import map_layers
+from shoalcast.advice.fisheries import FisherySummary, describe_fishery
 from shoalcast.forecast.registry import versions
-from shoalcast.web.answers import Grid, Variable
 from shoalcast.web.errors import documented
 from shoalcast.web.guards import Fishery, Holder, Manager, Now, Served, data_router
 
@@ -18,20 +17,6 @@ router = data_router("fisheries", "")
 class Caller(BaseModel):
     name: str
     role: Role
-
-
-class About(BaseModel):
-    name: str
-    species: str
-    simulated: bool
-    today: date = Field(description="The current fishing day.")
-    tomorrow: date
-    timezone: str
-    season: list[int] = Field(description="Months.")
-    ports: dict[str, tuple[float, float]] = Field(description="Latitude and longitude, by name.")
-    grid: Grid
-    variables: list[Variable]
-    newest_run: date | None
 
 
 class Model(BaseModel):
@@ -57,17 +42,15 @@ def me(holder: Holder) -> Any:
     return vars(holder)
 
 
-@router.get("/fisheries", response_model=list[About])
-def fisheries(project: Served, holder: Holder, now: Now) -> Any:
+@router.get("/fisheries")
+def fisheries(project: Served, holder: Holder, now: Now) -> list[FisherySummary]:
     """Those that the token may read."""
-    return [
-        map_layers.describe_fishery(project, name, now) for name in project.settings.fishery if name in holder.fisheries
-    ]
+    return [describe_fishery(project, name, now) for name in project.settings.fishery if name in holder.fisheries]
 
 
-@router.get("/fisheries/{fishery}", response_model=About)
-def fishery(project: Served, fishery: Fishery, now: Now) -> Any:
-    return map_layers.describe_fishery(project, fishery, now)
+@router.get("/fisheries/{fishery}")
+def fishery(project: Served, fishery: Fishery, now: Now) -> FisherySummary:
+    return describe_fishery(project, fishery, now)
 
 
 @router.get("/fisheries/{fishery}/models", response_model=list[Model])

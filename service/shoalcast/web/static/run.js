@@ -1,18 +1,10 @@
 // What a run says of itself: its warnings, inputs and files.
 import { download, pathOf } from "./api.js";
 import { fill, fold, h, notice, quiet, table } from "./dom.js";
+// The server writes this one from its list of formats.
+import { FORMATS } from "./formats.js";
 import { count, figure, fullDate, moment, sentence, variableName } from "./words.js";
 
-const FILES = {
-  gpx: "GPX",
-  kml: "KML",
-  geojson: "GeoJSON",
-  text: "Bulletin",
-  png: "Chart",
-  csv: "CSV",
-  geotiff: "GeoTIFF",
-  netcdf: "NetCDF",
-};
 const TONES = { suspended: "stop", no_licence: "stop", unfamiliar: "plain", hindcast: "plain", late: "plain" };
 
 export const flagNotes = (flags) => Object.entries(flags).map(([code, text]) => notice(text, TONES[code]));
@@ -39,7 +31,7 @@ export function files(fishery, query) {
   const failure = h("div", { role: "alert" });
   const save = (format) =>
     download(pathOf(fishery, `files/${format}`), query).catch((error) => fill(failure, notice(error.message)));
-  const buttons = Object.entries(FILES).map(([format, name]) =>
+  const buttons = Object.entries(FORMATS).map(([format, name]) =>
     h("button", { id: `file-${format}`, onclick: () => save(format) }, name),
   );
   return fold("files", "Download", h("div", { class: "chips" }, buttons), failure);
