@@ -77,6 +77,7 @@ def test_expired_licences_and_suspensions_close_everything(tmp_path):
     issue(project := bare_project(tmp_path))
     add_area(project, shapely.box(149, 42, 150, 43), licence=True, last_day=TOMORROW)
     assert plain(map_layers.layers(project, "fish", NOW, Asked()))["closed"][6][7:11] == [1, 0, 0, 1]
+    assert found(project, lead=1)["grounds"]
     assert not found(project, lead=2)["grounds"] and "no_licence" in found(project)["flags"]
     set_suspended(project, "fish", True, SIGNED)
     assert not found(project)["grounds"] and "spawning" in found(project)["flags"]["suspended"]

@@ -171,7 +171,8 @@ def test_no_output_advises_closed_water(across_180, x, y, radius, corners, licen
     assert marks or not clear
     shapes = [shapely.Point(mark.longitude, mark.latitude) for mark in marks]
     for form in ("geojson", "kml") if marks else ():
-        shapes += shapes_in(written(project, form))
+        shapes += (outlines := shapes_in(written(project, form)))
+        assert len(outlines) == len(marks)
     assert len(json.loads(written(project, "geojson").read_text())["features"]) == len(marks)
     for part in shapely.get_parts(shapely.get_parts(shapes)):
         assert not closed.intersects(shapely.affinity.translate(part, 360 * (part.centroid.x < 0)))

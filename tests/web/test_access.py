@@ -68,9 +68,9 @@ def test_the_command_line_shows_a_secret_once_and_stores_only_its_hash(tmp_path)
 def test_another_fishery_looks_like_none_at_all(tmp_path, role):
     api = client(bare_project(tmp_path, more=OTHER), role)
     assert [fishery["name"] for fishery in api.get("/v1/fisheries").json()] == ["fish"]
-    for (method, real), (_, near_miss) in zip(
-        operations(api, "secret_squid"), operations(api, "secret_squi"), strict=True
-    ):
+    pairs = list(zip(operations(api, "secret_squid"), operations(api, "secret_squi"), strict=True))
+    assert sum(real != near_miss for real, near_miss in pairs) > 15
+    for (method, real), (_, near_miss) in pairs:
         one, other = (api.request(method, path) for path in (real, near_miss))
         assert (one.status_code, one.text) == (other.status_code, other.text), real
         assert "squid" not in one.text

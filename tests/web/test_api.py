@@ -9,14 +9,15 @@ from hypothesis import strategies as st
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
-from advised import DATE_LINE, NOW, TOMORROW, add_area, bare_project, issue
-from cases import TODAY, after, at, copy_of
+from advised import DATE_LINE, NOW, SIGNED, TOMORROW, add_area, bare_project, issue
+from cases import TODAY, after, at, copy_of, shoalcast
 from served import FISH, client, running, token
 from shoalcast.advice import answers
 from shoalcast.advice.formats import FORMATS
 from shoalcast.monitoring.watching import watch
 from shoalcast.ocean.field_values import point_values
 from shoalcast.ocean.ingest import ingest
+from shoalcast.operations.amending import set_suspended
 from shoalcast.operations.issuing.cycle import run_cycle
 from shoalcast.operations.issuing.hindcast import hindcast
 
@@ -53,6 +54,20 @@ def test_a_closure_reaches_every_answer_and_no_cache_outlives_it(advised):
     then = api.get(f"{FISH}/grounds", params={"as_of": at(TODAY, 7).isoformat()})
     assert then.json() == before["grounds"].json()
     assert [one["revision"] for one in api.get(f"{FISH}/runs/{TODAY}").json()["revisions"]] == [1, 2]
+
+
+def test_rules_are_sent_without_their_ids(tmp_path):
+    issue(project := bare_project(tmp_path))
+    add_area(project, AROUND_PEAK)
+    set_suspended(project, "fish", True, SIGNED)
+    rules, areas = (client(project).get(f"{FISH}/{path}").json() for path in ("rules", "rules/areas"))
+    sent = [rules["suspension"], *rules["areas"], *rules["log"], areas["features"][0]["properties"]]
+    assert len(sent) == 5 and all(rule["author"] == "ana" and not {"id", "removes_id"} & set(rule) for rule in sent)
+
+
+def test_the_help_and_the_page_offer_every_format(tmp_path):
+    downloads, usage = client(bare_project(tmp_path)).get("/static/formats.js"), shoalcast(tmp_path, "export", "--help")
+    assert all(name in usage and f'"{name}": "{form.label}"' in downloads.text for name, form in FORMATS.items())
 
 
 def test_when_the_day_turns_an_older_run_serves_with_its_age_until_none_covers_it(advised):

@@ -8,7 +8,7 @@ from operator import attrgetter
 from typing import Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, SkipValidation
 from sqlalchemy import Connection, bindparam, select
 
 from shoalcast.advice.archive.runs import Run
@@ -73,7 +73,7 @@ class AdvisedGround(GroundFigures):
 class Ground(GroundFigures):
     """As it is drawn and stored."""
 
-    cells: list[int]
+    cells: SkipValidation[list[int]]
     """The best one first."""
     outline: bytes
 
@@ -119,16 +119,12 @@ def read_grounds(connection: Connection, run: Run, leads: Sequence[int] = LEADS)
     """By lead, best first."""
     found: dict[int, list[Ground]] = {lead: [] for lead in leads}
     for row in connection.execute(_OF_RUN, {"run": run.id, "leads": leads}).all():
-        figures, (reasons, cells, *change) = dict(zip(_FIGURES, row, strict=False)), row[len(_FIGURES) :]
-        found[row.lead].append(
-            Ground(
-                **figures,
-                id=f"G{row.number}",
-                reasons=reasons.split(_BETWEEN) if reasons else [],
-                cells=np.frombuffer(cells, "<i4").tolist(),
-                change=GroundChange(**dict(zip(_CHANGE, change, strict=True))),
-            )
-        )
+        stored, (reasons, cells, *change) = dict(zip(_FIGURES, row, strict=False)), row[len(_FIGURES) :]
+        stored["id"] = f"G{stored['number']}"
+        stored["reasons"] = reasons.split(_BETWEEN) if reasons else []
+        stored["cells"] = np.frombuffer(cells, "<i4").tolist()
+        stored["change"] = dict(zip(_CHANGE, change, strict=True))
+        found[stored["lead"]].append(Ground.model_validate(stored))
     return found
 
 

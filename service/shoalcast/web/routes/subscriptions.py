@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from shoalcast.alerts import subscribing
 from shoalcast.alerts.announcing import allowed_destinations
@@ -16,6 +16,9 @@ Text = Annotated[str, Field(max_length=200)]
 
 
 class NewSubscription(Question, Interest):
+    # FastAPI warns of a body whose schema is built late.
+    model_config = ConfigDict(defer_build=False)
+
     destination: Text
     port: Text | None = None
     timezone: Text | None = Field(None, description=Interest.model_fields["timezone"].description)
