@@ -14,7 +14,7 @@ from advised import NOW
 from alerts.fleet import WEST, fleet_project, forecast, join, told
 from alerts.receivers import DESTINATIONS
 from cases import TODAY, at, project_with, shoalcast
-from shoalcast.access import tokens
+from shoalcast.access.granting import grant, revoke
 from shoalcast.advice.archive.runs import find_runs
 from shoalcast.advice.rules.listing import list_rules
 from shoalcast.alerts import announcing, sending
@@ -134,11 +134,10 @@ def test_a_destination_that_is_no_longer_allowed_is_sent_nothing(tmp_path, boat)
 
 def test_a_token_has_only_its_own_subscriptions_and_revoking_it_ends_them(tmp_path, database_url, boat):
     project, path = fleet_project(tmp_path, database_url), "/v1/fisheries/fish/subscriptions"
-    with project.db.write(tokens.LOCK) as connection:
-        secrets = [
-            tokens.create_token(connection, name, "operator", ["fish"], "ana", NOW, [own])[1]
-            for name, own in (("a", "boat"), ("b", "radio"))
-        ]
+    secrets = [
+        grant(project, name, "operator", ["fish"], "ana", NOW, [own]).token
+        for name, own in (("a", "boat"), ("b", "radio"))
+    ]
     app = create_app(project, lambda: NOW)
     mine, other = (TestClient(app, headers={"authorization": f"Bearer {secret}"}) for secret in secrets)
     for refused in ({"destination": "office"}, {"destination": boat.url}, {"destination": "boat", "url": boat.url}):
@@ -150,8 +149,7 @@ def test_a_token_has_only_its_own_subscriptions_and_revoking_it_ends_them(tmp_pa
     assert [client.delete(f"{path}/{made[0]['id']}").status_code for client in (other, mine)] == [404, 200]
     forecast(project, {WEST: 0.8})
     assert len(messages(project)) == 1
-    with project.db.write(tokens.LOCK) as connection:
-        tokens.revoke_token(connection, "a", NOW)
+    revoke(project, "a", NOW)
     assert told(project, boat) == []
     forecast(project, {WEST: 0.9}, hour=10)
     assert [row["state"] for row in messages(project)] == ["dropped"]

@@ -8,13 +8,7 @@ from sqlalchemy import ColumnElement
 from shoalcast.access.tokens import Token
 from shoalcast.advice.answers import boat_at
 from shoalcast.alerts.announcing import allowed_destinations, tell_changes
-from shoalcast.alerts.subscriptions import (
-    Interest,
-    Subscription,
-    add_subscription,
-    end_subscription,
-    live_subscriptions,
-)
+from shoalcast.alerts.subscriptions import Interest, Subscription, live_subscriptions
 from shoalcast.alerts.tables import subscriptions
 from shoalcast.core.errors import NotFoundError, ShoalcastError, suggest
 from shoalcast.core.results import Result
@@ -63,7 +57,9 @@ def subscribe(
         if token_id and len(own) >= MOST_PER_TOKEN:
             raise ShoalcastError(f"A token may have {MOST_PER_TOKEN} subscriptions to a fishery. End one first.")
         row = {"fishery": fishery, "destination": destination, "token_id": token_id, "author": author}
-        added = add_subscription(connection, interest, created_at=now, **row)
+        insert = subscriptions.insert().values(heard={}, created_at=now, **vars(interest), **row)
+        number = connection.execute(insert.returning(subscriptions.c.id)).scalar_one()
+        (added,) = live_subscriptions(connection, subscriptions.c.id == number)
         tell_changes(connection, project.settings, fishery, [added], now)
     return added
 
@@ -86,7 +82,7 @@ def unsubscribe(
     with project.db.write("subscriptions") as connection:
         for one in live_subscriptions(connection, *_only(fishery, token_id)):
             if one.id == number:
-                end_subscription(connection, one, now)
+                connection.execute(subscriptions.update().where(subscriptions.c.id == number).values(ended_at=now))
                 return one
     raise NotFoundError(f"There is no subscription {number}. List them to see their ids.")
 

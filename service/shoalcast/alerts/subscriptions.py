@@ -1,7 +1,6 @@
 """Who wants to hear of which grounds."""
 
 from datetime import datetime
-from typing import Any
 from zoneinfo import ZoneInfo
 
 from pydantic import Field
@@ -75,13 +74,3 @@ def live_subscriptions(connection: Connection, *where: ColumnElement[bool]) -> l
     query = select(*(subscriptions.c[name] for name in Subscription.model_fields)).outerjoin(tokens)
     query = query.where(subscriptions.c.ended_at.is_(None), tokens.c.revoked_at.is_(None), *where)
     return [Subscription(**row._asdict()) for row in connection.execute(query.order_by(subscriptions.c.id))]
-
-
-def add_subscription(connection: Connection, interest: Interest, **row: Any) -> Subscription:
-    insert = subscriptions.insert().values(heard={}, **vars(interest), **row)
-    number = connection.execute(insert.returning(subscriptions.c.id)).scalar_one()
-    return live_subscriptions(connection, subscriptions.c.id == number)[0]
-
-
-def end_subscription(connection: Connection, subscription: Subscription, now: datetime) -> None:
-    connection.execute(subscriptions.update().where(subscriptions.c.id == subscription.id).values(ended_at=now))

@@ -1,15 +1,16 @@
 """Catch records. Uploading is for managers too: its counts and refusals tell what is held, and it can correct it."""
 
-from typing import Annotated
+from dataclasses import fields
+from typing import Annotated, Any
 
 from fastapi import Query, UploadFile
-from pydantic import Field
+from pydantic import Field, create_model
 
 from shoalcast.advice import history
 from shoalcast.advice.history import Catches
 from shoalcast.logbooks import importing
 from shoalcast.logbooks.importing import Imported
-from shoalcast.logbooks.readers.options import DateOrder, DecimalMark, ImportOptions
+from shoalcast.logbooks.readers.options import ImportOptions
 from shoalcast.web.errors import documented
 from shoalcast.web.gate import UPLOAD_PATH
 from shoalcast.web.guards import Fishery, Now, Served, data_router
@@ -18,7 +19,6 @@ from shoalcast.web.questions import Question, Span
 router = data_router("catches", managers_only=True)
 MAX_PAGE = 10_000
 _MAX_NAME = 200
-Text = Annotated[str, Field(max_length=_MAX_NAME)]
 
 
 class CatchPage(Span):
@@ -26,23 +26,8 @@ class CatchPage(Span):
     limit: int = Field(1000, ge=1, le=MAX_PAGE)
 
 
-class Reading(Question):
-    """As for `shoalcast catch import`."""
-
-    date_column: Text | None = None
-    time_column: Text | None = None
-    lat_column: Text | None = None
-    lon_column: Text | None = None
-    catch_column: Text | None = None
-    vessel_column: Text | None = None
-    effort_column: Text | None = None
-    where: tuple[Text, ...] = ()
-    sheet: tuple[Text, ...] = ()
-    one_species: bool = False
-    encoding: Text | None = None
-    catch_unit: Text | None = None
-    date_order: DateOrder | None = None
-    decimal_mark: DecimalMark | None = None
+_OPTIONS: dict[str, Any] = {option.name: (option.type, option.default) for option in fields(ImportOptions)}
+Reading = create_model("Reading", __base__=Question, __cls_kwargs__={"str_max_length": _MAX_NAME}, **_OPTIONS)
 
 
 @router.get("/catches")
@@ -52,10 +37,14 @@ def catch_records(project: Served, fishery: Fishery, query: Annotated[CatchPage,
 
 @router.post(UPLOAD_PATH, responses=documented(409))
 def upload_logbook(
-    project: Served, fishery: Fishery, now: Now, file: UploadFile, query: Annotated[Reading, Query()]
+    project: Served,
+    fishery: Fishery,
+    now: Now,
+    file: UploadFile,
+    query: Annotated[Reading, Query()],  # type: ignore[valid-type]
 ) -> Imported:
     """CSV or a workbook. Given no option, it is read like the last import. One that looks wrong is refused with 409."""
-    options = ImportOptions(**query.model_dump())
+    options = ImportOptions(**vars(query))
     if options == ImportOptions():
         options = importing.saved_options(project, fishery)
     name = "".join(filter(str.isprintable, file.filename or "upload"))[:_MAX_NAME]
