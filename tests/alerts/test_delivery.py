@@ -14,19 +14,20 @@ from advised import NOW
 from alerts.fleet import WEST, fleet_project, forecast, join, told
 from alerts.receivers import DESTINATIONS
 from cases import TODAY, at, project_with, shoalcast
-from shoalcast.access import tokens
+from shoalcast.access.granting import grant, revoke
 from shoalcast.advice.archive.runs import find_runs
-from shoalcast.alerts import announcing as alerts
-from shoalcast.alerts import sending
+from shoalcast.advice.rules.listing import list_rules
+from shoalcast.alerts import announcing, sending
 from shoalcast.alerts.delivery import deliver, list_messages, retry, send_now, send_test
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.operations.amending import Signature, list_rules, set_suspended
+from shoalcast.core.results import plain
+from shoalcast.operations.amending import Signature, set_suspended
 from shoalcast.operations.issuing.cycle import run_cycle
 from shoalcast.web.app import create_app
 
 
 def messages(project, failures=False):
-    return list_messages(project, failures=failures, limit=99)
+    return plain(list_messages(project, failures=failures, limit=99))
 
 
 def test_a_command_killed_after_publishing_loses_no_alert_and_the_repeat_has_the_same_id(
@@ -44,7 +45,7 @@ def test_a_command_killed_after_publishing_loses_no_alert_and_the_repeat_has_the
         # The webhook has arrived but is not yet marked as sent, and the mail has not been tried.
         boat.before_answering = process.kill
         assert process.wait(120) == -signal.SIGKILL
-    assert list_rules(project, "fish")["suspension"] and len(radio.letters) == 1
+    assert list_rules(project, "fish").suspension and len(radio.letters) == 1
     for minutes in (3, 6):
         send_now(project, datetime.now(UTC) + timedelta(minutes=minutes))
     first, repeat = boat.take()
@@ -59,7 +60,7 @@ def test_the_daily_run_and_its_alerts_are_one_transaction_and_repeating_it_tells
     forecast(project, {WEST: 0.99})
     told(project, boat)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(alerts, "enqueue", lambda *_: 1 / 0)
+        patch.setattr(announcing, "enqueue", lambda *_: 1 / 0)
         run_cycle(project, "fish", TODAY, NOW)
     with project.db.read() as connection:
         assert len(find_runs(connection, "fish")) == 1
@@ -133,11 +134,10 @@ def test_a_destination_that_is_no_longer_allowed_is_sent_nothing(tmp_path, boat)
 
 def test_a_token_has_only_its_own_subscriptions_and_revoking_it_ends_them(tmp_path, database_url, boat):
     project, path = fleet_project(tmp_path, database_url), "/v1/fisheries/fish/subscriptions"
-    with project.db.write(tokens.LOCK) as connection:
-        secrets = [
-            tokens.create_token(connection, name, "operator", ["fish"], "ana", NOW, [own])[1]
-            for name, own in (("a", "boat"), ("b", "radio"))
-        ]
+    secrets = [
+        grant(project, name, "operator", ["fish"], "ana", NOW, [own]).token
+        for name, own in (("a", "boat"), ("b", "radio"))
+    ]
     app = create_app(project, lambda: NOW)
     mine, other = (TestClient(app, headers={"authorization": f"Bearer {secret}"}) for secret in secrets)
     for refused in ({"destination": "office"}, {"destination": boat.url}, {"destination": "boat", "url": boat.url}):
@@ -149,8 +149,7 @@ def test_a_token_has_only_its_own_subscriptions_and_revoking_it_ends_them(tmp_pa
     assert [client.delete(f"{path}/{made[0]['id']}").status_code for client in (other, mine)] == [404, 200]
     forecast(project, {WEST: 0.8})
     assert len(messages(project)) == 1
-    with project.db.write(tokens.LOCK) as connection:
-        tokens.revoke_token(connection, "a", NOW)
+    revoke(project, "a", NOW)
     assert told(project, boat) == []
     forecast(project, {WEST: 0.9}, hour=10)
     assert [row["state"] for row in messages(project)] == ["dropped"]
