@@ -38,7 +38,7 @@ def test_reasons_give_the_figures_strongest_first():
 
 def test_the_fleets_presence_is_never_cited_without_how_it_did():
     assert told({"catches": 1}, hauls=12, highs=0) == [
-        "the fleet is here, with 0 of 12 hauls high in the last two weeks"
+        "the fleet fished here in the last two weeks, with 0 of 12 hauls high"
     ]
 
 

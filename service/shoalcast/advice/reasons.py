@@ -77,7 +77,7 @@ class _Place:
                 yield words if is_good else f"against: {words}"
         hauls, highs = self.figures["hauls"], self.figures["highs"]
         if hauls >= _FEWEST_HAULS and not (cited or against):
-            yield f"the fleet is here, with {highs:.0f} of {hauls:.0f} hauls high in the last two weeks"
+            yield f"the fleet fished here in the last two weeks, with {highs:.0f} of {hauls:.0f} hauls high"
 
     def _words(self, name: str, is_good: bool) -> str:
         """Nothing, if there is no figure or it points the other way."""
