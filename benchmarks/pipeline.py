@@ -159,7 +159,7 @@ def _trained(
             card = train_version(project, fishery, now, "benchmark", until=FIRST_ISSUE - timedelta(2), **recipe)
     converted.call_args.args[0].save_model(folder / "booster.txt")
     project.db.engine.dispose()
-    return [_plain(name) for name in card["features"]]
+    return [_plain(name) for name in card.features]
 
 
 def _history(folder: Path, grid: Grid, factor: int, first: date, last: date, records: int) -> None:

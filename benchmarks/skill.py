@@ -95,11 +95,11 @@ def fleets() -> None:
         for sharing in ("pooled", "open"):
             with real_project(f"fleets/{name}", sharing) as project:
                 (report,) = reports(project, name, split, (1,))
-            row(name, sharing, *(report["scores"][score] for score in SCORES), report["range_holds"])
+            row(name, sharing, *(report.scores[score] for score in SCORES), report.range_holds)
             if sharing == "pooled":
-                row(name, "its intervals", *(np.round(report["intervals"][score] or [], 2) for score in SCORES), "")
+                row(name, "its intervals", *(np.round(report.intervals[score] or [], 2) for score in SCORES), "")
                 for baseline in BASELINES:
-                    row(name, baseline, *(report["baselines"][baseline]["scores"][score] for score in SCORES), "")
+                    row(name, baseline, *(report.baselines[baseline].scores[score] for score in SCORES), "")
 
 
 def shelf() -> None:
@@ -110,9 +110,9 @@ def shelf() -> None:
         for lead, by_species in zip(leads, zip(*found, strict=True), strict=True):
             forecasts = {sharing: by_species}
             if (sharing, lead) == ("pooled", 1):
-                forecasts |= {name: [each["baselines"][name] for each in by_species] for name in BASELINES}
+                forecasts |= {name: [each.baselines[name] for each in by_species] for name in BASELINES}
             for name, scored in forecasts.items():
-                row(name, lead, *(skills := [each["scores"]["brier_skill"] for each in scored]), np.mean(skills))
+                row(name, lead, *(skills := [each.scores["brier_skill"] for each in scored]), np.mean(skills))
 
 
 def simulated() -> None:
@@ -129,8 +129,8 @@ def simulated() -> None:
     model = train(ocean, logbook.records[logbook.records.known_from <= until + 1], Options(until))
     report = backtest(model, ocean.as_known(), records, logbook, until + 1, last, 1).report
     heading("SIMULATED fleet", *SCORES)
-    for name, scored in {"model": report, **{name: report["baselines"][name] for name in BASELINES}}.items():
-        row(name, *(scored["scores"][score] for score in SCORES))
+    for name, scored in {"model": report, **{name: report.baselines[name] for name in BASELINES}}.items():
+        row(name, *(scored.scores[score] for score in SCORES))
     fished, factors = np.unique(records.day[records.day > until + 1])[::3], []
     maps = daily_maps(model, ocean.as_known(), logbook, (fished - 1).tolist(), leads=[1])
     for (outlook, *_), fish, day in zip(maps, fish_by_day(sea, grid, fished, 0), fished, strict=True):

@@ -22,6 +22,7 @@ from shoalcast.alerts.watchdog import watch_daemon
 from shoalcast.core.errors import SourceError
 from shoalcast.db.database import DatabaseError
 from shoalcast.monitoring import findings
+from shoalcast.monitoring.results import KeyedConcern
 from shoalcast.monitoring.steps.timing import timed
 from shoalcast.ocean.sources.simulated.source import SimulatedSource
 from shoalcast.operations.daemon_steps import tend_fishery, tend_outbox, tend_region
@@ -58,7 +59,7 @@ def test_a_held_logbook_and_a_finding_are_told_once(watched, office, monkeypatch
     (watched.folder / "inbox").mkdir()
     (watched.folder / "inbox" / "photo.csv").write_bytes(b"\x89PNG\0\0")
     for hour, found in enumerate((1, 0, 1)):
-        concerns = [findings.Concern("skill:2024", "lost skill", "Skill fell.")] * found
+        concerns = [KeyedConcern(key="skill:2024", kind="lost skill", message="Skill fell.")] * found
         monkeypatch.setattr(findings, "concerns", lambda *_, concerns=concerns: concerns)
         tend_fishery(watched, "fish", at(TODAY, hour))
     assert subjects(watched, office) == ["fish: lost skill", "fish: a logbook is held"]

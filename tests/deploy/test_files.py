@@ -63,9 +63,9 @@ def test_the_alert_rules_pass_their_unit_tests_and_each_is_in_the_runbook(progra
 
 def test_the_systemd_units_are_valid(deploy, program):
     units = sorted((deploy / "systemd").iterdir())
+    started = re.findall(r"^ExecStart=\S+ (.*)", "".join(unit.read_text() for unit in units), re.MULTILINE)
+    assert started and all(is_a_command(line.split()) for line in started)
     for unit in units:
-        text = unit.read_text()
-        assert all(is_a_command(line.split()) for line in re.findall(r"^ExecStart=\S+ (.*)", text, re.MULTILINE))
-        unit.write_text(text.replace("/opt/shoalcast/bin", str(Path(sys.executable).parent)))
+        unit.write_text(unit.read_text().replace("/opt/shoalcast/bin", str(Path(sys.executable).parent)))
     status, said = run(program("systemd-analyze"), "verify", *units)
     assert not status and "shoalcast-" not in said, said

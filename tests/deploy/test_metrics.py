@@ -96,8 +96,8 @@ def test_ages_drift_and_skill_are_those_in_the_database(in_service, last_day):
     assert found["input_age_seconds", "sea", "sst"] == 4 * 86400
     assert ("input_age_seconds", "sea", "depth") not in found
     assert found["forecast_last_issued_timestamp_seconds", "fish"] == at(last_day).timestamp()
-    assert found["drift_deviations", "fish", drift["inputs"][0]["variable"]] == drift["inputs"][0]["drift"]
-    assert found["skill", "fish", "auc"] == skill["scores"]["auc"]
+    assert found["drift_deviations", "fish", drift.inputs[0].variable] == drift.inputs[0].drift
+    assert found["skill", "fish", "auc"] == skill.scores["auc"]
 
 
 def test_metrics_need_their_own_token_and_are_off_without_one(tmp_path, monkeypatch):

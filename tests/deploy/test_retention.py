@@ -28,7 +28,7 @@ def test_by_default_only_caches_of_retired_models_and_series_go_and_runs_replay(
     with project.db.write("test") as connection:
         old, series = registry.champion(connection, "fish"), whole_schema().tables["series"]
         registry.Checkpoints(connection, old).put("0_old", {})
-        new = registry.register(connection, "fish", old.card, {}, much_later)
+        new = registry.register(connection, "fish", old.stored_card, {}, much_later)
         registry.promote(connection, new, registry.Action.PROMOTE, "", "admin", much_later)
         sst = connection.execute(select(series).where(series.c.variable == "sst")).one()
         connection.execute(series.insert().values(sst._asdict() | {"id": 99}))

@@ -9,6 +9,7 @@ from shoalcast.core.grid import Grid, distance_km
 from shoalcast.core.known_ocean import Ocean, Rows
 from shoalcast.core.ranking import rank_cells
 from shoalcast.core.records import Hauls, Records, SharedLogbook
+from shoalcast.core.results import plain
 from shoalcast.forecast.daily_maps import daily_maps
 from shoalcast.forecast.evaluation.backtest import backtest
 from shoalcast.forecast.training import Options, train
@@ -68,7 +69,7 @@ def test_grounds_chance_and_kilograms_follow_a_fleet_that_moves(moved):
 
 def test_the_forecast_keeps_up_with_its_best_baseline_through_the_move(moved):
     model, records = moved
-    report = backtest(model, OCEAN, records, SharedLogbook.open(records), START + 30, START + 59, 1).report
+    report = plain(backtest(model, OCEAN, records, SharedLogbook.open(records), START + 30, START + 59, 1).report)
     best = max(each["scores"]["brier_skill"] for each in report["baselines"].values())
     assert best > 0.6 and report["scores"]["brier_skill"] > best - 0.05 and report["scores"]["hit_rate"] > 0.9
 
@@ -76,7 +77,7 @@ def test_the_forecast_keeps_up_with_its_best_baseline_through_the_move(moved):
 def test_grounds_lead_a_school_that_keeps_moving():
     records = fleet_at(50.3 + 0.13 * np.arange(42), np.full(42, 4.0))
     model = trained(records, 28)
-    assert model.card["fleet_weight"] > 0.5 and model.card["fleet_habits"]["moving_school"] > 0.4
+    assert model.card.fleet_weight > 0.5 and model.card.fleet_habits["moving_school"] > 0.4
     ahead = [
         GRID.centres(tomorrow(model, records, issue)[1][0])[0] - (50.3 + 0.13 * (issue - 1)) for issue in range(30, 40)
     ]
@@ -87,14 +88,14 @@ def test_a_survey_says_nothing_by_where_it_goes():
     random, day = np.random.default_rng(0), np.arange(100).repeat(3)
     lat, lon = random.uniform([50, 0], [56, 8], (300, 2)).T
     model = trained(records := logbook(day, lat, lon, np.exp(lon / 2 + random.normal(0, 0.5, 300))), 99)
-    assert model.card["fleet_weight"] == 0
+    assert model.card.fleet_weight == 0
     assert GRID.centres(tomorrow(model, records, 100)[1][:5])[1].min() > 5.5
 
 
 def test_a_new_fishery_has_grounds_from_its_twentieth_haul_even_on_one_day():
     records = fleet_at([53.0], [4.0], each=20)
     model = trained(records, 0)
-    assert model.card["learning"] and not model.card["beats_baselines"] and model.card["scores"]["auc"] is None
+    assert model.card.learning and not model.card.beats_baselines and model.card.scores["auc"] is None
     layers, peaks = tomorrow(model, records, 1)
     assert distance_km(53, 4, *GRID.centres(peaks[0])) < 25 and 500 < layers["expected"][peaks[0]] < 2500
 

@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.records import Records
+from shoalcast.core.results import as_stored
 from shoalcast.forecast import inputs
+from shoalcast.forecast.card import Card
 from shoalcast.forecast.model import Model
 from shoalcast.learners.memory.filter import Memory
 
@@ -135,7 +137,9 @@ def test_a_checkpoint_is_not_used_once_the_latency_is_raised_to_what_live_arriva
 
 def test_a_stored_model_forecasts_the_same(fishery, model, tmp_path, absorbed):
     np.savez(tmp_path / "model.npz", allow_pickle=False, **model.to_arrays())
-    stored = Model.from_arrays(json.loads(json.dumps(model.card, allow_nan=False)), np.load(tmp_path / "model.npz"))
+    stored = Model.from_arrays(
+        Card(**json.loads(json.dumps(as_stored(model.card), allow_nan=False))), np.load(tmp_path / "model.npz")
+    )
     asked = fishery.ocean, fishery.records, fishery.map_on(fishery.until + 160)
     np.testing.assert_array_equal(stored.predict(*asked)["probability"], model.predict(*asked)["probability"])
     assert min(absorbed) > fishery.until

@@ -9,7 +9,7 @@ from shoalcast.forecast.training import Options, train
 
 @pytest.fixture(scope="module")
 def challenger(fishery, model):
-    return train(fishery.ocean, fishery.records, Options(fishery.end, threshold=model.card["threshold"]))
+    return train(fishery.ocean, fishery.records, Options(fishery.end, threshold=model.card.threshold))
 
 
 def shuffled(records, chosen):
@@ -45,7 +45,7 @@ def test_corrupt_records_stop_even_a_challenger_that_scores_well(fishery, model,
 
 def test_a_retrain_on_shuffled_new_catches_fails(fishery, model):
     records = shuffled(fishery.records, fishery.records.day > fishery.until)
-    options = Options(fishery.end, learner="lightgbm", threshold=model.card["threshold"])
+    options = Options(fishery.end, learner="lightgbm", threshold=model.card.threshold)
     assert not judge(train(fishery.ocean, records, options), model, fishery.ocean, records).promote
 
 

@@ -8,6 +8,7 @@ from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.grid import Grid, wrap_longitude
 from shoalcast.core.known_ocean import Ocean, Rows
 from shoalcast.core.records import Hauls, Records
+from shoalcast.core.results import plain
 from shoalcast.core.timeline import Timeline
 from shoalcast.forecast.target import Target
 from shoalcast.forecast.training import Options, train
@@ -27,12 +28,12 @@ def tested(fishery, model):
 
 def test_the_model_comes_close_to_the_ocean_driven_truth(fishery, tested):
     truth = auc(tested[1].high, fishery.fleet.ocean_signal[fishery.records.day > fishery.until])
-    assert tested[1].report["persistence"]["auc"] > truth - 0.03
+    assert tested[1].report.persistence["auc"] > truth - 0.03
 
 
 @pytest.mark.parametrize("lead", [1, 5])
 def test_the_model_beats_every_baseline_and_is_calibrated(tested, lead):
-    report = json.loads(json.dumps(tested[lead].report, allow_nan=False))
+    report = json.loads(json.dumps(plain(tested[lead].report), allow_nan=False))
     assert report["upper_bound"]
     assert report["scored"] == report["records"] == sum(each["count"] for each in report["reliability"])
     assert report["baselines"].keys() == {"base_rate", "climatology", "recent_catches", "booster", "paper"}
@@ -47,22 +48,22 @@ def test_the_model_beats_every_baseline_and_is_calibrated(tested, lead):
 def test_shuffled_labels_give_no_skill(fishery):
     records = replace(fishery.records, catch=np.random.default_rng(0).permutation(fishery.records.catch))[::2]
     model = train(fishery.ocean, records, Options(fishery.until, learner="lightgbm"))
-    scores = fishery.backtest(model, records, fishery.until + 1, 1).report["scores"]
-    assert not model.card["beats_baselines"]
+    scores = fishery.backtest(model, records, fishery.until + 1, 1).report.scores
+    assert not model.card.beats_baselines
     assert abs(scores["auc"] - 0.5) < 0.05
     assert abs(scores["brier_skill"]) < 0.02
 
 
 def test_the_card_gives_skill_by_lead_and_what_is_lost(fishery, model):
     card = model.card
-    assert card["baselines_beaten"] == ["base_rate", "climatology", "recent_catches"]
-    assert card["variables"] == ["chl", "sla", "sst", "u", "v"]
-    assert card["learner"] == min(card["learners_tried"], key=card["learners_tried"].get)
-    first, last = card["by_lead"][0], card["by_lead"][9]
+    assert card.baselines_beaten == ["base_rate", "climatology", "recent_catches"]
+    assert card.variables == ["chl", "sla", "sst", "u", "v"]
+    assert card.learner == min(card.learners_tried, key=card.learners_tried.get)
+    first, last = plain([card.by_lead[0], card.by_lead[9]])
     assert first["scores"]["brier_skill"] > last["scores"]["brier_skill"] > last["persistence"]["brier_skill"] > 0
-    for lost in (card["skill_lost"]["without_logbooks"], card["skill_lost"]["without"]["sst"]):
+    for lost in (card.skill_lost.without_logbooks, card.skill_lost.without["sst"]):
         assert 0 < lost < first["scores"]["brier_skill"]
-    assert "SIM-" not in json.dumps(card)
+    assert "SIM-" not in card.model_dump_json()
 
 
 def test_a_model_depends_on_neither_import_order_nor_later_records(fishery, small):
@@ -78,15 +79,15 @@ def test_training_sees_the_fleets_measured_delay(fishery, small):
     live = np.arange(len(small)) > 250
     slow = replace(small, known_from=np.where(live, small.day + 60, small.known_from), live=live)
     card = train(fishery.ocean, slow, Options(fishery.until, learner="lightgbm")).card
-    assert (card["reporting_delay"], card["reporting_delay_measured"]) == (60, True)
-    assert card["skill_lost"]["without_logbooks"] == 0
+    assert (card.reporting_delay, card.reporting_delay_measured) == (60, True)
+    assert card.skill_lost.without_logbooks == 0
 
 
 def test_the_papers_recipe_is_a_forest_on_the_catch_as_logged(fishery, small):
     model = train(fishery.ocean, small, Options(fishery.until, recipe="paper", feature_set="E3"))
-    assert model.card["learner"] == "random_forest"
-    assert model.card["threshold"] == np.median(small.catch[small.catch > 0])
-    assert len(model.card["features"]) == 4 * 2 + 2
+    assert model.card.learner == "random_forest"
+    assert model.card.threshold == np.median(small.catch[small.catch > 0])
+    assert len(model.card.features) == 4 * 2 + 2
     probability, reasons = fishery.explained(model, small, fishery.until + 180)
     assert reasons.keys() == {"chl", "sla", "sst", "currents", "season"}
     assert np.ptp(probability) > 0.2
@@ -190,10 +191,10 @@ def test_catch_is_per_effort_where_logged_and_a_kept_threshold_keeps_its_meaning
 
 
 def test_the_card_counts_records_that_have_no_fields_and_says_what_to_do(fishery, model, small):
-    assert (model.card["records_without_fields"], model.card["fields_advice"]) == (0, None)
+    assert (model.card.records_without_fields, model.card.fields_advice) == (0, None)
     old = np.arange(len(small)) < 40
     records = replace(small, day=small.day - 3652 * old, known_from=small.known_from - 3652 * old)
     card = train(fishery.ocean, records, Options(fishery.until, "paper")).card
-    assert (card["records"], card["records_without_fields"], card["records_without"]["currents"]) == (300, 40, 40)
-    assert card["fields_advice"].startswith(f"40 of the 300 records, dated from {card['trained_from']} to 2010-")
-    assert "shoalcast ingest" in card["fields_advice"]
+    assert (card.records, card.records_without_fields, card.records_without["currents"]) == (300, 40, 40)
+    assert card.fields_advice.startswith(f"40 of the 300 records, dated from {card.trained_from} to 2010-")
+    assert "shoalcast ingest" in card.fields_advice

@@ -27,6 +27,7 @@ from shoalcast.advice import answers
 from shoalcast.advice.archive.runs import find_runs, read_probability
 from shoalcast.alerts.subscribing import list_subscriptions, subscribe
 from shoalcast.alerts.subscriptions import Interest
+from shoalcast.core.results import as_stored
 from shoalcast.core.times import LEADS
 from shoalcast.db.declaring import whole_schema
 from shoalcast.db.schema import stored_version
@@ -100,7 +101,11 @@ def contents(project):
         counts = {name: connection.scalar(select(func.count()).select_from(one)) for name, one in tables.items()}
         runs = [(run, read_probability(connection, run)) for run in find_runs(connection, "fish")]
         records = vars(read_records(connection, "fish"))
-        models = [vars(version) for version in registry.versions(connection, "fish")]
+        models = [
+            {key: getattr(one, key) for key in ("id", "fishery", "version", "created_at")}
+            | {"card": as_stored(one.card)}
+            for one in registry.versions(connection, "fish")
+        ]
     found = {
         "rows": counts,
         "runs": [

@@ -71,13 +71,13 @@ def test_a_threshold_per_effort_is_restated_per_haul_and_still_means_the_same(ki
             card, paper = (version.card for version in registry.versions(connection, "fish"))
             assert not effort_is_timed(connection, "fish")
         per_haul = (pytest.approx(13454.6822), "kg per haul")
-        assert (card["threshold"], card["threshold_unit"]) == per_haul and card["per_effort"]
-        assert card["threshold_basis"] == "per haul of usual effort, for a vessel of average power"
+        assert (card.threshold, card.threshold_unit) == per_haul and card.per_effort
+        assert card.threshold_basis == "per haul of usual effort, for a vessel of average power"
         found = grounds(project, "fish", NOW, Asked())
         assert (found["threshold"], found["threshold_unit"]) == per_haul
         assert b"at least 13,455 kg per haul" in export(project, "fish", "text", NOW, Asked()).content
         of_paper = grounds(project, "fish", NOW, Asked(after(-6)))
-        assert (of_paper["threshold"], of_paper["threshold_unit"]) == (paper["threshold"], "kg")
+        assert (of_paper.threshold, of_paper["threshold_unit"]) == (paper.threshold, "kg")
         assert replay_run(project, "fish", None, None, NOW)["matches"]
 
         train_version(project, "fish", NOW, "ana", until=after(-12), learner="lightgbm")

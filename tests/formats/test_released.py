@@ -47,6 +47,17 @@ def test_every_run_model_and_record_is_read_and_the_service_carries_on(released)
     assert run_cycle(project, "fish", after(1), at(after(1))).is_new
 
 
+def test_an_old_card_is_shown_whole_and_only_to_managers(released):
+    project, expected = released
+    card, operator = expected["models"][0]["card"], client(project)
+    shown = client(project, "manager").get(f"{FISH}/models/1").json()
+    assert shown.keys() - card.keys() == {"fishery", "version", "live", "created_at", "promotion_paused", "promotions"}
+    assert {key: shown[key] for key in card} == card
+    assert operator.get(f"{FISH}/models/1").status_code == 403
+    listed = operator.get(f"{FISH}/models").json()[0]
+    assert listed.keys() & card.keys() == {"recipe", "learner", "until", "threshold", "beats_baselines", "simulated"}
+
+
 def test_an_old_track_record_is_served_and_then_scored_again(released):
     project, _ = released
     callers = client(project), client(project, "manager")
@@ -59,4 +70,4 @@ def test_an_old_track_record_is_served_and_then_scored_again(released):
     with project.db.read() as connection:
         assert read_months(connection, "fish", True).keys() == month_marks(connection, "fish", True).keys() != set()
     report = backtest_version(project, "fish", after(-10), after(-4), 1, 1)[1].report
-    assert report["baselines"]["booster"]["scores"]["gain"]
+    assert report.baselines["booster"].scores["gain"]

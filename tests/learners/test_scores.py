@@ -55,9 +55,9 @@ def test_reliability_agrees_with_scikit_learn():
     observed, forecast = calibration_curve(high, probability**2, n_bins=10, strategy="uniform")
     bins = scores.reliability(high, probability**2)
 
-    assert [each["observed"] for each in bins] == pytest.approx(observed)
-    assert [each["forecast"] for each in bins] == pytest.approx(forecast)
-    counts = [each["count"] for each in bins]
+    assert [each.observed for each in bins] == pytest.approx(observed)
+    assert [each.forecast for each in bins] == pytest.approx(forecast)
+    counts = [each.count for each in bins]
     assert scores.ece(high, probability**2) == pytest.approx(np.average(abs(observed - forecast), weights=counts))
     assert [each["count"] for each in scores.reliability([0, 1], [0, 1])] == [1, *[0] * 8, 1]
 

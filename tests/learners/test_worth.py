@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pyproj import Geod
 
-from shoalcast.learners.worth import Worth, best_points, within_reach
+from shoalcast.learners.worth import Scored, Worth, best_points, within_reach
 from shoalcast.learners.worth_words import worth_summary
 
 MONDAY = 20_003
@@ -17,7 +17,7 @@ HAULS = st.lists(st.tuples(st.integers(0, 40), st.integers(1, 999), st.integers(
 
 def gain(days, amounts, probability):
     worth = Worth(MONDAY + np.array(days), np.array(amounts, float), np.zeros(len(days), bool), resamples=20)
-    return worth.of(np.array(probability, float), None)["scores"]["gain"]
+    return worth.of(np.array(probability, float), None).scores["gain"]
 
 
 @pytest.mark.parametrize(
@@ -73,9 +73,9 @@ def test_reach_is_fifteen_miles_from_one_of_the_five_best(lat, lon):
 def test_hit_rate_counts_high_catches_alone():
     high, near = np.array([[1, 1, 1, 1, 0, 0], [1, 0, 0, 0, 1, 1]], bool)
     days, ones = np.arange(6), np.ones(6)
-    assert Worth(days, ones, high).of(ones, near)["scores"]["hit_rate"] == 0.25
-    assert Worth(days, ones, high).of(ones, near)["intervals"] == {"gain": None, "hit_rate": None}
-    assert Worth(days, ones, high & False).of(ones, near)["scores"]["hit_rate"] is None
+    assert Worth(days, ones, high).of(ones, near).scores["hit_rate"] == 0.25
+    assert Worth(days, ones, high).of(ones, near).intervals == {"gain": None, "hit_rate": None}
+    assert Worth(days, ones, high & False).of(ones, near).scores["hit_rate"] is None
 
 
 def test_intervals_usually_cover_the_truth_when_weeks_differ():
@@ -84,15 +84,17 @@ def test_intervals_usually_cover_the_truth_when_weeks_differ():
     for _ in range(100):
         amounts = random.exponential(1 + good * random.uniform(0, 2, 30).repeat(21))
         near = random.random(630) < random.random(30).repeat(21)
-        spans = Worth(days, amounts, np.ones(630, bool), resamples=200).of(good, near)["intervals"]
+        spans = Worth(days, amounts, np.ones(630, bool), resamples=200).of(good, near).intervals
         covered.append([spans[name][0] < truth < spans[name][1] for name, truth in (("gain", 1.5), ("hit_rate", 0.5))])
     assert all(0.87 <= share < 1 for share in np.mean(covered, axis=0))
 
 
 def said(gain, span, hit_rate=None, simulated=False, **baselines):
-    theirs = {name: {"scores": {"gain": one, "hit_rate": other}} for name, (one, other) in baselines.items()}
-    scored = {"scores": {"gain": gain, "hit_rate": hit_rate}, "intervals": {"gain": span}, "baselines": theirs}
-    return worth_summary(scored, "hour", simulated=simulated)
+    theirs = {
+        name: Scored(scores={"gain": one, "hit_rate": other}, intervals={}) for name, (one, other) in baselines.items()
+    }
+    ours = Scored(scores={"gain": gain, "hit_rate": hit_rate}, intervals={"gain": span})
+    return worth_summary(ours, theirs, "hour", simulated=simulated)
 
 
 def test_the_sentence_is_plain_and_true():

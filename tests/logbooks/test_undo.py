@@ -127,7 +127,7 @@ def test_the_track_record_forgets_an_import_that_as_many_right_records_have_repl
         add_hauls(project, replace(last, day=day, vessel=vessels, catch=catch), later, file=str(catch.sum()))
         update_track_record(project, "fish")
         with project.db.read() as connection:
-            return read_track_record(connection, "fish")["recent"]["scores"]["brier"]
+            return read_track_record(connection, "fish").recent.scores["brier"]
 
     wrong = brier_with(last.catch * 1000)
     undo_import(project, "fish", 2, later)

@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 from sqlalchemy import event
 
 from cases import TODAY, add_hauls, after, at, copy_of, fleet_of, project_with, shoalcast, write_fields
+from served import FISH, client
+from shoalcast.core.results import plain
 from shoalcast.core.times import day_number
 from shoalcast.monitoring.drift.readings import DatedField, read_fields
 from shoalcast.monitoring.drift.reference import Reference
@@ -77,16 +79,17 @@ def test_a_sound_feed_is_reported_with_its_forecasts_and_gaps(fed):
     assert "feed_fault" not in flags(fed, TODAY)
     assert deliver(fed, after(4)) == []
     with fed.db.read() as connection:
-        drift = read_drift(connection, "fish")
+        drift = plain(read_drift(connection, "fish"))
     assert drift["inputs"][0]["missing"] == pytest.approx(3 / 29, abs=0.001)
     assert (drift["inputs"][0]["state"], drift["predictions"]["state"]) == ("usual", "usual")
     assert 0 <= drift["unfamiliar"] < 0.5
-    assert "feed fault" not in shoalcast(fed.folder, "drift", "fish")
+    assert "concerns: none" in shoalcast(fed.folder, "drift", "fish")
 
 
 def test_a_step_flags_the_map_keeps_its_key_and_ends_when_corrected(fed):
     (first,) = deliver(fed, after(1), lambda values: values + 2)
     assert first.kind == "feed_fault"
+    assert client(fed).get(f"{FISH}/drift").json()["concerns"] == [{"kind": first.kind, "message": first.message}]
     assert "stepped by +" in flags(fed, after(1))["feed_fault"]
     assert deliver(fed, after(2), lambda values: values + 2) == [first]
     assert retrain_if_due(fed, "fish", at(after(2))) is None

@@ -7,6 +7,7 @@ import pytest
 from cases import SIMULATED, TODAY, add_hauls, after, at, copy_of, fleet_of, project_with
 from shoalcast.advice.answers import Asked, grounds
 from shoalcast.advice.archive.runs import find_runs
+from shoalcast.core.results import plain
 from shoalcast.core.times import day_number, to_date
 from shoalcast.forecast.registry import store as registry
 from shoalcast.forecast.registry.versions import promote_version, roll_back
@@ -31,7 +32,7 @@ def live(project):
 
 def last_word(project):
     with project.db.read() as connection:
-        return read_challenges(connection, "fish")[0]
+        return plain(read_challenges(connection, "fish"))[0]
 
 
 def fish(project, first, last, factor=1):

@@ -51,7 +51,7 @@ def test_a_warm_decade_is_an_unusual_ocean_in_a_few_messages(shelf):
 
 
 def test_the_training_years_raise_no_alarm(shelf):
-    assert replay_drift(shelf, "squid", date(2000, 1, 1), UNTIL, NOW)["episodes"] == []
+    assert replay_drift(shelf, "squid", date(2000, 1, 1), UNTIL, NOW).episodes == []
 
 
 @pytest.mark.parametrize(

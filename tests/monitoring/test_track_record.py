@@ -17,12 +17,14 @@ from shoalcast.advice.archive.runs import Kind, find_run, read_probability
 from shoalcast.advice.grounds import read_grounds
 from shoalcast.config.settings import RetentionSettings
 from shoalcast.core.grid import distance_km
+from shoalcast.core.results import as_stored, plain
 from shoalcast.core.times import day_number, to_date
 from shoalcast.forecast.evaluation.backtest import backtest
 from shoalcast.forecast.registry import store as registry
 from shoalcast.forecast.registry.loading import load_model
 from shoalcast.logbooks.history import undo
 from shoalcast.logbooks.importing import current_records
+from shoalcast.logbooks.sharing import shared
 from shoalcast.logbooks.store import read_records
 from shoalcast.monitoring.findings import concerns, read_drift, read_track_record
 from shoalcast.monitoring.tables import findings
@@ -67,7 +69,7 @@ def as_issued(project, lead):
 
 @pytest.mark.parametrize("lead", [1, 4])
 def test_the_figures_equal_scikit_learns(archive, lead):
-    shown = current_track_record(archive, "fish")["issued"]["by_lead"][lead]
+    shown = plain(current_track_record(archive, "fish"))["issued"]["by_lead"][lead]
     high, probability, usual, inside, base_rate = as_issued(archive, lead)
     reference = brier_score_loss(high, np.full(len(high), base_rate))
     assert shown["records"] == len(high) > 30
@@ -92,19 +94,19 @@ def test_late_runs_are_left_out_and_hindcasts_kept_apart(archive):
 
 def test_a_correction_changes_it_and_a_revision_after_the_fact_does_not(archive, tmp_path):
     project = copy_of(archive, tmp_path)
-    before = current_track_record(project, "fish")["issued"]
+    before = plain(current_track_record(project, "fish"))["issued"]
     with project.db.write("test") as connection:
         forecast = read_forecast(connection, find_run(connection, "fish", after(-5), None, TODAY).forecast_id)
         opposite = replace(forecast, outlook=forecast.outlook | {"probability": 1 - forecast.outlook["probability"]})
         publish(connection, project, after(-5), opposite, Kind.ISSUED, at(after(-5), 20))
-    revised = current_track_record(project, "fish")["issued"]
+    revised = plain(current_track_record(project, "fish"))["issued"]
     assert revised["by_lead"][1] == before["by_lead"][1], "at 20:00 UTC, tomorrow has begun in these waters"
     assert revised["by_lead"][2] != before["by_lead"][2]
 
     records = current_records(project, "fish")
     wrong = records[records.day == day_number(after(-3))]
     assert add_hauls(project, replace(wrong, catch=wrong.catch * 1000 + 1e6), at(TODAY))["corrected"]
-    corrected = current_track_record(project, "fish")["issued"]["overall"]
+    corrected = plain(current_track_record(project, "fish"))["issued"]["overall"]
     high, probability, *_ = as_issued(project, 1)
     assert corrected["records"] == before["overall"]["records"]
     assert corrected["scores"]["brier"] == round(brier_score_loss(high, probability), 3)
@@ -112,7 +114,7 @@ def test_a_correction_changes_it_and_a_revision_after_the_fact_does_not(archive,
     for number, expected in ((2, revised), (1, None)):
         with project.db.write("test") as connection:
             undo(connection, "fish", number, at(TODAY))
-        assert current_track_record(project, "fish")["issued"] == expected
+        assert plain(current_track_record(project, "fish"))["issued"] == expected
 
 
 def test_a_run_that_came_after_the_day_was_over_is_not_scored_for_it(archive):
@@ -131,10 +133,10 @@ def test_a_run_that_came_after_the_day_was_over_is_not_scored_for_it(archive):
 def test_hindcasts_that_retention_deletes_leave_the_record(archive, tmp_path):
     project = copy_of(archive, tmp_path)
     list(hindcast(project, "fish", [after(-16)], at(after(50))))
-    assert current_track_record(project, "fish")["hindcasts"]["from"] < str(after(-16))
+    assert plain(current_track_record(project, "fish"))["hindcasts"]["from"] < after(-16)
     settings = project.settings.model_copy(update={"retention": RetentionSettings(hindcast_days=40)})
     assert prune(replace(project, settings=settings), at(after(50)))["runs"] == 2
-    assert current_track_record(project, "fish")["hindcasts"]["from"] >= str(after(-16))
+    assert plain(current_track_record(project, "fish"))["hindcasts"]["from"] >= after(-16)
 
 
 def test_it_all_works_on_postgis(tmp_path, postgis_url):
@@ -145,8 +147,8 @@ def test_it_all_works_on_postgis(tmp_path, postgis_url):
     assert retrain_if_due(project, "fish", at(after(90))) == "in shadow"
     assert retrain_if_due(project, "fish", at(after(120))) is None
     with project.db.read() as connection:
-        assert read_track_record(connection, "fish")["issued"]["overall"]["records"]
-        assert [entry["variable"] for entry in read_drift(connection, "fish")["inputs"]] == ["chl", "sst"]
+        assert plain(read_track_record(connection, "fish"))["issued"]["overall"]["records"]
+        assert [entry["variable"] for entry in plain(read_drift(connection, "fish"))["inputs"]] == ["chl", "sst"]
         assert concerns(connection, "fish", TODAY) == []
 
 
@@ -163,7 +165,7 @@ def pairs_of(count, days=60, vessels=5, first=20_000, honest=True):
 def test_reliability_lift_and_effort_follow_their_definitions():
     pairs = pairs_of(1000)
     pairs["effort"] = 1 + 2 * pairs["inside"]
-    shown = track_record(pairs)["overall"]
+    shown = plain(track_record(pairs))["overall"]
     observed, forecast = calibration_curve(pairs["high"], pairs["probability"], n_bins=10)
     assert [(one["observed"], one["forecast"]) for one in shown["reliability"]] == [
         (round(float(first), 3), round(float(second), 3)) for first, second in zip(observed, forecast, strict=True)
@@ -176,12 +178,13 @@ def test_reliability_lift_and_effort_follow_their_definitions():
 
 def test_groups_too_small_to_hide_a_vessel_are_withheld():
     for few in (pairs_of(19), pairs_of(200, days=3, vessels=2)):
-        shown = track_record(few)
-        assert all(group["scores"] is None for key in ("by_lead", "by_month", "by_version") for group in shown[key])
-    alone = track_record(pairs_of(60, vessels=1))["overall"]
+        shown = plain(track_record(few))
+        for key in ("by_lead", "by_month", "by_version"):
+            assert [group["scores"] for group in shown[key]] == [None] * len(shown[key]) != []
+    alone = plain(track_record(pairs_of(60, vessels=1)))["overall"]
     assert alone["scores"]
     assert alone["effort"] is None
-    assert all(entry["count"] >= 10 for entry in alone["reliability"])
+    assert min(entry["count"] for entry in alone["reliability"]) >= 10
 
 
 def test_an_operator_cannot_read_one_vessels_hauls_from_the_change_in_the_figures(archive, tmp_path):
@@ -207,11 +210,11 @@ def test_lost_skill_is_one_episode_until_it_returns():
     seen, state = [], None
     for first, honest in ((20_000, True), (20_060, False), (20_070, False), (20_140, True), (20_200, False)):
         state = recent_skill("fish", pairs_of(300, first=first, honest=honest), 0.3, state)
-        seen.append(state["concern"] and state["concern"]["key"])
+        seen.append(state.concern and state.concern.key)
     assert seen[0] is seen[3] is None
     assert seen[1] == seen[2] != seen[4]
     assert all((seen[1], seen[4]))
-    assert recent_skill("fish", pairs_of(50, honest=False), 0.3, None)["concern"] is None
+    assert recent_skill("fish", pairs_of(50, honest=False), 0.3, None).concern is None
 
 
 def test_reusing_settled_months_and_versions_gives_what_scoring_afresh_gives():
@@ -222,7 +225,7 @@ def test_reusing_settled_months_and_versions_gives_what_scoring_afresh_gives():
     earlier, changed = track_record(pairs[:1100]), pairs["day"][900]
     pairs["high"][900:] ^= True
     assert track_record(pairs, earlier, changed) == track_record(pairs)
-    assert track_record(pairs, earlier, changed)["by_month"][0] is earlier["by_month"][0]
+    assert track_record(pairs, earlier, changed).by_month[0].effort is earlier.by_month[0].effort is not None
 
 
 def test_the_hit_rate_is_of_the_grounds_that_were_published(archive, tmp_path):
@@ -240,18 +243,21 @@ def test_the_hit_rate_is_of_the_grounds_that_were_published(archive, tmp_path):
             if to_date(day - 1) in ISSUED:
                 grounds = read_grounds(connection, find_run(connection, "fish", to_date(day - 1), 1, TODAY), [1])[1]
                 hits.append(any(distance_km(lat, lon, one.lat, one.lon) <= 15 * 1.852 for one in grounds[:5]))
-    shown = current_track_record(archive, "fish")
+    shown = plain(current_track_record(archive, "fish"))
     assert 0 < shown["issued"]["overall"]["scores"]["hit_rate"] == round(np.mean(hits), 3)
     assert shown["summary"].startswith("SIMULATED data: hauls on our advice")
     assert client(archive, "manager").get(f"{FISH}/track-record").json()["summary"] == shown["summary"]
 
 
 def test_the_baselines_and_the_gain_are_those_of_a_backtest(archive):
-    shown = current_track_record(archive, "fish")["issued"]["overall"]
+    shown = plain(current_track_record(archive, "fish"))["issued"]["overall"]
     with archive.db.read() as connection:
         model = load_model(connection, registry.champion(connection, "fish"))
         ocean, records = open_ocean(connection, archive, "sea").ocean, read_records(connection, "fish")
-        tested = backtest(model, ocean, records, day_number(after(-13)), day_number(after(-1)), 1).report
+        logbook = shared(records, archive.settings.fishery["fish"].sharing)
+        tested = plain(
+            backtest(model, ocean, records, logbook, day_number(after(-13)), day_number(after(-1)), 1).report
+        )
     assert (shown["records"], list(shown["baselines"])) == (tested["scored"], list(BASELINES))
     assert shown["scores"]["gain"] == round(tested["scores"]["gain"], 3)
     for name in BASELINES:
@@ -260,7 +266,7 @@ def test_the_baselines_and_the_gain_are_those_of_a_backtest(archive):
 
 
 def test_every_group_has_gain_and_hit_rate_with_intervals_beside_each_baseline():
-    shown = track_record(pairs_of(600, days=91, first=day_number(date(2024, 9, 1))))
+    shown = plain(track_record(pairs_of(600, days=91, first=day_number(date(2024, 9, 1)))))
     for group in (shown["overall"], shown["by_lead"][1], *shown["by_month"], *shown["by_version"]):
         for scored in (group, *(group["baselines"][name] for name in BASELINES)):
             for name in ("gain", "hit_rate"):
@@ -271,25 +277,26 @@ def test_every_group_has_gain_and_hit_rate_with_intervals_beside_each_baseline()
 def test_a_booster_is_left_out_of_groups_in_which_a_model_had_none():
     pairs = pairs_of(200)
     pairs["version"][100:], pairs["booster"][:100] = 1, np.nan
-    shown = track_record(pairs)
+    shown = plain(track_record(pairs))
     assert ["booster" in group["baselines"] for group in (shown["overall"], *shown["by_version"])] == [0, 0, 1]
 
 
 def test_a_hit_rate_places_no_vessel_but_ones_own():
-    hit_rates = [track_record(pairs_of(200, vessels=count))["overall"]["scores"]["hit_rate"] for count in (1, 2, 3)]
+    hit_rates = [track_record(pairs_of(200, vessels=count)).overall.scores["hit_rate"] for count in (1, 2, 3)]
     assert [rate is not None for rate in hit_rates] == [True, False, True]
     alone = pairs_of(200, vessels=1)
     joined = np.concatenate([alone, pairs_of(200, first=20_200)])
-    assert track_record(joined, track_record(alone), 20_200)["by_month"][0]["scores"]["hit_rate"] is None
+    assert track_record(joined, track_record(alone), 20_200).by_month[0].scores["hit_rate"] is None
 
 
 def test_an_upgrade_shows_operators_new_figures_only_for_the_same_records(archive, tmp_path):
     project, pairs = copy_of(archive, tmp_path), pairs_of(200)
+    record = as_stored(track_record(pairs))
     with project.db.write("test") as connection:
         connection.execute(findings.delete())
-        release_if_pooled(connection, "fish", False, pairs, {"issued": {"summary": "old"}})
+        release_if_pooled(connection, "fish", False, pairs, {"issued": record | {"summary": "old"}})
         mark = connection.scalar(select(findings.c.mark))
         connection.execute(findings.update().values(mark={key: mark[key] for key in ("day", "vessel")}))
         for now, expected in ((pairs[1:], "old"), (pairs, "new")):
-            release_if_pooled(connection, "fish", False, now, {"issued": {"summary": "new"}})
-            assert read_pooled(connection, "fish")["summary"] == expected
+            release_if_pooled(connection, "fish", False, now, {"issued": record | {"summary": "new"}})
+            assert read_pooled(connection, "fish").summary == expected

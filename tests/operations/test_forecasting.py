@@ -63,7 +63,7 @@ def test_deleting_all_that_was_not_yet_known_leaves_the_forecast_bit_for_bit_the
         connection.execute(checkpoints.delete())
         again = forecast_on(connection, lived_in, day)
         connection.rollback()
-    assert deleted or day == after(12)
+    assert bool(deleted) == (day < after(12))
     assert again.outlook["probability"].tobytes() == before.outlook["probability"].tobytes()
     assert again.flags == before.flags
 
@@ -131,13 +131,13 @@ def test_a_retrain_keeps_the_threshold_and_a_rollback_pauses_promotion(project):
     def retrain():
         return train_version(project, "fish", at(TODAY), "test", learner="lightgbm")
 
-    assert retrain()["threshold"] == describe_version(project, "fish", 1)["threshold"]
+    assert retrain().threshold == describe_version(project, "fish", 1).threshold
     promote_version(project, "fish", 2, "newer", "admin", at(TODAY))
     assert roll_back(project, "fish", "odd maps", "admin", at(TODAY)) == 1
     third = retrain()
-    assert (third["live"], "paused" in third["reason"]) == (False, True)
+    assert (third.live, "paused" in third.reason) == (False, True)
     live = describe_version(project, "fish", None)
-    assert (live["version"], live["promotions"][-1]["reason"], live["promotions"][-1]["author"]) == (
+    assert (live.version, live.promotions[-1].reason, live.promotions[-1].author) == (
         1,
         "odd maps",
         "admin",
@@ -152,7 +152,7 @@ def test_a_model_does_not_serve_on_fields_that_replaced_its_own(project):
     ingest(coarser, "sea", at(TODAY), start=after(-231), on_change="replace")
     with pytest.raises(ShoalcastError, match="was loaded afresh"):
         run_cycle(coarser, "fish", TODAY, at(TODAY))
-    assert train_version(coarser, "fish", at(TODAY), "test", learner="lightgbm")["live"]
+    assert train_version(coarser, "fish", at(TODAY), "test", learner="lightgbm").live
     assert run_cycle(coarser, "fish", TODAY, at(TODAY)).run.grid.resolution == 1
 
 

@@ -88,7 +88,7 @@ def test_the_trees_are_served_the_features_that_they_were_trained_on(stored, mon
     monkeypatch.setattr(trees, "predict", lambda self, features: served.append(features) or predict(self, features))
     rows, table = trainers[0].training.trials[LEARNING].rows, trainers[0].features[LEARNING]
     model.reconstruct(ocean, records[records.day <= model.until], rows)
-    assert list(table) == model.card["features"]
+    assert list(table) == model.card.features
     in_date_order = np.lexsort((rows.valid, rows.issue))
     np.testing.assert_allclose(np.vstack(served[::2]), matrix(table)[in_date_order], rtol=1e-5, atol=1e-5)
 
@@ -103,9 +103,9 @@ def test_a_run_says_how_many_days_its_windows_lack(project):
 
 def test_a_stale_variable_is_scored_beside_a_dropped_one(trained):
     report = backtest_version(trained, "fish", after(-18), after(-1), 1, None, sensitivity=True)[1].report
-    assert [row.pop("variable") for row in report["sensitivity"]] == ["chl", "sst"]
-    for row in report["sensitivity"]:
-        assert row["on_time"] == pytest.approx(report["persistence"]["brier_skill"])
+    assert [row.pop("variable") for row in report.sensitivity] == ["chl", "sst"]
+    for row in report.sensitivity:
+        assert row["on_time"] == pytest.approx(report.persistence["brier_skill"])
         assert len({row[key] for key in ("on_time", "3_days_old", "14_days_old", "dropped")}) == 4
 
 

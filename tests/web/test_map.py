@@ -142,8 +142,8 @@ def test_a_manager_compares_past_runs_with_what_was_caught(demo, page):
 
 
 def test_the_demo_has_a_track_record_that_shows_skill(demo):
-    record = current_track_record(demo[0], "mackerel")["hindcasts"]["overall"]
-    assert record["records"] > 200 and record["scores"]["gain"] > 1.1 and record["intervals"]["auc"][0] > 0.55
+    record = current_track_record(demo[0], "mackerel").hindcasts.overall
+    assert record.records > 200 and record.scores["gain"] > 1.1 and record.intervals["auc"][0] > 0.55
 
 
 def test_the_demo_runs_again_on_a_later_day(demo, tmp_path):

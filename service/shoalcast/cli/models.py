@@ -2,7 +2,7 @@
 
 from datetime import date
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -22,6 +22,9 @@ from shoalcast.cli.output import report
 from shoalcast.cli.scores import lead_with, side_by_side
 from shoalcast.core.errors import ShoalcastError
 
+if TYPE_CHECKING:
+    from shoalcast.forecast.evaluation.backtest import BacktestReport
+
 app = new_app()
 model = new_app("List, inspect and switch model versions.")
 app.add_typer(model, name="model")
@@ -29,6 +32,10 @@ app.add_typer(model, name="model")
 _CARD_IN_BRIEF = (
     *("recipe", "learner", "variables", "records", "records_left_out"),
     *("trained_from", "until", "threshold", "threshold_unit", "simulated"),
+)
+_VERSION_COLUMNS = (
+    *("fishery", "version", "live", "created_at", "recipe", "learner", "until"),
+    *("records", "threshold", "beats_baselines", "rmse_blocks", "simulated"),
 )
 _BACKTEST_TABLES = {
     "worth": ("gain", "hit_rate"),
@@ -59,7 +66,7 @@ def train(
     result = train_version(
         open_project(config), fishery, now(), author(), until=until, quantile=quantile, threshold=threshold, **choices
     )
-    report(result, as_json, {key: result[key] for key in ("version", "live", "reason", *_CARD_IN_BRIEF)})
+    report(result, as_json, {key: getattr(result, key) for key in ("version", "live", "reason", *_CARD_IN_BRIEF)})
 
 
 @app.command()
@@ -77,6 +84,7 @@ def backtest(
     as_json: Json = False,
 ) -> None:
     """Score past records as they would have been forecast, by the newest model unless told."""
+    from shoalcast.core.results import plain
     from shoalcast.core.saving import save
     from shoalcast.core.spreadsheet import csv_bytes, haul_columns
     from shoalcast.forecast.registry.backtesting import backtest_version
@@ -88,19 +96,25 @@ def backtest(
         columns = haul_columns(result.records) | {"high": result.high, "probability": result.probability}
         save(output, csv_bytes(columns | result.beside, simulated=simulated))
     about = {"fishery": fishery, "model": tested.version, "lead": lead, "simulated": simulated}
-    whole = {"summary": result.report["summary"]} | about | result.report["scores"] | result.report
-    lead_with(whole["summary"], as_json)
-    report(whole, as_json, about | _backtest_in_brief(whole))
+    lead_with(result.report.summary, as_json)
+    whole = {"summary": result.report.summary} | about | result.report.scores | plain(result.report)
+    report(whole, as_json, about | _backtest_in_brief(result.report))
 
 
-def _backtest_in_brief(whole: dict[str, Any]) -> dict[str, Any]:
-    forecasts = {"model (upper bound)" if whole["upper_bound"] else "model": whole}
-    if whole["upper_bound"]:
-        forecasts["model, fields persisted"] = {"scores": whole["persistence"]}
-    tables = {title: side_by_side(forecasts | whole["baselines"], names) for title, names in _BACKTEST_TABLES.items()}
-    tables |= {key: whole[key] for key in ("reliability", "sensitivity") if key in whole}
-    held = {"10-90% range": f"held {whole['range_holds']:.0%} of the catches"}
-    return {"records": whole["records"], "scored": whole["scored"]} | held | tables
+def _backtest_in_brief(tested: "BacktestReport") -> dict[str, Any]:
+    from shoalcast.learners.worth import Scored
+
+    forecasts: dict[str, Scored] = {"model (upper bound)" if tested.upper_bound else "model": tested}
+    if tested.persistence:
+        forecasts["model, fields persisted"] = Scored(scores=tested.persistence, intervals={})
+    return {
+        "records": tested.records,
+        "scored": tested.scored,
+        "10-90% range": f"held {tested.range_holds:.0%} of the catches",
+        **{title: side_by_side(forecasts | tested.baselines, names) for title, names in _BACKTEST_TABLES.items()},
+        "reliability": tested.reliability,
+        "sensitivity": tested.sensitivity or [],
+    }
 
 
 @model.command("list")
@@ -108,13 +122,12 @@ def list_(
     fishery: Annotated[str | None, typer.Argument()] = None, config: Config = None, as_json: Json = False
 ) -> None:
     """List versions, of every fishery unless one is named."""
-    from shoalcast.forecast.registry.versions import list_versions
+    from shoalcast.forecast.registry.versions import is_habitat, list_habitat_versions, list_versions
 
-    project = open_project(config)
-    rows = [
-        row for name in ([fishery] if fishery else project.settings.fishery) for row in list_versions(project, name)
-    ]
-    report(rows, as_json, rows or "No models yet. Run `shoalcast train`.")
+    project, read = open_project(config), list_habitat_versions if is_habitat(fishery or "") else list_versions
+    rows = [row for name in ([fishery] if fishery else project.settings.fishery) for row in read(project, name)]
+    table = [{key: getattr(row, key, None) for key in _VERSION_COLUMNS} for row in rows]
+    report(rows, as_json, table or "No models yet. Run `shoalcast train`.")
 
 
 @model.command()
@@ -125,9 +138,10 @@ def show(
     as_json: Json = False,
 ) -> None:
     """Show a version's card, and the log of promotions."""
-    from shoalcast.forecast.registry.versions import describe_version
+    from shoalcast.forecast.registry.versions import describe_habitat_version, describe_version, is_habitat
 
-    report(describe_version(open_project(config), fishery, version), as_json)
+    describe = describe_habitat_version if is_habitat(fishery) else describe_version
+    report(describe(open_project(config), fishery, version), as_json)
 
 
 @model.command()

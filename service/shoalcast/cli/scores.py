@@ -2,21 +2,29 @@
 
 import textwrap
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from shoalcast.learners.worth import Scored
 
 _WIDTH = 80
 
 
-def with_intervals(scored: Mapping[str, Any], names: Iterable[str]) -> dict[str, str]:
+def with_intervals(scored: "Scored", names: Iterable[str]) -> dict[str, str]:
     """As in `0.712 (0.68 to 0.74)` or `+24% (+10% to +39%)`. Undefined scores are left out."""
-    scores, intervals = scored["scores"], scored.get("intervals", {})
     spans = {
-        name: " ({} to {})".format(*(_figure(name, end, 2) for end in span)) for name, span in intervals.items() if span
+        name: " ({} to {})".format(*(_figure(name, end, 2) for end in span))
+        for name, span in scored.intervals.items()
+        if span
     }
-    return {name: _figure(name, scores[name], 3) + spans.get(name, "") for name in names if scores[name] is not None}
+    return {
+        name: _figure(name, score, 3) + spans.get(name, "")
+        for name in names
+        if (score := scored.scores[name]) is not None
+    }
 
 
-def side_by_side(forecasts: Mapping[str, Mapping[str, Any]], names: Iterable[str]) -> list[dict[str, str]]:
+def side_by_side(forecasts: Mapping[str, "Scored"], names: Iterable[str]) -> list[dict[str, str]]:
     """A table with a row for each forecast. Two scores and their intervals fill a terminal's width."""
     return [{"forecast": name} | with_intervals(scored, names) for name, scored in forecasts.items()]
 

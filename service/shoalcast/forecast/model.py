@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import date
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from shoalcast.core.times import day_number, to_date
 from shoalcast.forecast.baselines import Climatology
 from shoalcast.forecast.basis import Basis, HaulIndex
 from shoalcast.forecast.booster import Booster
+from shoalcast.forecast.card import Card
 from shoalcast.forecast.expected import expected_catch
 from shoalcast.forecast.familiarity import Familiarity
 from shoalcast.forecast.features.normals import Normals
@@ -61,7 +61,7 @@ _NAMES = StoredNames(
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    card: dict[str, Any]
+    card: Card
     grid: Grid
     basis: Basis
     recipe: StoredRecipe
@@ -73,13 +73,13 @@ class Model:
     """A baseline, kept here so that the track record need not fit it. Models stored by 0.1.0 have none."""
 
     @classmethod
-    def from_arrays(cls, card: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Self:
+    def from_arrays(cls, card: Card, arrays: Mapping[str, np.ndarray]) -> Self:
         try:
             return cls(
                 card,
                 _NAMES.unpack(Grid, arrays, "grid"),
                 _NAMES.unpack(Basis, arrays, "basis"),
-                load_recipe(card["recipe"], arrays),
+                load_recipe(card.recipe, arrays),
                 _NAMES.unpack(Climatology, arrays, "climatology"),
                 _NAMES.unpack(Familiarity, arrays, "familiarity"),
                 _NAMES.unpack(ForwardForecasts, arrays, "rehearsal"),
@@ -102,7 +102,7 @@ class Model:
     @property
     def until(self) -> int:
         """The training cut-off's day number."""
-        return day_number(date.fromisoformat(self.card["until"]))
+        return day_number(self.card.until)
 
     @property
     def rows_at_once(self) -> int:

@@ -13,17 +13,19 @@ from shoalcast.core.times import to_date
 from shoalcast.forecast.baselines import Climatology
 from shoalcast.forecast.basis import Basis, HaulIndex
 from shoalcast.forecast.booster import Booster
-from shoalcast.forecast.card import ForwardScores, fields_card, fleet_card, threshold_card
+from shoalcast.forecast.card import Card, FoldSpan, VesselPower
 from shoalcast.forecast.examples import Delay, Examples, delayed
 from shoalcast.forecast.familiarity import Familiarity
+from shoalcast.forecast.features.currents import subjects_of
 from shoalcast.forecast.features.normals import Normals
+from shoalcast.forecast.forward_scores import ForwardScores
 from shoalcast.forecast.inputs import Inputs
 from shoalcast.forecast.model import ForwardForecasts, Model
-from shoalcast.forecast.presence import Fleet
+from shoalcast.forecast.presence import HABITS, Fleet
 from shoalcast.forecast.recipes import find_recipe
 from shoalcast.forecast.recipes.protocol import TrainingSet
 from shoalcast.forecast.target import Target
-from shoalcast.forecast.trials import LEARNING, Trial, card_trials
+from shoalcast.forecast.trials import LEARNING, SILENCE, Trial, card_trials
 from shoalcast.learners.catalogue import find_learner, library_versions
 from shoalcast.learners.folds import Fold, forward_folds
 
@@ -90,27 +92,49 @@ def train(ocean: Ocean, records: Records, options: Options) -> Model:
     fit = recipe.fit(training)
     scores = ForwardScores(training, history, fit.forecasts)
     fleet = Fleet.fit(hauls, int(sea.sum()), scores.ocean_skill())
-    card = {
-        "recipe": options.recipe,
+    gaps = {name: np.isnan(raw[f"{name}:value"]) for name in sorted(set(subjects_of(inputs.changing).values()))}
+    bare, beaten = days[np.all(list(gaps.values()), axis=0)] if gaps else days[:0], scores.baselines_beaten()
+    card = Card(
+        recipe=options.recipe,
         **fit.card,
-        "feature_set": inputs.feature_set or None,
-        "variables": [*inputs.changing, *inputs.static],
-        **threshold_card(target),
-        "trained_from": str(to_date(days[0])),
-        "until": str(to_date(options.until)),
-        "records": len(examples),
-        "records_left_out": len(records.current()) - len(examples),
-        "records_waiting": options.waiting,
-        "learning": learning,
-        **fields_card(inputs, raw, days),
-        "base_rate": float(high.mean()),
-        "reporting_delay": delay.usual,
-        "reporting_delay_measured": delay.measured,
-        "seed": options.seed,
-        "libraries": library_versions(),
-        **fleet_card(fleet),
-        **scores.card(),
-    }
+        feature_set=inputs.feature_set or None,
+        variables=[*inputs.changing, *inputs.static],
+        threshold=target.threshold * target.scale,
+        per_effort=target.per_effort,
+        threshold_basis=_threshold_basis(target),
+        threshold_unit=f"kg per {target.per}" if target.per_effort else "kg",
+        expected_per=target.per,
+        vessel_power=VesselPower(vessels=len(target.power), spread=np.log(target.power).std())
+        if target.vessels
+        else None,
+        trained_from=to_date(days[0]),
+        until=to_date(options.until),
+        records=len(examples),
+        records_left_out=len(records.current()) - len(examples),
+        records_waiting=options.waiting,
+        learning=learning,
+        records_without_fields=len(bare),
+        records_without={name: int(absent.sum()) for name, absent in gaps.items() if absent.any()},
+        fields_advice=_fields_advice(bare, len(days)) if len(bare) else None,
+        base_rate=float(high.mean()),
+        reporting_delay=delay.usual,
+        reporting_delay_measured=delay.measured,
+        seed=options.seed,
+        libraries=library_versions(),
+        fleet_weight=fleet.weight,
+        fleet_habits={habit.name: share for habit, share in zip(HABITS, fleet.habits.round(3).tolist(), strict=True)},
+        upper_bound=("persistence", 0) in trials,
+        folds=[
+            FoldSpan(start=to_date(days[test[0]]), end=to_date(days[test[-1]]), records=len(test)) for _, test in folds
+        ],
+        scores=scores.scores(LEARNING),
+        baselines=scores.baseline_scores(LEARNING),
+        by_lead=scores.by_lead(),
+        scores_without_logbooks=scores.scores(SILENCE),
+        baselines_beaten=beaten,
+        beats_baselines=bool(beaten),
+        skill_lost=scores.skill_lost(),
+    )
     return Model(
         card,
         grid,
@@ -121,6 +145,20 @@ def train(ocean: Ocean, records: Records, options: Options) -> Model:
         ForwardForecasts(examples.prints, target.amounts(examples.records), fit.forecasts[LEARNING]),
         fleet,
         Booster.fit(ocean, examples, high, options.seed),
+    )
+
+
+def _threshold_basis(target: Target) -> str:
+    effort = " of usual effort" * (target.per_effort and target.per == "haul")
+    return f"per {target.per}{effort}" + ", for a vessel of average power" * bool(target.vessels)
+
+
+def _fields_advice(bare: Ints, records: int) -> str:
+    """`bare` has the days of records without fields. They are kept: they still teach place, depth and season."""
+    return (
+        f"{len(bare):,} of the {records:,} records, dated from {to_date(bare.min())} to {to_date(bare.max())}, "
+        "have no ocean fields. They were kept, with the usual conditions for their place and season. If the "
+        "dates are right and the source has them, run `shoalcast ingest REGION --from DATE` and train again."
     )
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from shoalcast.core.arrays import Floats
 from shoalcast.core.errors import ShoalcastError
+from shoalcast.core.results import Result
 from shoalcast.learners.auc import RankedPairs
 from shoalcast.learners.folds import day_numbers
 from shoalcast.learners.resampling import BLOCK_DAYS, Interval, middle, resample_blocks
@@ -21,7 +21,7 @@ CALLED_HIGH = 0.5
 Scores = dict[str, float | None]
 
 
-class Bin(TypedDict):
+class Bin(Result):
     lower: float
     upper: float
     count: int

@@ -1,12 +1,12 @@
 """What advice was worth to the fleet: hit rate and gain. A score that the hauls leave undefined is None."""
 
-from typing import TypedDict
-
 import numpy as np
+from pydantic import Field
 
 from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.core.grid import distance_km
 from shoalcast.core.ranking import LEADING, REACH_KM
+from shoalcast.core.results import Result
 from shoalcast.learners.resampling import BLOCK_DAYS, middle, resample_blocks
 
 WORTH = ("gain", "hit_rate")
@@ -15,9 +15,9 @@ _PARTS = 3
 _A_MONDAY = 4
 
 
-class Scored(TypedDict):
-    scores: dict[str, float | None]
-    intervals: dict[str, list[float] | None]
+class Scored(Result):
+    scores: dict[str, float | None] = Field(description="A `gain` of 1.24 is 24% more.")
+    intervals: dict[str, tuple[float, float] | None] = Field(description="95%.")
 
 
 def best_points(lat: Floats | list[float], lon: Floats | list[float]) -> Floats:
@@ -50,10 +50,9 @@ class Worth:
         """`near` is from `within_reach`, or None for a forecast that has no grounds."""
         gain = self._ratio(self._weights(probability) * self._amounts, self._amounts, self._week_of_group)
         hit_rate = (None, None) if near is None else self._ratio(self._high & near, self._high, self._week)
-        return {
-            "scores": {"gain": gain[0], "hit_rate": hit_rate[0]},
-            "intervals": {"gain": gain[1], "hit_rate": hit_rate[1]},
-        }
+        return Scored(
+            scores={"gain": gain[0], "hit_rate": hit_rate[0]}, intervals={"gain": gain[1], "hit_rate": hit_rate[1]}
+        )
 
     def _weights(self, probability: Floats) -> Floats:
         """3 for a haul in its group's best third and 0 outside it. Hauls that tie at its edge share the room left."""
@@ -65,13 +64,13 @@ class Worth:
 
     def _ratio(
         self, top: Floats | Bools, bottom: Floats | Bools, week: Ints
-    ) -> tuple[float | None, list[float] | None]:
+    ) -> tuple[float | None, tuple[float, float] | None]:
         by_week = [np.bincount(week, values, self._draws.shape[1]) for values in (top, bottom)]
         if not by_week[1].sum():
             return None, None
         tops, bottoms = (np.einsum("dw,w->d", self._draws, sums) for sums in by_week)
         span = middle((tops / np.where(bottoms > 0, bottoms, np.nan)).tolist())
-        return float(by_week[0].sum() / by_week[1].sum()), list(span) if span else None
+        return float(by_week[0].sum() / by_week[1].sum()), span
 
 
 def _groups(days: Ints) -> Ints:

@@ -2,10 +2,9 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from shoalcast.core.ranking import REACH_NM
-from shoalcast.learners.worth import WORTH
+from shoalcast.learners.worth import WORTH, Scored
 
 _SUBJECT = "hauls on our advice"
 
@@ -16,19 +15,14 @@ def as_percent(name: str, value: float) -> str:
     return f"{points:+d}%" if name == "gain" and points else f"{points}%"
 
 
-def catch_per(card: Mapping[str, Any]) -> str:
-    """Haul, hour or day."""
-    return str(card.get("expected_per", "haul"))
-
-
-def worth_summary(scored: Mapping[str, Any], per: str, *, simulated: bool, caveats: Sequence[str] = ()) -> str:
-    """`scored` has `scores`, `intervals` and `baselines`."""
-    scores = scored["scores"]
-    said = _gain_words(scores["gain"], scored["intervals"]["gain"], per)
-    if scores["hit_rate"] is not None:
-        share = as_percent("hit_rate", scores["hit_rate"])
+def worth_summary(
+    ours: Scored, baselines: Mapping[str, Scored], per: str, *, simulated: bool, caveats: Sequence[str] = ()
+) -> str:
+    said = _gain_words(ours.scores["gain"], ours.intervals["gain"], per)
+    if (hit_rate := ours.scores["hit_rate"]) is not None:
+        share = as_percent("hit_rate", hit_rate)
         said += f", and {share} of high catches were within {REACH_NM} nm of our five best grounds"
-    if better := _better_baselines(scored):
+    if better := _better_baselines(ours, baselines):
         said += f"; {' and '.join(better)}"
     if labels := [*(["SIMULATED data"] if simulated else []), *caveats]:
         said = f"{', '.join(labels)}: {said}"
@@ -54,12 +48,12 @@ def _gain_words(gain: float | None, span: Sequence[float] | None, per: str) -> s
     return f"{_SUBJECT} caught {abs(points)}% {side} per {per} than the fleet's average ({doubt})"
 
 
-def _better_baselines(scored: Mapping[str, Any]) -> list[str]:
+def _better_baselines(scored: Scored, baselines: Mapping[str, Scored]) -> list[str]:
     """The best one on each score, if it is ahead by the figures that people see."""
     ahead: dict[str, list[str]] = {}
     for score in WORTH:
-        ours = scored["scores"][score]
-        theirs = {name: value for name, one in scored["baselines"].items() if (value := one["scores"][score])}
+        ours = scored.scores[score]
+        theirs = {name: value for name, one in baselines.items() if (value := one.scores[score])}
         best = max(theirs, key=theirs.__getitem__, default=None)
         if ours is not None and best and _points(score, theirs[best]) > _points(score, ours):
             ahead.setdefault(best, []).append(f"{score.replace('_', ' ')} ({as_percent(score, theirs[best])})")

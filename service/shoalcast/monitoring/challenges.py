@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, select
 
 from shoalcast.forecast.registry.tables import models
+from shoalcast.monitoring.results import Challenge
 from shoalcast.monitoring.tables import challenges
 
 
@@ -25,11 +26,14 @@ def newest_challenge(connection: Connection, fishery: str) -> Row[Any] | None:
     return connection.execute(_LOG.where(challenges.c.fishery == fishery).limit(1)).first()
 
 
-def read_challenges(connection: Connection, fishery: str, most: int = 10) -> list[dict[str, Any]]:
-    """Newest first, and ready for JSON."""
+def read_challenges(connection: Connection, fishery: str, most: int = 10) -> list[Challenge]:
+    """Newest first."""
     return [
-        {key: getattr(row, key) for key in ("version", "cause", "state", "detail")}
-        | {"started_at": row.started_at.isoformat(), "ended_at": row.ended_at and row.ended_at.isoformat()}
+        Challenge(
+            **{key: getattr(row, key) for key in ("version", "cause", "state", "detail")},
+            started_at=row.started_at.isoformat(),
+            ended_at=row.ended_at and row.ended_at.isoformat(),
+        )
         for row in connection.execute(_LOG.where(challenges.c.fishery == fishery).limit(most))
     ]
 

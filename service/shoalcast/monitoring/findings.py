@@ -1,16 +1,18 @@
-"""What the last checks found. Each reader is one lookup, and its result is ready for JSON."""
+"""What the last checks found. Each reader is one lookup."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import Connection, select
 
+from shoalcast.core.results import Result
+from shoalcast.monitoring.results import KeyedConcern, KeyedDrift, KeyedRecent, Record, TrackRecord
 from shoalcast.monitoring.tables import findings
 
 _SKILL_KEEPS_DAYS = 90
+_R = TypeVar("_R", bound=Result)
 
 
 class Subject(StrEnum):
@@ -20,57 +22,45 @@ class Subject(StrEnum):
     SKILL = "skill"
 
 
-PARTS = {"issued": Subject.ISSUED, "hindcasts": Subject.HINDCASTS, "recent": Subject.SKILL}
-"""Of the track record."""
-
-
 class Trouble(StrEnum):
     FEED_FAULT = "feed_fault"
     UNUSUAL_OCEAN = "unusual_ocean"
     LOST_SKILL = "lost_skill"
 
 
-@dataclass(frozen=True)
-class Concern:
-    key: str
-    """The same for as long as an episode lasts, and never used for another."""
-    kind: str
-    """A `Trouble`."""
-    message: str
-
-
-def concerns(connection: Connection, fishery: str, today: date) -> list[Concern]:
+def concerns(connection: Connection, fishery: str, today: date) -> list[KeyedConcern]:
     """What is wrong now. Skill that was last measured a season ago is no longer news."""
-    found = list((read_drift(connection, fishery) or {}).get("concerns", []))
-    skill = read_skill(connection, fishery)
-    if skill and skill["concern"] and (today - date.fromisoformat(skill["to"])).days <= _SKILL_KEEPS_DAYS:
-        found.append(skill["concern"])
-    return [Concern(**entry) for entry in found]
+    drift, skill = read_drift(connection, fishery), read_skill(connection, fishery)
+    lost = [skill.concern] if skill and skill.concern and (today - skill.end).days <= _SKILL_KEEPS_DAYS else []
+    return (drift.concerns if drift else []) + lost
 
 
-def read_drift(connection: Connection, fishery: str) -> dict[str, Any] | None:
-    return _read(connection, fishery, Subject.DRIFT, "result")
+def read_drift(connection: Connection, fishery: str) -> KeyedDrift | None:
+    return _parsed(KeyedDrift, _read(connection, fishery, Subject.DRIFT, "result"))
 
 
-def read_skill(connection: Connection, fishery: str) -> dict[str, Any] | None:
-    """Of the newest issued forecasts, beside what the live model's card promises."""
-    return _read(connection, fishery, Subject.SKILL, "result")
+def read_skill(connection: Connection, fishery: str) -> KeyedRecent | None:
+    return _parsed(KeyedRecent, _read(connection, fishery, Subject.SKILL, "result"))
 
 
-def read_track_record(connection: Connection, fishery: str) -> dict[str, Any]:
-    """A part is None until one of its forecasts has met a catch record."""
-    return whole_record(fishery, {part: _read(connection, fishery, part, "result") for part in PARTS.values()})
+def read_record(connection: Connection, fishery: str, subject: Subject) -> Record | None:
+    return _parsed(Record, _read(connection, fishery, subject, "result"))
 
 
-def whole_record(fishery: str, found: Mapping[Subject, Any]) -> dict[str, Any]:
-    """It leads with the sentence on issued forecasts or, until there is one, with that on hindcasts."""
-    parts = {key: found.get(part) for key, part in PARTS.items()}
-    sentences = (part.get("summary") for part in parts.values() if part)
-    return {"summary": next(filter(None, sentences), None), "fishery": fishery} | parts
+def read_track_record(connection: Connection, fishery: str) -> TrackRecord:
+    parts = (Subject.ISSUED, Subject.HINDCASTS, Subject.SKILL)
+    return joined_record(fishery, {part: _read(connection, fishery, part, "result") for part in parts})
 
 
-def read_result(connection: Connection, fishery: str, subject: Subject) -> dict[str, Any] | None:
-    return _read(connection, fishery, subject, "result")
+def joined_record(fishery: str, stored: Mapping[Subject, Any]) -> TrackRecord:
+    issued, hindcasts = (_parsed(Record, stored.get(part)) for part in (Subject.ISSUED, Subject.HINDCASTS))
+    summary = next((part.summary for part in (issued, hindcasts) if part and part.summary), None)
+    recent = _parsed(KeyedRecent, stored.get(Subject.SKILL))
+    return TrackRecord(summary=summary, fishery=fishery, issued=issued, hindcasts=hindcasts, recent=recent)
+
+
+def _parsed(kind: type[_R], stored: dict[str, Any] | None) -> _R | None:
+    return kind.model_validate(stored) if stored else None
 
 
 def read_mark(connection: Connection, fishery: str, subject: Subject) -> dict[str, Any] | None:

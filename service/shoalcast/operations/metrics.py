@@ -104,15 +104,15 @@ def _forecasts(snapshot: Snapshot, connection: Connection, project: Project, fis
 
 def _findings(snapshot: Snapshot, connection: Connection, fishery: str, now: datetime) -> None:
     if drift := read_drift(connection, fishery):
-        for entry in drift["inputs"]:
-            snapshot.set("drift_deviations", entry["drift"], fishery, entry["variable"])
-            snapshot.set("input_missing_ratio", entry["missing"], fishery, entry["variable"])
-        snapshot.set("drift_deviations", drift["predictions"]["drift"], fishery, PREDICTIONS)
-        snapshot.set("unfamiliar_ratio", drift["unfamiliar"], fishery)
+        for entry in drift.inputs:
+            snapshot.set("drift_deviations", entry.drift, fishery, entry.variable)
+            snapshot.set("input_missing_ratio", entry.missing, fishery, entry.variable)
+        snapshot.set("drift_deviations", drift.predictions.drift, fishery, PREDICTIONS)
+        snapshot.set("unfamiliar_ratio", drift.unfamiliar, fishery)
     if skill := read_skill(connection, fishery):
-        for score, value in skill["scores"].items():
+        for score, value in skill.scores.items():
             snapshot.set("skill", value, fishery, score)
-        snapshot.set("expected_brier_skill", skill["expected_brier_skill"], fishery)
+        snapshot.set("expected_brier_skill", skill.expected_brier_skill, fishery)
     current = [concern.kind for concern in concerns(connection, fishery, now.date())]
     for kind in Trouble:
         snapshot.set("concerns", current.count(kind), fishery, kind)

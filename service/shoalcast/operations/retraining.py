@@ -11,9 +11,10 @@ from shoalcast.config.settings import RetrainingSettings
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.known_ocean import Ocean
 from shoalcast.core.records import Records
-from shoalcast.forecast.card import gain
+from shoalcast.forecast.card import Card
 from shoalcast.forecast.evaluation.promotion import Verdict, judge
 from shoalcast.forecast.examples import Examples
+from shoalcast.forecast.forward_scores import brier_gain
 from shoalcast.forecast.model import Model
 from shoalcast.forecast.registry import store as registry
 from shoalcast.forecast.registry.loading import load_model, replaced_variables
@@ -47,7 +48,7 @@ def retrain_if_due(project: Project, fishery: str, now: datetime) -> Stage | Non
             return None
         if last and champion and last.state == Stage.SHADOW:
             cause = None
-        elif champion and not champion.card.get("learning"):
+        elif champion and not champion.card.learning:
             cause = _cause(connection, settings, fishery, Trouble.LOST_SKILL in troubles, now)
         else:
             cause = _NEW_FISHERY if _has_grown(connection, fishery, champion) else None
@@ -66,7 +67,7 @@ def _has_grown(connection: Connection, fishery: str, champion: registry.Version 
     if champion is None:
         return hauls >= FIRST_HAULS
     card = registry.find(connection, fishery).card
-    return bool(hauls >= _GROWTH * (card["records"] + card["records_left_out"] + card.get("records_waiting", 0)))
+    return hauls >= _GROWTH * (card.records + card.records_left_out + card.records_waiting)
 
 
 def _cause(connection: Connection, settings: RetrainingSettings, fishery: str, lost: bool, now: datetime) -> str | None:
@@ -107,8 +108,8 @@ def _challenge(
         if cause == _NEW_FISHERY:
             trained = train_version(project, fishery, now, _AUTHOR, **choices)
             with project.db.write(fishery_lock(fishery)) as connection:
-                stage = Stage.PROMOTED if trained["live"] else Stage.REJECTED
-                return _end(connection, fishery, challenge, stage, trained["reason"], now)
+                stage = Stage.PROMOTED if trained.live else Stage.REJECTED
+                return _end(connection, fishery, challenge, stage, trained.reason, now)
         with project.db.read() as connection:
             candidate = fit_candidate(connection, project, fishery, now, None, choices)
     except ShoalcastError as error:
@@ -122,9 +123,9 @@ def _challenge(
     return Stage.SHADOW
 
 
-def _choices_of(card: dict[str, Any]) -> dict[str, Any]:
-    learner = card["learner"] if len(card["learners_tried"]) <= 1 else None
-    return {"recipe": card["recipe"], "feature_set": card["feature_set"], "learner": learner}
+def _choices_of(card: Card) -> dict[str, Any]:
+    learner = card.learner if len(card.learners_tried) <= 1 else None
+    return {"recipe": card.recipe, "feature_set": card.feature_set, "learner": learner}
 
 
 def _decide(project: Project, champion: registry.Version, challenge: Row[Any], now: datetime) -> Stage | None:
@@ -132,7 +133,7 @@ def _decide(project: Project, champion: registry.Version, challenge: Row[Any], n
     settings = project.settings.fishery_named(fishery)
     with project.db.read() as connection:
         version = registry.find(connection, fishery, challenge.version)
-        through = version.card["imports_through"]
+        through = version.card.imports_through
         if champion.version >= version.version:
             verdict = Verdict(False, f"Version {champion.version} was made live in the meantime.")
         elif any(number <= through for number in connection.scalars(_undone(fishery, through))):
@@ -158,11 +159,9 @@ def _decide(project: Project, champion: registry.Version, challenge: Row[Any], n
 def _verdict(
     connection: Connection, project: Project, version: registry.Version, champion: registry.Version
 ) -> Verdict:
-    region = project.settings.fishery_named(version.fishery).region
-    stored, records = (
-        open_ocean(connection, project, region, stand_in=True),
-        shared_logbook(connection, version.fishery, project.settings.fishery_named(version.fishery).sharing).records,
-    )
+    settings = project.settings.fishery_named(version.fishery)
+    stored = open_ocean(connection, project, settings.region, stand_in=True)
+    records = shared_logbook(connection, version.fishery, settings.sharing).records
     if replaced := replaced_variables(champion, stored.series) or replaced_variables(version, stored.series):
         return Verdict(False, f"{', '.join(replaced)} was loaded afresh. Run `shoalcast train {version.fishery}`.")
     models = load_model(connection, version), load_model(connection, champion)
@@ -182,7 +181,7 @@ def _in_shadow(challenger: Model, champion: Model, ocean: Ocean, records: Record
         return Verdict(True, "")
     high = challenger.is_high(unseen.records)
     ours, theirs = (model.predict(ocean, records, unseen.at_lead(1))["probability"] for model in (challenger, champion))
-    mean, error = gain(high, ours, theirs, unseen.records.day)
+    mean, error = brier_gain(high, ours, theirs, unseen.records.day)
     first, second = (np.mean((chance - high) ** 2) for chance in (ours, theirs))
     told = f"In shadow its Brier score was {first:.3f} against the live model's {second:.3f}, on {len(high):,} records."
     return Verdict(False, f"It is clearly worse. {told}") if mean < -_STANDARD_ERRORS * error else Verdict(True, told)

@@ -10,7 +10,9 @@ from sqlalchemy import Connection
 from shoalcast.config.settings import FisherySettings
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.records import Records
+from shoalcast.core.results import as_stored
 from shoalcast.core.times import day_number, to_date
+from shoalcast.forecast.card import FieldSource, RegisteredCard
 from shoalcast.forecast.evaluation.promotion import judge
 from shoalcast.forecast.model import Model
 from shoalcast.forecast.registry import store as registry
@@ -29,7 +31,7 @@ from shoalcast.project import Project, fishery_lock
 @dataclass(frozen=True)
 class Candidate:
     model: Model
-    card: dict[str, Any]
+    card: RegisteredCard
     references: dict[str, Reference]
     """What its inputs were like, for the drift check."""
     stored: StoredOcean
@@ -37,9 +39,16 @@ class Candidate:
     """As they may be shared."""
 
 
+class TrainedModel(RegisteredCard):
+    fishery: str
+    version: int
+    live: bool
+    reason: str
+
+
 def train_version(
     project: Project, fishery: str, now: datetime, author: str, *, until: date | None = None, **choices: Any
-) -> dict[str, Any]:
+) -> TrainedModel:
     """`choices` are those of `forecast.training.Options`."""
     with project.db.read() as connection:
         candidate = fit_candidate(connection, project, fishery, now, until, choices)
@@ -53,8 +62,10 @@ def train_version(
         version = register_candidate(connection, fishery, candidate, now)
         if action:
             registry.promote(connection, version, action, reason, author, now)
-    reason = " ".join(filter(None, [reason, candidate.card["fields_advice"]]))
-    return {"fishery": fishery, "version": version.version, "live": bool(action), "reason": reason, **candidate.card}
+    reason = " ".join(filter(None, [reason, candidate.card.fields_advice]))
+    return TrainedModel(
+        fishery=fishery, version=version.version, live=bool(action), reason=reason, **dict(candidate.card)
+    )
 
 
 def fit_candidate(
@@ -78,20 +89,24 @@ def fit_candidate(
         waiting=len(records[is_waiting & (records.day <= last_day)].current()),
     )
     model = train(stored.ocean, pooled[~is_waiting], options)
-    card = model.card | {
-        "sources": _sources(connection, stored),
-        "imports_through": newest.id,
-        "configured_threshold": _configured_threshold(settings),
-        "chosen_threshold": {key: chosen[key] for key in chosen.keys() & {"quantile", "threshold"}},
-        "sharing": settings.sharing,
-        "simulated": project.settings.is_simulated(fishery),
-    }
+    card = RegisteredCard(
+        **dict(model.card),
+        sources={
+            name: FieldSource(series=series.id, source=series.source, origins=origins_of(connection, series))
+            for name, series in stored.series.items()
+        },
+        imports_through=newest.id,
+        configured_threshold=_configured_threshold(settings),
+        chosen_threshold={key: chosen[key] for key in chosen.keys() & {"quantile", "threshold"}},
+        sharing=settings.sharing,
+        simulated=project.settings.is_simulated(fishery),
+    )
     return Candidate(model, card, input_references(connection, card, stored.series), stored, pooled)
 
 
 def register_candidate(connection: Connection, fishery: str, candidate: Candidate, now: datetime) -> registry.Version:
     """The caller holds the fishery's lock."""
-    version = registry.register(connection, fishery, candidate.card, candidate.model.to_arrays(), now)
+    version = registry.register(connection, fishery, as_stored(candidate.card), candidate.model.to_arrays(), now)
     store_references(connection, version.id, candidate.references)
     return version
 
@@ -111,29 +126,22 @@ def _threshold(
         raise ShoalcastError("Give --quantile or --threshold, not both.")
     if chosen.keys() & {"quantile", "threshold"}:
         return chosen
-    if champion is None or configured != champion.card["configured_threshold"]:
+    if champion is None or configured != champion.card.configured_threshold:
         return chosen | configured
-    if champion.card.get("learning"):  # A quantile of its few hauls is not worth keeping.
-        return chosen | champion.card["chosen_threshold"]
+    if champion.card.learning:  # A quantile of its few hauls is not worth keeping.
+        return chosen | champion.card.chosen_threshold
     # Not the card's, which may state a rate as the catch of a usual haul.
     target = load_model(connection, champion).basis.target
     return chosen | {"threshold": target.threshold, "per_effort": target.per_effort}
-
-
-def _sources(connection: Connection, stored: StoredOcean) -> dict[str, Any]:
-    return {
-        name: {"series": series.id, "source": series.source, "origins": origins_of(connection, series)}
-        for name, series in stored.series.items()
-    }
 
 
 def _verdict(
     connection: Connection, model: Model, champion: registry.Version | None, stored: StoredOcean, records: Records
 ) -> tuple[Action | None, str]:
     if champion is None:
-        untested = "It is still learning." if model.card["learning"] else "It beats NO baseline in forward tests."
-        return Action.FIRST, "The first version goes live." + f" {untested}" * (not model.card["beats_baselines"])
-    if champion.card.get("learning") and model.card["records"] >= champion.card["records"]:
+        untested = "It is still learning." if model.card.learning else "It beats NO baseline in forward tests."
+        return Action.FIRST, "The first version goes live." + f" {untested}" * (not model.card.beats_baselines)
+    if champion.card.learning and model.card.records >= champion.card.records:
         return Action.FIRST, "The live model was still learning, and this one has seen no fewer hauls."
     if replaced := replaced_variables(champion, stored.series):
         return Action.FIRST, f"The first version since {', '.join(replaced)} was loaded afresh."

@@ -20,5 +20,5 @@ def undo_import(project: Project, fishery: str, number: int, now: datetime) -> d
         "file": undone.file,
         "records": records,
         "import_again": [{"import": entry.id, "file": entry.file, "at": entry.imported_at} for entry in again],
-        "models_trained_since": [entry.version for entry in versions if entry.card["imports_through"] >= number],
+        "models_trained_since": [entry.version for entry in versions if entry.card.imports_through >= number],
     }

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.known_ocean import Ocean, Rows
 from shoalcast.core.ranking import rank_cells
 from shoalcast.core.records import Records, SharedLogbook
+from shoalcast.core.results import Sparse
 from shoalcast.core.times import LEADS, to_date
 from shoalcast.forecast.booster import Booster
 from shoalcast.forecast.daily_maps import daily_maps
@@ -24,9 +24,24 @@ from shoalcast.forecast.model import Model
 from shoalcast.forecast.recipes.paper import FOREST, paper_params
 from shoalcast.forecast.trials import is_upper_bound
 from shoalcast.learners.catalogue import fit_trees
-from shoalcast.learners.scores import intervals, reliability, summary
-from shoalcast.learners.worth import Worth, best_points
-from shoalcast.learners.worth_words import catch_per, worth_summary
+from shoalcast.learners.scores import Bin, Scores, intervals, reliability, summary
+from shoalcast.learners.worth import Scored, Worth, best_points
+from shoalcast.learners.worth_words import worth_summary
+
+
+class BacktestReport(Sparse, Scored):
+    summary: str
+    lead: int
+    records: int
+    scored: int
+    upper_bound: bool
+    reliability: list[Bin]
+    baselines: dict[str, Scored]
+    range_holds: float
+    """The share of the catches that fell between `expected_low` and `expected_high`."""
+    persistence: Scores | None = None
+    """With fields persisted, beside an upper bound."""
+    sensitivity: list[dict[str, str | float | None]] | None = None
 
 
 @dataclass(frozen=True)
@@ -37,7 +52,7 @@ class Backtest:
     """NaN outside the region's sea, and where the forecast would have been issued before the training cut-off."""
     beside: dict[str, Floats]
     """For each record, the expected catch and two baselines' probabilities."""
-    report: dict[str, Any]
+    report: BacktestReport
 
 
 def backtest(
@@ -56,7 +71,7 @@ def backtest(
     Every one of `records` is scored, but forecasts and baselines read only what was `shared`.
     """
     _check_period(model, start, lead)
-    logbook = delayed(shared.records, model.card["reporting_delay"])
+    logbook = delayed(shared.records, model.card.reporting_delay)
     tested = records[(start <= records.day) & (records.day <= end)].current()
     cells = model.grid.locate_at_sea(tested.lat, tested.lon, model.sea)
     scored = (cells >= 0) & (tested.day - lead >= model.until)
@@ -71,12 +86,32 @@ def backtest(
         outlook["probability"], asked.near(partial(_best_grounds, model, ocean, replace(shared, records=logbook)))
     )
     baselines = _baselines(model, ocean, logbook, asked)
-    report: dict[str, Any] = {"lead": lead, "records": len(tested), "scored": len(asked.rows)}
-    report |= _report(model, ocean, logbook, asked, ours, baselines)
-    caught = model.basis.target.scale * model.basis.target.amounts(asked.hauls)
-    report["range_holds"] = float(np.mean((outlook["expected_low"] <= caught) & (caught <= outlook["expected_high"])))
-    caveats = ["upper bound"] if report["upper_bound"] else []
-    said = worth_summary(report, catch_per(model.card), simulated=simulated, caveats=caveats)
+    high, days, base_rate = asked.high, asked.rows.valid, model.climatology.base_rate
+    amounts = model.basis.target.amounts(asked.hauls)
+    worth, caught = Worth(days, amounts, high), model.basis.target.scale * amounts
+
+    def score(said: Said) -> Scored:
+        outcomes, value = (high, said.probability, days, base_rate), worth.of(*said)
+        return Scored(scores=value.scores | summary(*outcomes), intervals=value.intervals | intervals(*outcomes))
+
+    overall, theirs = score(ours), {name: score(said) for name, said in baselines.items()}
+    caveats = ["upper bound"] if (upper_bound := is_upper_bound(model.basis, ocean)) else []
+    report = BacktestReport(
+        **dict(overall),
+        summary=worth_summary(overall, theirs, model.card.expected_per, simulated=simulated, caveats=caveats),
+        lead=lead,
+        records=len(tested),
+        scored=len(asked.rows),
+        upper_bound=upper_bound,
+        reliability=reliability(high, ours.probability),
+        baselines=theirs,
+        range_holds=float(np.mean((outlook["expected_low"] <= caught) & (caught <= outlook["expected_high"]))),
+    )
+    if upper_bound:
+        chance = model.predict(ocean.as_known(), logbook, asked.rows)["probability"]
+        # Its hit rate would need every map again.
+        persistence = worth.of(chance, None).scores | summary(high, chance, days, base_rate)
+        report = report.model_copy(update={"persistence": persistence})
 
     def by_record(values: Floats) -> Floats:
         column = np.full(len(tested), np.nan)
@@ -85,7 +120,7 @@ def backtest(
 
     beside = {"expected": by_record(outlook["expected"])}
     beside |= {name: by_record(baselines[name].probability) for name in ("recent_catches", "climatology")}
-    return Backtest(tested, model.is_high(tested), by_record(ours.probability), beside, {"summary": said} | report)
+    return Backtest(tested, model.is_high(tested), by_record(ours.probability), beside, report)
 
 
 def _best_grounds(model: Model, ocean: Ocean, logbook: SharedLogbook, valid: Ints, issue: Ints) -> Floats:
@@ -98,36 +133,12 @@ def _best_grounds(model: Model, ocean: Ocean, logbook: SharedLogbook, valid: Int
     return np.array(points)
 
 
-def _report(
-    model: Model, ocean: Ocean, logbook: Records, asked: Asked, ours: Said, baselines: dict[str, Said]
-) -> dict[str, Any]:
-    high, days, base_rate = asked.high, asked.rows.valid, model.climatology.base_rate
-    worth = Worth(days, model.basis.target.amounts(asked.hauls), high)
-
-    def scores(said: Said) -> dict[str, Any]:
-        outcomes, value = (high, said.probability, days, base_rate), worth.of(*said)
-        bounds = {name: ends and list(ends) for name, ends in intervals(*outcomes).items()}
-        return {"scores": value["scores"] | summary(*outcomes), "intervals": value["intervals"] | bounds}
-
-    report = {
-        "upper_bound": is_upper_bound(model.basis, ocean),
-        **scores(ours),
-        "reliability": reliability(high, ours.probability),
-        "baselines": {name: scores(said) for name, said in baselines.items()},
-    }
-    if report["upper_bound"]:
-        chance = model.predict(ocean.as_known(), logbook, asked.rows)["probability"]
-        # Its hit rate would need every map again.
-        report["persistence"] = worth.of(chance, None)["scores"] | summary(high, chance, days, base_rate)
-    return report
-
-
 def _baselines(model: Model, ocean: Ocean, logbook: Records, asked: Asked) -> dict[str, Said]:
     rivals = Rivals(model, logbook)
     examples, high = rivals.training, rivals.training_high
     if not 0 < high.sum() < len(high):
         raise ShoalcastError("The records that the model was trained on are gone. Import them, or train again.")
-    booster = model.booster or Booster.fit(ocean, examples, high, model.card["seed"])
+    booster = model.booster or Booster.fit(ocean, examples, high, model.card.seed)
     return {
         "base_rate": rivals.base_rate(asked),
         "climatology": rivals.climatology(asked),
@@ -143,7 +154,7 @@ def _paper_baseline(model: Model, ocean: Ocean, examples: Examples, high: Bools)
     raw = inputs.read(ocean, past)
     normals = Normals.fit(raw, model.grid, past)
     features, params = matrix(normals.fill(raw, model.grid, past)), paper_params(FOREST, len(raw))
-    forest = fit_trees(FOREST, features, high, params=params, seed=model.card["seed"])
+    forest = fit_trees(FOREST, features, high, params=params, seed=model.card.seed)
     return lambda rows: forest.predict(matrix(normals.fill(inputs.read(ocean, rows), model.grid, rows)))
 
 

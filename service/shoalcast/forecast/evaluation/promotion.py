@@ -8,9 +8,9 @@ import numpy as np
 from shoalcast.core.arrays import Bools, Floats
 from shoalcast.core.known_ocean import Ocean
 from shoalcast.core.records import Records
-from shoalcast.forecast.card import gain
 from shoalcast.forecast.examples import Examples, record_prints
 from shoalcast.forecast.fingerprints import Prints
+from shoalcast.forecast.forward_scores import brier_gain
 from shoalcast.forecast.model import Model
 from shoalcast.learners.scores import auc
 
@@ -35,10 +35,10 @@ class Verdict:
 
 def judge(challenger: Model, champion: Model, ocean: Ocean, records: Records) -> Verdict:
     """Corrupt records spoil both models' scores alike, so they are checked first, against what the champion learned."""
-    if champion.card["beats_baselines"] and not challenger.card["beats_baselines"]:
+    if champion.card.beats_baselines and not challenger.card.beats_baselines:
         return Verdict(False, "It beats no baseline on forward folds, and the live model does.")
     gate = _Gate(challenger, champion, ocean, records)
-    first_proven = challenger.card["beats_baselines"] and not champion.card["beats_baselines"]
+    first_proven = challenger.card.beats_baselines and not champion.card.beats_baselines
     checks = (
         [gate.strayed, gate.resized] if first_proven else [gate.rewritten, gate.strayed, gate.resized, gate.scrambled]
     )
@@ -69,9 +69,9 @@ class _Gate:
         new = current[
             (current.day <= self._challenger.until) & ~np.isin(record_prints(current), champion.forward.prints)
         ]
-        usual = champion.card["records_left_out"]
+        usual = champion.card.records_left_out
         strays = len(new) - usual - champion.familiarity.places[self._suspects.cells].sum()
-        allowed = _MOST_STRAYS + usual / (usual + champion.card["records"])
+        allowed = _MOST_STRAYS + usual / (usual + champion.card.records)
         if len(new) - usual >= _FEWEST and (share := strays / (len(new) - usual)) > allowed:
             return f"{share:.0%} of the new records lie on land, outside the region or far from all earlier fishing."
         return None
@@ -90,18 +90,17 @@ class _Gate:
     def scrambled(self) -> str | None:
         """Also with the new records kept from the memory, which would follow a shift of all their positions."""
         champion, high = self._champion, self._champion.is_high(self._suspects.records)
-        if len(high) < _FEWEST or not 0 < high.sum() < len(high) or not champion.card["beats_baselines"]:
+        if len(high) < _FEWEST or not 0 < high.sum() < len(high) or not champion.card.beats_baselines:
             return None
         trusted = self._all.records[~self._is_new]
-        rankings = {
-            "scores": self._champion_on_new[self._is_suspect],
-            "scores_without_logbooks": champion.reconstruct(self._ocean, trusted, self._suspects.at_lead(1))[
-                "probability"
-            ],
-        }
+        without_new = champion.reconstruct(self._ocean, trusted, self._suspects.at_lead(1))["probability"]
+        rankings = (
+            (champion.card.scores, self._champion_on_new[self._is_suspect]),
+            (champion.card.scores_without_logbooks, without_new),
+        )
         error = np.sqrt((len(high) + 1) / (12 * high.sum() * (~high).sum()))
-        for key, chance in rankings.items():
-            usual, found = champion.card[key]["auc"] or 0.5, auc(high, chance) or 0.0
+        for promised, chance in rankings:
+            usual, found = promised["auc"] or 0.5, auc(high, chance) or 0.0
             if found - 0.5 < _LEAST_RANKING * (usual - 0.5) and found < usual - _STANDARD_ERRORS * error:
                 return (
                     f"The live model ranks the new records with an AUC of {found:.2f}, against its usual {usual:.2f}: "
@@ -136,7 +135,7 @@ class _Gate:
             first, second = auc(high, ours) or 0.5, auc(high, theirs) or 0.5
             return first < second - _TOLERANCE - 0.5 / len(high) ** 0.5, f"AUC {first:.3f} against {second:.3f}"
         reference = np.mean((self._champion.climatology.base_rate - high) ** 2)
-        mean, error = gain(high, ours, theirs, records.day)
+        mean, error = brier_gain(high, ours, theirs, records.day)
         first, second = (1 - np.mean((chance - high) ** 2) / reference for chance in (ours, theirs))
         worse = mean < -max(_TOLERANCE * reference, _STANDARD_ERRORS * error)
         return bool(worse), f"Brier skill {first:.3f} against {second:.3f}, {len(high):,} records"

@@ -19,10 +19,10 @@ AGES = (3, 7, 14, 30)
 
 def stale_or_dropped(model: Model, ocean: Ocean, records: Records, tested: Backtest) -> list[dict[str, Any]]:
     """For each changing variable, the Brier skill on a backtest's records with it on time, late, and missing."""
-    scored, records = np.isfinite(tested.probability), delayed(records, model.card["reporting_delay"])
+    scored, records = np.isfinite(tested.probability), delayed(records, model.card.reporting_delay)
     hauls = tested.records[scored]
     cells = model.grid.locate_at_sea(hauls.lat, hauls.lon, model.sea)
-    rows = Rows(cells, hauls.day, hauls.day - tested.report["lead"])
+    rows = Rows(cells, hauls.day, hauls.day - tested.report.lead)
 
     def skill(timelines: dict[str, Timeline]) -> float | None:
         chance = model.predict(replace(ocean.as_known(), timelines=timelines), records, rows)["probability"]

@@ -1,5 +1,6 @@
 """Scoring a stored model on past records."""
 
+from dataclasses import replace
 from datetime import date
 
 from shoalcast.core.errors import ShoalcastError
@@ -29,5 +30,6 @@ def backtest_version(
         period, simulated = (day_number(start), day_number(end)), project.settings.is_simulated(fishery)
         result = backtest(model, stored.ocean, records, logbook, *period, lead, simulated=simulated)
         if sensitivity:
-            result.report["sensitivity"] = stale_or_dropped(model, stored.ocean, logbook.records, result)
+            rows = stale_or_dropped(model, stored.ocean, logbook.records, result)
+            result = replace(result, report=result.report.model_copy(update={"sensitivity": rows}))
         return version, result

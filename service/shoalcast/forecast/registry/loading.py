@@ -16,8 +16,8 @@ def load_model(connection: Connection, version: Version) -> Model:
 
 def replaced_variables(version: Version, series: Mapping[str, Series]) -> list[str]:
     """Those whose grid or source has changed since the model was trained."""
-    trained_on = version.card["sources"]
-    return [name for name, now in series.items() if trained_on.get(name, {}).get("series", now.id) != now.id]
+    trained_on = version.card.sources
+    return [name for name, now in series.items() if name in trained_on and trained_on[name].series != now.id]
 
 
 def refuse_replaced(version: Version, series: Mapping[str, Series]) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from enum import StrEnum
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, Row, func, select
 
 from shoalcast.core.errors import NotFoundError, ShoalcastError
+from shoalcast.forecast.card import RegisteredCard
 from shoalcast.forecast.registry.tables import checkpoints, models, promotions
 
 Arrays = dict[str, NDArray[Any]]
@@ -31,12 +33,17 @@ class Version:
     fishery: str
     version: int
     created_at: datetime
-    card: dict[str, Any]
+    stored_card: dict[str, Any]
+    """As JSON. Habitats share the registry, and have a card of their own kind."""
+
+    @cached_property
+    def card(self) -> RegisteredCard:
+        return RegisteredCard.model_validate(self.stored_card)
 
     @property
     def until(self) -> date:
         """The training cut-off, and so the first issue date that it may serve."""
-        return date.fromisoformat(self.card["until"])
+        return self.card.until
 
 
 _VERSIONS = select(models.c.id, models.c.fishery, models.c.version, models.c.created_at, models.c.card)

@@ -17,6 +17,7 @@ from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.field import Period
 from shoalcast.core.known_ocean import Rows
 from shoalcast.core.outlook import or_blank
+from shoalcast.core.results import as_stored
 from shoalcast.core.times import MAX_DAYS, day_number, day_of_year, to_date
 from shoalcast.forecast.model import Model
 from shoalcast.forecast.registry import store as registry
@@ -34,6 +35,7 @@ from shoalcast.monitoring.drift.reference import (
     store_references,
 )
 from shoalcast.monitoring.findings import Subject, monitoring_lock, read_mark, store_finding
+from shoalcast.monitoring.results import DriftReplay, DriftState, KeyedDrift
 from shoalcast.ocean.fields.reading import field_on
 from shoalcast.ocean.fields.series import Series
 from shoalcast.ocean.opening import configured_series, open_ocean
@@ -61,15 +63,15 @@ def check_drift(project: Project, fishery: str, now: datetime) -> None:
         month = read_days(connection, fishery, today - timedelta(report.RECENT_DAYS), to_date(before.day))
         problems = report.refusals(fishery, days[-1], mark["problems"])
         found = [*report.concerns_on(fishery, days[-1]), *problems]
-        result = check.summary(month + days, today) | {"concerns": [vars(concern) for concern in found]}
+        result = KeyedDrift(**dict(check.state(month + days, today)), concerns=found)
     with project.db.write(monitoring_lock(fishery)) as connection:
         if read_mark(connection, fishery, Subject.DRIFT) == seen:
             store_references(connection, version.id, check.references)
             store_days(connection, fishery, days)
-            store_finding(connection, fishery, Subject.DRIFT, mark, result)
+            store_finding(connection, fishery, Subject.DRIFT, mark, as_stored(result))
 
 
-def replay_drift(project: Project, fishery: str, start: date | None, end: date | None, now: datetime) -> dict[str, Any]:
+def replay_drift(project: Project, fishery: str, start: date | None, end: date | None, now: datetime) -> DriftReplay:
     """What the daily check would have said with the live model. Nothing is stored."""
     project.settings.fishery_named(fishery)
     with project.db.read() as connection:
@@ -79,10 +81,10 @@ def replay_drift(project: Project, fishery: str, start: date | None, end: date |
             raise ShoalcastError(f"Give a --from before --to and today, and at most {MAX_DAYS:,} days between them.")
         check = _Check(connection, project, version)
         days = check.days(Day(day_number(start - _WARM_UP)), end)[_WARM_UP.days - 1 :]
-        if not (years := report.by_year(days, check.references, check.due(now.date()))):
+        if not (years := list(report.by_year(days, check.references, check.due(now.date())))):
             raise ShoalcastError(f"There are no fields from {start} to {end}. Run `shoalcast ingest` for those dates.")
         episodes = report.episodes(fishery, days)
-        return check.summary(days, now.date()) | {"from": str(start), "years": years, "episodes": episodes}
+        return DriftReplay(**dict(check.state(days, now.date())), start=start, years=years, episodes=episodes)
 
 
 @dataclass
@@ -98,9 +100,7 @@ class _Check:
         region = self.project.settings.fishery_named(self.version.fishery).region
         card, held = self.version.card, configured_series(self.connection, self.project, region)
         return {
-            name: one
-            for name, one in held.items()
-            if name in card["variables"] and card["sources"][name]["series"] == one.id
+            name: one for name, one in held.items() if name in card.variables and card.sources[name].series == one.id
         }
 
     @cached_property
@@ -155,11 +155,9 @@ class _Check:
             if sample is None or sample.period == Period.DAY
         }
 
-    def summary(self, days: list[Day], today: date) -> dict[str, Any]:
-        fishery = self.version.fishery
-        about = {"fishery": fishery, "model": self.version.version}
-        about["simulated"] = self.project.settings.is_simulated(fishery)
-        return about | report.summarise(days, self.references, self.due(today))
+    def state(self, days: list[Day], today: date) -> DriftState:
+        simulated = self.project.settings.is_simulated(self.version.fishery)
+        return report.drift_state(self.version, days, self.references, self.due(today), simulated)
 
     @cached_property
     def _cells(self) -> Ints:
@@ -184,12 +182,10 @@ class _Check:
         first, last = map(day_number, training_span(self.version.card))
         days = np.arange(first, last, _MAP_EVERY_DAYS)
         days = days[self.model.familiarity.days[day_of_year(days) - 1]]
-        region = self.project.settings.fishery_named(self.version.fishery).region
-        ocean = open_ocean(self.connection, self.project, region, stand_in=True).ocean
+        settings = self.project.settings.fishery_named(self.version.fishery)
+        ocean = open_ocean(self.connection, self.project, settings.region, stand_in=True).ocean
         issue, cell = (axis.ravel() for axis in np.meshgrid(days, self._cells, indexing="ij"))
-        records = shared_logbook(
-            self.connection, self.version.fishery, self.project.settings.fishery_named(self.version.fishery).sharing
-        ).records
+        records = shared_logbook(self.connection, self.version.fishery, settings.sharing).records
         chance = self.model.reconstruct(ocean, records, Rows(cell, issue + _MAP_LEAD, issue))["probability"]
         means = chance.reshape(len(days), len(self._cells)).mean(axis=1)
         return [Reading(day, mean) for day, mean in zip(days.tolist(), means.tolist(), strict=True)]

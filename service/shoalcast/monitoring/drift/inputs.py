@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from datetime import date, timedelta
-from typing import Any
 
 import numpy as np
 from sqlalchemy import Connection
@@ -12,6 +11,7 @@ from sqlalchemy import Connection
 from shoalcast.core.arrays import Bools, Ints
 from shoalcast.core.field import Period
 from shoalcast.core.times import LEADS, NEVER, day_number, to_date
+from shoalcast.forecast.card import Card
 from shoalcast.forecast.registry import store as registry
 from shoalcast.monitoring.drift.days import Day, day_up_to, walk
 from shoalcast.monitoring.drift.readings import DatedField, Reading, read_fields
@@ -28,16 +28,13 @@ _CELLS_AT_ONCE = 4_000_000
 _DATE_IN_NAME = re.compile(r"\d{4,}([-_./T]?\d{2,3})*")
 
 
-def training_span(card: Mapping[str, Any]) -> tuple[date, date]:
+def training_span(card: Card) -> tuple[date, date]:
     """Its last ten years at most."""
-    until = date.fromisoformat(card["until"])
-    return max(date.fromisoformat(card["trained_from"]), until - _TRAINING_SPAN), until
+    return max(card.trained_from, card.until - _TRAINING_SPAN), card.until
 
 
-def input_references(
-    connection: Connection, card: Mapping[str, Any], series: Mapping[str, Series]
-) -> dict[str, Reference]:
-    found = {name: readings_of(connection, series[name], *training_span(card)) for name in card["variables"]}
+def input_references(connection: Connection, card: Card, series: Mapping[str, Series]) -> dict[str, Reference]:
+    found = {name: readings_of(connection, series[name], *training_span(card)) for name in card.variables}
     return {name: Reference.fit(readings) for name, readings in found.items() if len(readings) >= FEWEST_READINGS}
 
 

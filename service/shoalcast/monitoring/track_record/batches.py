@@ -6,7 +6,8 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from shoalcast.monitoring.findings import Subject, whole_record
+from shoalcast.monitoring.findings import Subject, joined_record
+from shoalcast.monitoring.results import TrackRecord
 from shoalcast.monitoring.tables import findings
 from shoalcast.monitoring.track_record.figures import MAIN_LEAD, hides_a_vessel, in_open_water
 from shoalcast.monitoring.track_record.pairs import FORMAT, Pairs
@@ -26,11 +27,10 @@ def release_if_pooled(
         connection.execute(findings.insert().values(row))
 
 
-def read_pooled(connection: Connection, fishery: str) -> dict[str, Any]:
-    """In the shape of `read_track_record`."""
+def read_pooled(connection: Connection, fishery: str) -> TrackRecord:
     query = select(findings.c.result).where(findings.c.fishery == fishery, findings.c.subject.in_(_SUBJECTS.values()))
     released = {name: part for result in connection.scalars(query) for name, part in result.items()}
-    return whole_record(fishery, released)
+    return joined_record(fishery, released)
 
 
 def _tally(pairs: Pairs) -> dict[str, Counter[str]]:

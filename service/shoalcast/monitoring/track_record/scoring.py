@@ -17,13 +17,13 @@ from shoalcast.advice.archive.runs import Kind, Run, find_runs, read_inputs
 from shoalcast.advice.archive.tables import runs
 from shoalcast.core.known_ocean import Ocean
 from shoalcast.core.records import Records
+from shoalcast.core.results import as_stored
 from shoalcast.core.times import NEVER, day_number, to_date
 from shoalcast.forecast.booster import READS
 from shoalcast.forecast.evaluation.rivals import Asked, Rivals
 from shoalcast.forecast.model import Model
 from shoalcast.forecast.registry import store as registry
 from shoalcast.forecast.registry.loading import load_model
-from shoalcast.learners.worth_words import catch_per
 from shoalcast.logbooks.readers.cells import comparable
 from shoalcast.logbooks.sharing import shared
 from shoalcast.logbooks.store import newest_import, read_records
@@ -31,13 +31,13 @@ from shoalcast.monitoring.findings import (
     Subject,
     monitoring_lock,
     read_mark,
-    read_result,
+    read_record,
     read_skill,
     store_finding,
     store_mark,
 )
 from shoalcast.monitoring.track_record.batches import release_if_pooled
-from shoalcast.monitoring.track_record.figures import MAIN_LEAD, in_a_sentence, recent_skill, track_record
+from shoalcast.monitoring.track_record.figures import MAIN_LEAD, recent_skill, track_record, with_summary
 from shoalcast.monitoring.track_record.pairs import (
     FORMAT,
     NEAR,
@@ -78,15 +78,12 @@ def _update(project: Project, fishery: str, hindcast: bool) -> None:
             by_month = read_months(connection, fishery, hindcast) | scored
             pairs = np.concatenate([np.empty(0, PAIR), *(by_month[month] for month in months)])
             changed = min(map(day_number, {*scored, *held.keys() - marks.keys()}), default=NEVER)
-            report = track_record(pairs, read_result(connection, fishery, subject) if alike else None, changed)
-            if report:
-                simulated = project.settings.is_simulated(fishery)
-                summary = in_a_sentence(report, mark["per"], simulated=simulated, hindcast=hindcast)
-                report = {"summary": summary, "simulated": simulated} | report
-            found[subject] = report
+            earlier = read_record(connection, fishery, subject) if alike else None
+            record = track_record(pairs, earlier, changed, simulated=project.settings.is_simulated(fishery))
+            found[subject] = as_stored(with_summary(record, mark["per"], hindcast=hindcast)) if record else None
             if not hindcast:
-                earlier = read_skill(connection, fishery)
-                found[Subject.SKILL] = recent_skill(fishery, pairs, _promised(champion), earlier)
+                skill = recent_skill(fishery, pairs, _promised(champion), read_skill(connection, fishery))
+                found[Subject.SKILL] = as_stored(skill) if skill else None
     with project.db.write(monitoring_lock(fishery)) as connection:
         if read_mark(connection, fishery, subject) != seen:
             return
@@ -104,14 +101,13 @@ def _mark(connection: Connection, champion: registry.Version, hindcast: bool) ->
     # The count changes when retention deletes older runs.
     run, count = connection.execute(select(func.max(runs.c.id), func.count()).where(*mine)).one()
     seen = {"model": champion.id, "run": run, "runs": count, "import": newest.id if newest and run else None}
-    return seen | {"format": FORMAT, "per": catch_per(champion.card)}
+    return seen | {"format": FORMAT, "per": champion.card.expected_per}
 
 
 def _promised(version: registry.Version) -> float | None:
     """Where the card's score is an upper bound, the one with fields persisted is the fair promise."""
-    tested = version.card["by_lead"][MAIN_LEAD]
-    skill: float | None = tested.get("persistence", tested["scores"])["brier_skill"]
-    return skill
+    tested = version.card.by_lead[MAIN_LEAD]
+    return (tested.persistence or tested.scores)["brier_skill"]
 
 
 @dataclass
@@ -158,7 +154,7 @@ class _Scorer:
     def _training_mark(self, model_id: int) -> str:
         """Two baselines draw their grounds from the records up to the model's cut-off."""
         if model_id not in self._trained_on:
-            until = day_number(date.fromisoformat(self._versions[model_id].card["until"]))
+            until = day_number(self._versions[model_id].until)
             self._trained_on[model_id] = month_mark(_as_bytes(_dated(self.logbook, -NEVER, until)))
         return self._trained_on[model_id]
 

@@ -66,7 +66,7 @@ class Forecaster:
             name: assess(self.stored.timelines.get(name), configured[name], issue_date)
             if name in configured
             else Input(fault="is no longer configured", too_old=True)
-            for name in self.version.card["variables"]
+            for name in self.version.card.variables
             if name not in self.ocean.static
         }
 
@@ -108,9 +108,9 @@ class Forecaster:
 
     def _standing_flags(self) -> dict[str, str]:
         flags = {"simulated": SIMULATED} if self.project.settings.is_simulated(self.version.fishery) else {}
-        if self.version.card.get("learning"):
-            flags["learning"] = f"Still learning: the model was trained on only {self.version.card['records']} hauls."
-        elif not self.version.card["beats_baselines"]:
+        if self.version.card.learning:
+            flags["learning"] = f"Still learning: the model was trained on only {self.version.card.records} hauls."
+        elif not self.version.card.beats_baselines:
             flags["unproven"] = "The model did not beat its baselines in forward tests."
         return flags
 
@@ -122,8 +122,8 @@ class Forecaster:
         return {
             "species": settings.fishery_named(fishery).species or fishery,
             "model_version": self.version.version,
-            "threshold": card["threshold"],
-            "threshold_unit": card["threshold_unit"],
+            "threshold": card.threshold,
+            "threshold_unit": card.threshold_unit,
             "expected_per": self.model.basis.target.per,
             "credit": " ".join(dict.fromkeys(filter(None, (*credits, *self._dois(inputs))))),
         }

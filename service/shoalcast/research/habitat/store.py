@@ -38,7 +38,7 @@ def list_habitats(project: Project) -> list[Habitat]:
     """Those that are configured and have been mapped."""
     with project.db.read() as connection:
         return [
-            Habitat(name=name, version=live.version, created_at=live.created_at, **live.card)
+            Habitat(name=name, version=live.version, created_at=live.created_at, **live.stored_card)
             for name in project.settings.habitat
             if (live := registry.champion(connection, registry_name(name)))
         ]
@@ -49,9 +49,9 @@ def live_map(project: Project, name: str) -> HabitatMap:
     with project.db.read() as connection:
         if not (live := registry.champion(connection, registry_name(name))):
             raise NotFoundError(f"Habitat '{name}' has no map yet. Run `shoalcast habitat {name} --output DIR`.")
-        grid = Grid(**live.card["grid"])
+        grid = Grid(**live.stored_card["grid"])
         ((probability, unfamiliar),) = read_rasters(connection, habitat_tiles.c.model_id, [live.id], grid, bands=2)
-    return HabitatMap(name, live.version, live.created_at, grid, probability, unfamiliar > 0, live.card)
+    return HabitatMap(name, live.version, live.created_at, grid, probability, unfamiliar > 0, live.stored_card)
 
 
 def publish(
@@ -62,7 +62,7 @@ def publish(
     card["digest"] = hashlib.sha256(json.dumps(card).encode() + bands.tobytes()).hexdigest()[:32]
     with db.write(name) as connection:
         earlier = registry.versions(connection, name)
-        if earlier and earlier[-1].card["digest"] == card["digest"]:
+        if earlier and earlier[-1].stored_card["digest"] == card["digest"]:
             return earlier[-1]
         version = registry.register(connection, name, card, trees, now)
         write_rasters(connection, habitat_tiles, {"model_id": [version.id]}, grid, bands[np.newaxis])

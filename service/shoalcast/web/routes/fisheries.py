@@ -1,12 +1,14 @@
 """The caller, their fisheries, and those fisheries' models."""
 
-from datetime import date, datetime
+from collections.abc import Sequence
+from datetime import date
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from shoalcast.access.tokens import Role
 from shoalcast.advice import map_layers
+from shoalcast.core.results import Result
 from shoalcast.forecast.registry import versions
 from shoalcast.web.answers import Grid, Variable
 from shoalcast.web.errors import documented
@@ -15,7 +17,7 @@ from shoalcast.web.guards import Fishery, Holder, Manager, Now, Served, data_rou
 router = data_router("fisheries", "")
 
 
-class Caller(BaseModel):
+class Caller(Result):
     name: str
     role: Role
 
@@ -34,27 +36,9 @@ class About(BaseModel):
     newest_run: date | None
 
 
-class Model(BaseModel):
-    version: int
-    live: bool
-    created_at: datetime
-    recipe: str
-    learner: str
-    until: date = Field(description="The training cut-off.")
-    threshold: float
-    beats_baselines: bool
-    simulated: bool
-
-
-class Card(Model):
-    """With all that `shoalcast model show` gives."""
-
-    model_config = ConfigDict(extra="allow")
-
-
-@router.get("/me", response_model=Caller)
-def me(holder: Holder) -> Any:
-    return vars(holder)
+@router.get("/me")
+def me(holder: Holder) -> Caller:
+    return Caller(name=holder.name, role=Role(holder.role))
 
 
 @router.get("/fisheries", response_model=list[About])
@@ -70,12 +54,12 @@ def fishery(project: Served, fishery: Fishery, now: Now) -> Any:
     return map_layers.describe_fishery(project, fishery, now)
 
 
-@router.get("/fisheries/{fishery}/models", response_model=list[Model])
-def models(project: Served, fishery: Fishery) -> Any:
+@router.get("/fisheries/{fishery}/models")
+def models(project: Served, fishery: Fishery) -> Sequence[versions.ModelSummary]:
     return versions.list_versions(project, fishery)
 
 
-@router.get("/fisheries/{fishery}/models/{version}", response_model=Card, responses=documented(403))
-def model_card(project: Served, _: Manager, fishery: Fishery, version: int) -> Any:
+@router.get("/fisheries/{fishery}/models/{version}", responses=documented(403))
+def model_card(project: Served, _: Manager, fishery: Fishery, version: int) -> versions.DescribedModel:
     """For managers, because a card describes the logbook."""
     return versions.describe_version(project, fishery, version)
