@@ -21,7 +21,7 @@ from shoalcast.core.records import Records
 from shoalcast.core.timeline import Timeline
 from shoalcast.core.times import day_number
 from shoalcast.forecast.daily_maps import daily_maps
-from shoalcast.forecast.evaluation.backtest import backtest
+from shoalcast.forecast.evaluation.backtest import BacktestReport, backtest
 from shoalcast.forecast.registry.backtesting import backtest_version
 from shoalcast.forecast.training import Options, train
 from shoalcast.logbooks.importing import import_logbook
@@ -70,7 +70,7 @@ def real_project(name: str, sharing: str = "pooled") -> Iterator[Project]:
 
 def reports(
     project: Project, fishery: str, split: tuple[str, ...], leads: tuple[int, ...], column: str | None = None
-) -> list[dict]:
+) -> list[BacktestReport]:
     logbook, (until, start, end) = split[0], map(date.fromisoformat, split[1:])
     import_logbook(
         project, fishery, logbook, (project.folder / logbook).read_bytes(), ImportOptions(catch_column=column), NOW

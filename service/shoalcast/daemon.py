@@ -15,12 +15,12 @@ from shoalcast.alerts.alarm import Alarm
 from shoalcast.db.database import DatabaseError
 from shoalcast.operations.daemon_steps import (
     Errors,
-    tend_destination,
-    tend_fishery,
-    tend_model,
-    tend_outbox,
-    tend_region,
-    tend_storage,
+    fetch_fields,
+    fill_outbox,
+    prune_storage,
+    retrain_model,
+    send_alerts,
+    update_fishery,
 )
 from shoalcast.project import Project
 
@@ -56,21 +56,21 @@ def _schedule(project: Project, clock: Callable[[], datetime]) -> BackgroundSche
     regions = project.settings.daily_regions()
     turns, alarm = {fishery: threading.Lock() for fishery in project.settings.fishery}, Alarm(project)
 
-    def tend(job: Callable[..., Errors], *subject: str) -> None:
+    def run_steps(job: Callable[..., Errors], *subject: str) -> None:
         alarm.note(job(project, *subject, clock()).values())
 
     def publish(fisheries: list[str]) -> None:
         for fishery in fisheries:
             with turns[fishery]:
-                tend(tend_fishery, fishery)
+                run_steps(update_fishery, fishery)
 
     def poll(region: str) -> None:
-        tend(tend_region, region)
+        run_steps(fetch_fields, region)
         publish(project.fisheries_in(region))
 
     def retrain() -> None:
         for fishery in turns:
-            tend(tend_model, fishery)
+            run_steps(retrain_model, fishery)
 
     scheduler = BackgroundScheduler(
         timezone=UTC,
@@ -87,12 +87,12 @@ def _schedule(project: Project, clock: Callable[[], datetime]) -> BackgroundSche
     deadline = settings.deadline
     scheduler.add_job(publish, "cron", everyone, hour=deadline.hour, minute=deadline.minute, second=deadline.second)
     scheduler.add_job(retrain, "interval", hours=1, next_run_time=after_first_fetch)
-    scheduler.add_job(tend, "interval", [tend_storage], days=1, next_run_time=after_first_fetch)
+    scheduler.add_job(run_steps, "interval", [prune_storage], days=1, next_run_time=after_first_fetch)
     often = partial(scheduler.add_job, trigger="interval", seconds=min(every, _ALERT_SECONDS), next_run_time=now)
-    often(tend, args=[tend_outbox])
+    often(run_steps, args=[fill_outbox])
     often(lambda: alarm.sound(clock()))
     for name in destinations:
-        often(tend, args=[tend_destination, name])
+        often(run_steps, args=[send_alerts, name])
     return scheduler
 
 

@@ -25,8 +25,8 @@ from shoalcast.monitoring import findings
 from shoalcast.monitoring.results import KeyedConcern
 from shoalcast.monitoring.steps.timing import timed
 from shoalcast.ocean.sources.simulated.source import SimulatedSource
-from shoalcast.operations.daemon_steps import tend_fishery, tend_outbox, tend_region
-from shoalcast.operations.doctor import examine
+from shoalcast.operations.daemon_steps import fetch_fields, fill_outbox, update_fishery
+from shoalcast.operations.doctor import diagnose
 
 
 @pytest.fixture
@@ -42,7 +42,7 @@ def subjects(project, office, now=NOW):
 
 def test_an_outage_is_told_once_as_degraded_once_as_no_forecast_and_once_as_over(watched, office):
     def wake(day, hour):
-        assert not tend_fishery(watched, "fish", at(after(day), hour))
+        assert not update_fishery(watched, "fish", at(after(day), hour))
         return [subject for subject in subjects(watched, office, at(after(day), hour)) if "forecast" in subject]
 
     assert wake(0, 9) == wake(1, 13) == []
@@ -51,7 +51,7 @@ def test_an_outage_is_told_once_as_degraded_once_as_no_forecast_and_once_as_over
     assert wake(3, 1) == []
     assert wake(9, 14) == ["fish: no forecast by 14:00 UTC"]
     assert wake(10, 1) == wake(10, 14) == []
-    tend_region(watched, "sea", at(after(10), 15))
+    fetch_fields(watched, "sea", at(after(10), 15))
     assert wake(10, 15) == ["Resolved: fish: no forecast by 14:00 UTC"]
 
 
@@ -61,7 +61,7 @@ def test_a_held_logbook_and_a_finding_are_told_once(watched, office, monkeypatch
     for hour, found in enumerate((1, 0, 1)):
         concerns = [KeyedConcern(key="skill:2024", kind="lost skill", message="Skill fell.")] * found
         monkeypatch.setattr(findings, "concerns", lambda *_, concerns=concerns: concerns)
-        tend_fishery(watched, "fish", at(TODAY, hour))
+        update_fishery(watched, "fish", at(TODAY, hour))
     assert subjects(watched, office) == ["fish: lost skill", "fish: a logbook is held"]
 
 
@@ -76,7 +76,7 @@ def test_a_fetch_that_keeps_failing_is_told_but_not_a_passing_one(watched, offic
             return (replace(batch, notices=["About 9 MB.", *news], news=news) for batch in fetch(self, request))
 
         monkeypatch.setattr(SimulatedSource, "fetch", source)
-        tend_region(watched, "sea", now := at(after(1)) + timedelta(minutes=minutes))
+        fetch_fields(watched, "sea", now := at(after(1)) + timedelta(minutes=minutes))
         return subjects(watched, office, now)
 
     assert poll(0, works=False) == []
@@ -93,7 +93,7 @@ def test_a_destination_that_keeps_failing_is_told_once(tmp_path, database_url, b
     said = []
     for hour, boat.status in enumerate([500] * 6 + [200] * 3):
         deliver(project, "boat", now := NOW + timedelta(hours=hour))
-        assert not tend_outbox(project, now)
+        assert not fill_outbox(project, now)
         said += [(hour, subject) for subject in subjects(project, office, now)]
     assert said == [(3, "Alerts are not reaching 'boat'"), (7, "Resolved: Alerts are not reaching 'boat'")]
 
@@ -196,15 +196,15 @@ def test_another_process_tells_that_the_daemon_has_stopped(tmp_path, office, com
 
 def test_once_a_daemon_runs_doctor_complains_until_someone_would_be_told(project, office, monkeypatch):
     def complaints(project):
-        return {check.subject: check.message for check in examine(project, NOW) if not check.ok}
+        return {check.subject: check.message for check in diagnose(project, NOW).checks if not check.ok}
 
     assert not complaints(project)
-    tend_region(project, "sea", NOW)
+    fetch_fields(project, "sea", NOW)
     assert "No one would be told" in complaints(project)["alerts"]
     config = (project.folder / "shoalcast.toml").read_text()
     project = project_with(project.folder, config + '[destination.office]\nkind = "webhook"\noperations = true')
     assert not complaints(project)
-    assert [check.subject for check in examine(project, NOW + timedelta(hours=1)) if not check.ok] == ["daemon"]
+    assert [check.subject for check in diagnose(project, NOW + timedelta(hours=1).checks) if not check.ok] == ["daemon"]
     monkeypatch.setenv("SHOALCAST_ALERT_OFFICE_SECRET", "password")
     assert "24 random bytes" in complaints(project)["destination office"]
     monkeypatch.delenv("SHOALCAST_ALERT_OFFICE_URL")

@@ -85,7 +85,7 @@ def file(filled, tmp_path):
 
 def test_every_row_of_every_table_goes_to_either_database_and_back(filled, file, tmp_path, database_url):
     there, back = bare_project(tmp_path / "there", database_url), bare_project(tmp_path / "back")
-    assert restore(there, file)["rows"] == dict.fromkeys(whole_schema().tables, 2)
+    assert restore(there, file).rows == dict.fromkeys(whole_schema().tables, 2)
     back_up(there, tmp_path / "second.db", NOW)
     restore(back, tmp_path / "second.db")
     assert contents(filled) == contents(there) == contents(back)

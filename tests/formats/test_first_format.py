@@ -77,7 +77,7 @@ def test_a_threshold_per_effort_is_restated_per_haul_and_still_means_the_same(ki
         assert (found["threshold"], found["threshold_unit"]) == per_haul
         assert b"at least 13,455 kg per haul" in export(project, "fish", "text", NOW, Asked()).content
         of_paper = grounds(project, "fish", NOW, Asked(after(-6)))
-        assert (of_paper.threshold, of_paper["threshold_unit"]) == (paper.threshold, "kg")
+        assert (of_paper["threshold"], of_paper["threshold_unit"]) == (paper.threshold, "kg")
         assert replay_run(project, "fish", None, None, NOW)["matches"]
 
         train_version(project, "fish", NOW, "ana", until=after(-12), learner="lightgbm")

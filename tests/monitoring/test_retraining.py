@@ -127,16 +127,16 @@ def test_a_new_fishery_is_advised_from_its_twentieth_haul_and_stops_learning_by_
     project = project_with(copy_of(started, tmp_path).folder, config)
     hauls = fleet_of(project, after(-40), after(-1), records=200)
 
-    def tended(first, end):
+    def retrained(first, end):
         day = to_date(hauls.day[end - 1] + 1)
         add_hauls(project, hauls[first:end], at(day), "new")
         return retrain_if_due(project, "new", at(day)), day
 
-    assert tended(0, 19)[0] is None
-    stage, day = tended(19, 20)
+    assert retrained(0, 19)[0] is None
+    stage, day = retrained(19, 20)
     assert stage == "promoted" and run_cycle(project, "new", day, at(day)).is_new
     advice = grounds(project, "new", at(day), Asked())
     assert "only 20 hauls" in advice["flags"]["learning"] and advice["grounds"][0]["expected"] > 0
-    assert tended(20, 29)[0] is None
-    stage, day = tended(29, 200)
+    assert retrained(20, 29)[0] is None
+    stage, day = retrained(29, 200)
     assert stage == "promoted" and "learning" not in run_cycle(project, "new", day, at(day)).run.flags

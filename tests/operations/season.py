@@ -14,7 +14,7 @@ from shoalcast.core.times import day_number
 from shoalcast.ledger import entries as ledger
 from shoalcast.ocean.ingest import ingest
 from shoalcast.ocean.sources.copernicus.client import CHILD
-from shoalcast.operations.daemon_steps import tend_fishery, tend_region
+from shoalcast.operations.daemon_steps import fetch_fields, update_fishery
 from shoalcast.operations.training import train_version
 from standin.service import Faults, StandIn
 
@@ -64,8 +64,8 @@ def main(folder, days):
             for hour in (9, 15, 20):
                 service.today = after(day - (trouble == "late run" and hour < 20))
                 service.faults = TROUBLES[trouble]
-                tend_region(project, "sea", at(after(day), hour))
-                tend_fishery(project, "fish", at(after(day), hour))
+                fetch_fields(project, "sea", at(after(day), hour))
+                update_fishery(project, "fish", at(after(day), hour))
             memory.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
         CHILD.stop_if_idle()
     with project.db.read() as connection:

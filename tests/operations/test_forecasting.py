@@ -133,7 +133,7 @@ def test_a_retrain_keeps_the_threshold_and_a_rollback_pauses_promotion(project):
 
     assert retrain().threshold == describe_version(project, "fish", 1).threshold
     promote_version(project, "fish", 2, "newer", "admin", at(TODAY))
-    assert roll_back(project, "fish", "odd maps", "admin", at(TODAY)) == 1
+    assert roll_back(project, "fish", "odd maps", "admin", at(TODAY)).live == 1
     third = retrain()
     assert (third.live, "paused" in third.reason) == (False, True)
     live = describe_version(project, "fish", None)

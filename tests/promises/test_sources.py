@@ -22,7 +22,7 @@ from shoalcast.ocean.sources.copernicus.client import CHILD, UpdatingError, cred
 from shoalcast.ocean.sources.copernicus.listing import id_of
 from shoalcast.ocean.sources.copernicus.source import check_credentials
 from shoalcast.ocean.tables import fields
-from shoalcast.operations.daemon_steps import tend_region
+from shoalcast.operations.daemon_steps import fetch_fields
 from standin.fixtures import running, service
 from standin.keeper import TODAY, day
 
@@ -72,7 +72,7 @@ def test_a_renamed_dataset_is_configured_and_recorded_and_its_retirement_told_on
     service.release(FORECAST, "202611", renamed=renamed)
     service.dataset(renamed).retires = date(2099, 1, 12)
     for hour in (9, 10):
-        tend_region(project, "sea", at(TODAY, hour))
+        fetch_fields(project, "sea", at(TODAY, hour))
     (message,) = told(project, office, at(TODAY, 10))
     assert f"{renamed}@202611 will be retired on 2099-01-12" in message
     with project.db.read() as connection:
@@ -86,7 +86,7 @@ def test_a_login_service_that_never_answers_ends_the_fetch_and_operators_hear(se
     assert check_credentials().ok  # Starting the client is not to use up the deadline.
     over = threading.Event()
     monkeypatch.setattr(service, "_login", lambda *_: over.wait(60) and (503, b""))
-    tend_region(project, "sea", at(TODAY, 9))
+    fetch_fields(project, "sea", at(TODAY, 9))
     over.set()
     review_region(project, "sea", {}, at(TODAY, 10))
     (message,) = told(project, office, at(TODAY, 10))

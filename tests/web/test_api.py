@@ -144,10 +144,10 @@ def test_an_ocean_layer_is_the_field_that_the_run_saw(whole, tmp_path):
     api = client(project)
     seen = api.get(f"{FISH}/layers/sst").json()
     assert (seen["basis"], seen["field_date"]) == ("forecast", str(TOMORROW))
-    stored = point_values(project, "sea", "sst", TOMORROW, **PEAK)["value"]
+    stored = point_values(project, "sea", "sst", TOMORROW, **PEAK).value
     assert seen["values"][6][8] == pytest.approx(stored, abs=1e-3)
     ingest(project, "sea", at(after(3)))
-    assert point_values(project, "sea", "sst", TOMORROW, **PEAK)["value"] != stored
+    assert point_values(project, "sea", "sst", TOMORROW, **PEAK).value != stored
     assert api.get(f"{FISH}/layers/sst").json() == seen
     assert api.get(f"{FISH}/layers/depth").json()["basis"] == "static"
 

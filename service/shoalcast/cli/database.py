@@ -1,12 +1,15 @@
 """Commands for the database."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from shoalcast.cli.options import Config, Json, new_app, now, open_project
 from shoalcast.cli.output import report
+
+if TYPE_CHECKING:
+    from shoalcast.operations.backup import BackedUp, Filled
 
 app = new_app()
 db = new_app("Upgrade, back up, restore and move the database.")
@@ -54,5 +57,6 @@ def move(config: Config = None, as_json: Json = False) -> None:
     _report_copy(move_to_postgis(open_project(config)), as_json)
 
 
-def _report_copy(result: dict[str, Any], as_json: bool) -> None:
-    report(result, as_json, result | {"rows": {table: count for table, count in result["rows"].items() if count}})
+def _report_copy(result: "BackedUp | Filled", as_json: bool) -> None:
+    filled = {table: count for table, count in result.rows.items() if count}
+    report(result, as_json, result.model_copy(update={"rows": filled}))

@@ -149,8 +149,8 @@ def promote(fishery: Fishery, version: int, reason: Reason = "", config: Config 
     """Make a version live, whatever the gate said."""
     from shoalcast.forecast.registry.versions import promote_version
 
-    promote_version(open_project(config), fishery, version, reason, author(), now())
-    report({"fishery": fishery, "live": version}, as_json, f"Version {version} is live.")
+    switched = promote_version(open_project(config), fishery, version, reason, author(), now())
+    report(switched, as_json, f"Version {version} is live.")
 
 
 @model.command()
@@ -158,6 +158,6 @@ def rollback(fishery: Fishery, reason: Reason = "", config: Config = None, as_js
     """Go back to the version that was live before, and pause automatic promotion."""
     from shoalcast.forecast.registry.versions import roll_back
 
-    version = roll_back(open_project(config), fishery, reason, author(), now())
-    said = f"Version {version} is live. Automatic promotion is paused until the next `model promote`."
-    report({"fishery": fishery, "live": version, "promotion_paused": True}, as_json, said)
+    switched = roll_back(open_project(config), fishery, reason, author(), now())
+    said = f"Version {switched.live} is live. Automatic promotion is paused until the next `model promote`."
+    report(switched, as_json, said)

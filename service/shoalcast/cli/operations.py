@@ -28,22 +28,24 @@ def status(
     as_json: Json = False,
 ) -> None:
     """Show the fields, records, live model and latest runs."""
+    from shoalcast.core.results import plain
     from shoalcast.operations.status import project_status
 
     whole = project_status(open_project(config), now(), days)
-    brief: dict[str, Any] = {"database": whole["database"]}
-    for region, variables in whole["regions"].items():
-        brief[f"region {region}"] = [{"variable": name, **held} for name, held in variables.items()]
-    brief |= {f"fishery {name}": state for name, state in whole["fisheries"].items()}
-    report(whole, as_json, brief | {"problems": whole["problems"]})
+    brief: dict[str, Any] = {"database": whole.database}
+    for region, variables in whole.regions.items():
+        brief[f"region {region}"] = [{"variable": name, **plain(held)} for name, held in variables.items()]
+    brief |= {f"fishery {name}": state for name, state in whole.fisheries.items()}
+    report(whole, as_json, brief | {"problems": whole.problems})
 
 
 @app.command()
 def doctor(config: Config = None, as_json: Json = False) -> None:
     """Check the configuration, database, credentials, datasets and models."""
-    from shoalcast.operations.doctor import examine
+    from shoalcast.core.results import plain
+    from shoalcast.operations.doctor import diagnose
 
-    checks = [vars(check) for check in examine(open_project(config), now())]
-    report({"ok": all(check["ok"] for check in checks), "checks": checks}, as_json, checks)
-    if not all(check["ok"] for check in checks):
+    found = diagnose(open_project(config), now())
+    report(found, as_json, plain(found)["checks"])
+    if not found.ok:
         raise typer.Exit(1)

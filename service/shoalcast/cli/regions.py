@@ -36,6 +36,7 @@ def ingest(
 ) -> None:
     """Load a region's ocean fields. It carries on where it left off."""
     from shoalcast.alerts.troubles import tell_dataset_news
+    from shoalcast.core.results import plain
     from shoalcast.ocean import ingest as job
     from shoalcast.operations.status import region_status
 
@@ -63,15 +64,15 @@ def ingest(
             tell=tell,
         )
     with project.db.read() as connection:
-        held = region_status(connection, project, region)
-    table = {name: {key: one.counts[key] for key in _COUNTS} | held[name] for name, one in outcomes.items()}
+        held = region_status(connection, project.settings, region)
+    table = {name: {key: one.counts[key] for key in _COUNTS} | plain(held[name]) for name, one in outcomes.items()}
     whole = {name: table[name] | {"problems": one.problems, "notices": one.notices} for name, one in outcomes.items()}
     report({"region": region, "variables": whole}, as_json, [{"variable": name, **row} for name, row in table.items()])
     if replace and not any(one.counts["stored"] for one in outcomes.values()):
         remark("--replace acts only after a change of grid or source. For corrected files, use --afresh VARIABLE.")
     if any(outcomes[name].counts["stored"] for name in afresh or ()):
         remark("Models that were trained on the old fields no longer serve. Run `shoalcast train` for each fishery.")
-    empty = {name: ["The source has nothing for those dates."] for name in outcomes if not held[name]["fields"]}
+    empty = {name: ["The source has nothing for those dates."] for name in outcomes if not held[name].fields}
     _raise_problems({name: one.problems or empty.get(name, []) for name, one in outcomes.items()})
 
 

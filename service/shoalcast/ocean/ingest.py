@@ -16,7 +16,7 @@ from shoalcast.core.variables import DEPTH_DETAIL, Variable, variable_named
 from shoalcast.db.database import DatabaseError
 from shoalcast.ledger import entries as ledger
 from shoalcast.ocean.fields.checks import check_fields
-from shoalcast.ocean.fields.reading import summarise
+from shoalcast.ocean.fields.reading import coverage_of
 from shoalcast.ocean.fields.rolling import update_rolling
 from shoalcast.ocean.fields.series import Series, memo_of, sea_cells_of, series_in_use, start_series, update_series
 from shoalcast.ocean.fields.store import days_revised, held_days, store_fields
@@ -159,7 +159,7 @@ class _Load:
         with self.project.db.read() as connection:
             held, (memo, memo_at) = held_days(connection, series, now), memo_of(connection, series)
             if self.to_replace:
-                held, memo, usual_start = {}, {}, summarise(connection, series)["first"] or usual_start
+                held, memo, usual_start = {}, {}, coverage_of(connection, series).first or usual_start
         # What files sent while the clock ran ahead is not held, so their memo must not say that it was sent.
         memo = {} if variable.files and memo_at > now + timedelta(1) else memo
         is_coast = series.variable == DEPTH_DETAIL

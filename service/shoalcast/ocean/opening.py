@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from shoalcast.config.settings import RegionSettings, VariableSettings
+from shoalcast.config.settings import RegionSettings, Settings, VariableSettings
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.field import Period
 from shoalcast.core.grid import Grid
@@ -43,9 +43,9 @@ def refuse_changes(series: Series, variable: VariableSettings, grid: Grid) -> No
         )
 
 
-def configured_series(connection: Connection, project: Project, region: str) -> dict[str, Series]:
+def configured_series(connection: Connection, settings: Settings, region: str) -> dict[str, Series]:
     stored, found = series_in_use(connection, region), {}
-    for name, variable, grid in kept_variables(project.settings.region_named(region)):
+    for name, variable, grid in kept_variables(settings.region_named(region)):
         if name in stored:
             refuse_changes(stored[name], variable, grid)
             found[name] = stored[name]
@@ -82,7 +82,7 @@ def open_ocean(
     connection: Connection, project: Project, region: str, *, stand_in: bool = False, since: date | None = None
 ) -> StoredOcean:
     """Usable while `connection` is open, for dates from `since` on."""
-    settings, series = project.settings.region_named(region), configured_series(connection, project, region)
+    settings, series = project.settings.region_named(region), configured_series(connection, project.settings, region)
     how = {
         name: Reading(variable.max_age_days, source_of(project, variable).has_forecast, variable.latency_days)
         for name, variable, _ in kept_variables(settings)

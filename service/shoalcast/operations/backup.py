@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from shoalcast.core.errors import ShoalcastError
+from shoalcast.core.results import Result, Sparse
 from shoalcast.db.backup import UNFINISHED, copy_file, holds_more, restore_backup, write_backup
 from shoalcast.db.database import SQLITE_FILE, URL_VARIABLE, Database, open_database
 from shoalcast.db.schema import stored_version
@@ -18,13 +18,31 @@ from shoalcast.project import Project
 _DATED = "shoalcast-????-??-??T??????Z.db"
 
 
-def upgrade_database(project: Project) -> dict[str, Any]:
+class Upgraded(Result):
+    database: str
+    format: str | None
+
+
+class BackedUp(Result):
+    file: str
+    bytes: int
+    deleted: list[str]
+    rows: dict[str, int]
+
+
+class Filled(Sparse):
+    database: str
+    left_in_place: str | None = None
+    rows: dict[str, int]
+
+
+def upgrade_database(project: Project) -> Upgraded:
     """Opening a database is what upgrades it."""
     with project.db.read() as connection:
-        return {"database": str(project.db), "format": stored_version(connection)}
+        return Upgraded(database=str(project.db), format=stored_version(connection))
 
 
-def back_up(project: Project, place: Path, now: datetime, keep_days: int | None = None) -> dict[str, Any]:
+def back_up(project: Project, place: Path, now: datetime, keep_days: int | None = None) -> BackedUp:
     """`place` is a file, or a folder for dated files. A new name with no extension is a folder."""
     is_folder = place.is_dir() or not (place.suffix or place.exists())
     if keep_days and not is_folder:
@@ -35,7 +53,7 @@ def back_up(project: Project, place: Path, now: datetime, keep_days: int | None 
         _clear_unfinished(path.parent, now)
         rows = write_backup(database, path)
     deleted = _rotate(path, rows, keep_days) if keep_days else []
-    return {"file": str(path), "bytes": path.stat().st_size, "deleted": deleted, "rows": rows}
+    return BackedUp(file=str(path), bytes=path.stat().st_size, deleted=deleted, rows=rows)
 
 
 def _clear_unfinished(folder: Path, now: datetime) -> None:
@@ -59,13 +77,13 @@ def _rotate(newest: Path, rows: dict[str, int], keep_days: int) -> list[str]:
     return [path.name for path in old]
 
 
-def restore(project: Project, file: Path) -> dict[str, Any]:
+def restore(project: Project, file: Path) -> Filled:
     with _to_fill(project) as target:
         rows = restore_backup(file, target, project.data_folder)
-    return {"database": str(project.db), "rows": rows}
+    return Filled(database=str(project.db), rows=rows)
 
 
-def move_to_postgis(project: Project) -> dict[str, Any]:
+def move_to_postgis(project: Project) -> Filled:
     """The SQLite file is left in place."""
     file = project.data_folder / SQLITE_FILE
     if not project.database_url:
@@ -74,7 +92,7 @@ def move_to_postgis(project: Project) -> dict[str, Any]:
         raise ShoalcastError(f"There is no {file} to move. To load a backup, use `shoalcast db restore`.")
     with _to_fill(project) as target:
         rows = copy_file(file, target)
-    return {"database": str(project.db), "left_in_place": str(file), "rows": rows}
+    return Filled(database=str(project.db), left_in_place=str(file), rows=rows)
 
 
 @contextmanager

@@ -56,7 +56,7 @@ class Round:
             yield
 
 
-def tend_region(project: Project, region: str, now: datetime) -> Errors:
+def fetch_fields(project: Project, region: str, now: datetime) -> Errors:
     turn = Round(project, now, {"region": region})
     with turn.step("ingest"):
         for variable, outcome in ingest(project, region, now, tell=partial(tell_dataset_news, project, now)).items():
@@ -72,7 +72,7 @@ def tend_region(project: Project, region: str, now: datetime) -> Errors:
     return turn.errors
 
 
-def tend_fishery(project: Project, fishery: str, now: datetime) -> Errors:
+def update_fishery(project: Project, fishery: str, now: datetime) -> Errors:
     """Logbooks, today's forecast, any days that were missed, the files, and then the checks on all of it."""
     turn = Round(project, now, {"fishery": fishery})
     with turn.step("inbox"):
@@ -88,11 +88,11 @@ def tend_fishery(project: Project, fishery: str, now: datetime) -> Errors:
     return turn.errors
 
 
-def tend_model(project: Project, fishery: str, now: datetime) -> Errors:
+def retrain_model(project: Project, fishery: str, now: datetime) -> Errors:
     return _chore(Round(project, now, {"fishery": fishery}), "retrain", lambda: retrain_if_due(project, fishery, now))
 
 
-def tend_storage(project: Project, now: datetime) -> Errors:
+def prune_storage(project: Project, now: datetime) -> Errors:
     return _chore(Round(project, now), "prune", lambda: prune(project, now))
 
 
@@ -104,7 +104,7 @@ def _chore(turn: Round, action: str, work: Callable[[], object]) -> Errors:
     return turn.errors
 
 
-def tend_outbox(project: Project, now: datetime) -> Errors:
+def fill_outbox(project: Project, now: datetime) -> Errors:
     """Writes what is due, and sends nothing."""
     turn = Round(project, now)
     for fishery in project.settings.fishery:
@@ -118,7 +118,7 @@ def tend_outbox(project: Project, now: datetime) -> Errors:
     return turn.errors
 
 
-def tend_destination(project: Project, name: str, now: datetime) -> Errors:
+def send_alerts(project: Project, name: str, now: datetime) -> Errors:
     turn = Round(project, now, {"destination": name})
     with turn.contained("send"):
         deliver(project, name, now)

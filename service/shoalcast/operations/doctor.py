@@ -13,7 +13,9 @@ from shoalcast.alerts.outbox import last_errors
 from shoalcast.alerts.subscriptions import live_subscriptions
 from shoalcast.alerts.troubles import operators
 from shoalcast.alerts.watchdog import is_silent, last_heard
+from shoalcast.config.settings import Settings
 from shoalcast.core.errors import ShoalcastError
+from shoalcast.core.results import Result
 from shoalcast.core.variables import variable_named
 from shoalcast.forecast.registry import store as registry
 from shoalcast.logbooks.inbox import held_logbooks
@@ -34,7 +36,17 @@ class Check:
     message: str
 
 
-def examine(project: Project, now: datetime) -> Iterator[Check]:
+class Diagnosis(Result):
+    ok: bool
+    checks: list[Check]
+
+
+def diagnose(project: Project, now: datetime) -> Diagnosis:
+    checks = list(_examine(project, now))
+    return Diagnosis(ok=all(check.ok for check in checks), checks=checks)
+
+
+def _examine(project: Project, now: datetime) -> Iterator[Check]:
     settings = project.settings
     yield Check(bool(settings.region), "configuration", f"Regions: {', '.join(settings.region) or 'none'}.")
     yield from _sources(project, now.date())
@@ -45,7 +57,7 @@ def examine(project: Project, now: datetime) -> Iterator[Check]:
             yield from _daemon(connection, project, now)
             yield from _deliveries(connection, project)
             for region in settings.region:
-                yield from _region(connection, project, region)
+                yield from _region(connection, settings, region)
             for fishery in settings.fishery:
                 yield from _fishery(connection, project, fishery, now.date())
     except ShoalcastError as error:
@@ -108,9 +120,9 @@ def _deliveries(connection: Connection, project: Project) -> Iterator[Check]:
             yield Check(False, f"subscription {one.id}", said)
 
 
-def _region(connection: Connection, project: Project, region: str) -> Iterator[Check]:
+def _region(connection: Connection, settings: Settings, region: str) -> Iterator[Check]:
     try:
-        stored = configured_series(connection, project, region)
+        stored = configured_series(connection, settings, region)
     except ShoalcastError as error:
         yield Check(False, region, str(error))
     else:

@@ -10,6 +10,7 @@ from shoalcast.advice.archive.tables import runs
 from shoalcast.advice.publishing import open_leads
 from shoalcast.alerts.outbox import State as Delivery
 from shoalcast.alerts.tables import outbox
+from shoalcast.config.settings import Settings
 from shoalcast.core.field import Period
 from shoalcast.db.database import DatabaseError
 from shoalcast.db.schema import is_current
@@ -38,7 +39,7 @@ def check_ready(project: Project) -> None:
 def scrape(project: Project, now: datetime) -> bytes:
     try:
         with project.db.read() as connection:
-            snapshot = _read_state(connection, project, now)
+            snapshot = _read_state(connection, project.settings, now)
         snapshot.set("database_up", 1)
     except DatabaseError as error:
         log.error("%s", error, extra={"action": "scrape_failed"})
@@ -47,21 +48,20 @@ def scrape(project: Project, now: datetime) -> bytes:
     return snapshot.text()
 
 
-def _read_state(connection: Connection, project: Project, now: datetime) -> Snapshot:
+def _read_state(connection: Connection, settings: Settings, now: datetime) -> Snapshot:
     snapshot = Snapshot()
-    _steps(snapshot, connection, project)
-    for region in project.settings.daily_regions():
-        _inputs(snapshot, connection, project, region, now)
-    for fishery in project.settings.fishery:
-        _forecasts(snapshot, connection, project, fishery, now)
+    _steps(snapshot, connection, settings)
+    for region in settings.daily_regions():
+        _inputs(snapshot, connection, settings, region, now)
+    for fishery in settings.fishery:
+        _forecasts(snapshot, connection, settings, fishery, now)
         _findings(snapshot, connection, fishery, now)
     for state in (Delivery.WAITING, Delivery.FAILED):
         snapshot.set("outbox_messages", connection.scalar(select(func.count()).where(outbox.c.state == state)), state)
     return snapshot
 
 
-def _steps(snapshot: Snapshot, connection: Connection, project: Project) -> None:
-    settings = project.settings
+def _steps(snapshot: Snapshot, connection: Connection, settings: Settings) -> None:
     snapshot.set("poll_interval_seconds", settings.daemon.poll_minutes * 60)
     for row in connection.execute(select(steps).where(steps.c.subject.in_(["", *settings.region, *settings.fishery]))):
         snapshot.set("step_last_success_timestamp_seconds", row.last_success, row.step, row.subject)
@@ -70,8 +70,8 @@ def _steps(snapshot: Snapshot, connection: Connection, project: Project) -> None
         snapshot.set("step_failures_in_a_row", row.failures_in_a_row, row.step, row.subject)
 
 
-def _inputs(snapshot: Snapshot, connection: Connection, project: Project, region: str, now: datetime) -> None:
-    configured = project.settings.region[region].variables
+def _inputs(snapshot: Snapshot, connection: Connection, settings: Settings, region: str, now: datetime) -> None:
+    configured = settings.region[region].variables
     for name, series in series_in_use(connection, region).items():
         query = select(fields.c.period, fields.c.last_day).where(
             fields.c.series_id == series.id, fields.c.issued.is_(None), fields.c.day <= now.date()
@@ -84,21 +84,21 @@ def _inputs(snapshot: Snapshot, connection: Connection, project: Project, region
             snapshot.set("input_age_limit_seconds", limit.total_seconds(), region, name)
 
 
-def _forecasts(snapshot: Snapshot, connection: Connection, project: Project, fishery: str, now: datetime) -> None:
+def _forecasts(snapshot: Snapshot, connection: Connection, settings: Settings, fishery: str, now: datetime) -> None:
     issued = select(runs.c.published_at).where(runs.c.fishery == fishery, runs.c.kind == Kind.ISSUED)
     newest = connection.scalar(issued.order_by(runs.c.issue_date.desc(), runs.c.revision).limit(1))
     snapshot.set("forecast_last_issued_timestamp_seconds", newest, fishery)
     champion = registry.champion(connection, fishery)
     snapshot.set("model_version", champion.version if champion else None, fishery)
 
-    deadline = datetime.combine(now.date(), project.settings.daemon.deadline, UTC)
+    deadline = datetime.combine(now.date(), settings.daemon.deadline, UTC)
     deadline -= timedelta(now < deadline)
     days = [entry.state for entry in ledger.entries(connection, fishery, deadline.date(), now.date())]
     issued_as = [state for state in days if state in ledger.ISSUED]
     for state in State:
         snapshot.set("forecast_state", state in (issued_as or days)[-1:], fishery, state)
     had_model = champion is not None and registry.history(connection, fishery)[0].made_at < deadline
-    owed = had_model and bool(open_leads(deadline.date(), project.settings.fishery[fishery].season))
+    owed = had_model and bool(open_leads(deadline.date(), settings.fishery[fishery].season))
     snapshot.set("forecast_overdue", owed and not issued_as, fishery)
 
 

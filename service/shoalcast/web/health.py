@@ -9,6 +9,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from shoalcast.core.results import Result
 from shoalcast.monitoring.prometheus import Requests
 from shoalcast.operations.metrics import check_ready, scrape
 from shoalcast.web.guards import Now, Served
@@ -16,6 +17,10 @@ from shoalcast.web.guards import Now, Served
 TOKEN_VARIABLE = "SHOALCAST_METRICS_TOKEN"
 
 router = APIRouter(include_in_schema=False)
+
+
+class Health(Result):
+    status: str
 
 
 def add_health(app: FastAPI) -> None:
@@ -26,14 +31,14 @@ def add_health(app: FastAPI) -> None:
 
 
 @router.get("/health")
-async def health() -> dict[str, str]:
-    return {"status": "alive"}
+async def health() -> Health:
+    return Health(status="alive")
 
 
 @router.get("/ready")
-def ready(project: Served) -> dict[str, str]:
+def ready(project: Served) -> Health:
     check_ready(project)
-    return {"status": "ready"}
+    return Health(status="ready")
 
 
 @router.get("/metrics")

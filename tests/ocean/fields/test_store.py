@@ -9,6 +9,7 @@ from sqlalchemy import select, text
 from cases import TODAY, at, project_with, write_fields
 from shoalcast.core.errors import ShoalcastError
 from shoalcast.core.known_ocean import Rows
+from shoalcast.core.results import plain
 from shoalcast.core.times import day_number
 from shoalcast.db.rasters import read_rasters
 from shoalcast.ledger import entries as ledger
@@ -73,7 +74,7 @@ def test_plain_sql_reads_what_the_grid_command_shows(tmp_path, postgis_url, lon)
         WHERE variable = 'sst' AND day = :day AND ST_Intersects(ST_Envelope(d.rast), p)"""
     with project.db.read() as connection:
         in_sql = connection.execute(text(query), {"lon": lon, "day": DAYS[40]}).one()
-    shown = point_values(project, "sea", "sst", DAYS[40], 0.4, lon)
+    shown = plain(point_values(project, "sea", "sst", DAYS[40], 0.4, lon))
     assert in_sql == pytest.approx((shown["value"], shown["mean_7d"], shown["mean_30d"]))
     assert shown["value"] == pytest.approx(values[40, 0, int(lon % 360) - 110])
 
@@ -85,7 +86,7 @@ def test_loading_twice_changes_nothing_and_a_revision_adds_a_row(project):
     put(project, DAYS, np.where(np.arange(60) == 30, 17.0, 10.0)[:, None, None])
     assert +ingest(project, "sea", at(TODAY))["sst"].counts == {"revised": 1, "unchanged": 59}
     assert known_on(project, DAYS[30]) == [DAYS[31], TODAY]
-    assert point_values(project, "sea", "sst", DAYS[31], 1, 120)["mean_7d"] == 11
+    assert point_values(project, "sea", "sst", DAYS[31], 1, 120).mean_7d == 11
 
 
 @pytest.mark.parametrize(
@@ -100,8 +101,8 @@ def test_a_broken_day_is_refused_and_never_enters_a_mean(project, bad, said):
         (problem,) = ingest(project, "sea", at(TODAY))["sst"].problems
         assert said in problem
         assert "2024-01-06" in problem
-    assert point_values(project, "sea", "sst", DAYS[5], 1, 112)["value"] is None
-    assert point_values(project, "sea", "sst", DAYS[8], 1, 112)["mean_7d"] == 10
+    assert point_values(project, "sea", "sst", DAYS[5], 1, 112).value is None
+    assert point_values(project, "sea", "sst", DAYS[8], 1, 112).mean_7d == 10
 
 
 def test_a_field_that_a_forecast_went_without_counts_from_its_arrival(project):
@@ -135,7 +136,7 @@ def test_a_changed_grid_or_source_is_explained_and_never_mixed(project):
     with pytest.raises(ShoalcastError, match="--same-data"):
         point_values(other, "sea", "sst", DAYS[9], 1, 120)
     ingest(other, "sea", at(TODAY), on_change="replace")
-    shown = point_values(other, "sea", "sst", DAYS[9], 1, 120)
+    shown = plain(point_values(other, "sea", "sst", DAYS[9], 1, 120))
     assert (shown["value"], shown["mean_7d"]) == (20, None)
 
 
@@ -144,8 +145,8 @@ def test_means_are_stored_when_their_day_comes_though_the_feed_has_stopped(proje
     ingest(project, "sea", at(DAYS[40]))
     for today in (42, 59):
         ingest(project, "sea", at(DAYS[today]))
-        assert point_values(project, "sea", "sst", DAYS[42], 1, 120)["mean_7d"] == 10
-    assert [point_values(project, "sea", "sst", DAYS[day], 1, 120)["mean_30d"] for day in (49, 50)] == [10, None]
+        assert point_values(project, "sea", "sst", DAYS[42], 1, 120).mean_7d == 10
+    assert [point_values(project, "sea", "sst", DAYS[day], 1, 120).mean_30d for day in (49, 50)] == [10, None]
 
 
 def test_only_a_revision_of_old_days_is_pointed_out(project):

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ConfigDict, Field
 
 from shoalcast.config.settings import Settings, named
-from shoalcast.core.results import Result
+from shoalcast.core.results import Result, Sparse
 from shoalcast.forecast.card import RegisteredCard
 from shoalcast.forecast.registry import store as registry
 from shoalcast.forecast.registry.store import registry_name
@@ -60,6 +60,12 @@ class HabitatVersion(Heading):
     model_config = ConfigDict(extra="allow")
 
 
+class Switched(Sparse):
+    fishery: str
+    live: int
+    promotion_paused: bool = False
+
+
 def is_habitat(name: str) -> bool:
     return name.startswith(registry_name(""))
 
@@ -109,18 +115,20 @@ def _heading(version: registry.Version, champion: registry.Version | None) -> di
     return {"fishery": version.fishery, "version": version.version, "live": live, "created_at": version.created_at}
 
 
-def promote_version(project: Project, fishery: str, number: int, reason: str, author: str, now: datetime) -> None:
+def promote_version(project: Project, fishery: str, number: int, reason: str, author: str, now: datetime) -> Switched:
     _refuse_unknown(project.settings, fishery)
     with project.db.write(fishery_lock(fishery)) as connection:
         version = registry.find(connection, fishery, number)
         if version != registry.champion(connection, fishery) or registry.is_paused(connection, fishery):
             registry.promote(connection, version, registry.Action.PROMOTE, reason, author, now)
+    return Switched(fishery=fishery, live=number)
 
 
-def roll_back(project: Project, fishery: str, reason: str, author: str, now: datetime) -> int:
+def roll_back(project: Project, fishery: str, reason: str, author: str, now: datetime) -> Switched:
     _refuse_unknown(project.settings, fishery)
     with project.db.write(fishery_lock(fishery)) as connection:
-        return registry.roll_back(connection, fishery, reason, author, now).version
+        earlier = registry.roll_back(connection, fishery, reason, author, now)
+    return Switched(fishery=fishery, live=earlier.version, promotion_paused=True)
 
 
 def fisheries_with_models(project: Project) -> list[str]:

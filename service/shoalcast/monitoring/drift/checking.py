@@ -98,7 +98,7 @@ class _Check:
     def series(self) -> dict[str, Series]:
         """The model's own: fields from a source that has since replaced one cannot be compared."""
         region = self.project.settings.fishery_named(self.version.fishery).region
-        card, held = self.version.card, configured_series(self.connection, self.project, region)
+        card, held = self.version.card, configured_series(self.connection, self.project.settings, region)
         return {
             name: one for name, one in held.items() if name in card.variables and card.sources[name].series == one.id
         }

@@ -8,6 +8,7 @@ import numpy as np
 from sqlalchemy import Connection, Row, func, select
 
 from shoalcast.core.field import CLIMATOLOGY_YEAR, Period
+from shoalcast.core.results import Sparse
 from shoalcast.db.rasters import read_cells
 from shoalcast.ocean.fields.series import Series
 from shoalcast.ocean.tables import field_tiles, fields, rolling_tiles
@@ -41,22 +42,32 @@ def values_at(connection: Connection, series: Series, day: date, cell: int) -> P
     return PointValues(*(None if np.isnan(number) else float(str(number)) for number in np.append(value, means)))
 
 
-def summarise(connection: Connection, series: Series) -> dict[str, Any]:
-    """The span of what is held, and how complete it is."""
+class Coverage(Sparse):
+    """The span of what is held, and how complete it is. A variable that was never ingested has only `fields`."""
+
+    period: str | None = None
+    first: date | None = None
+    last: date | None = None
+    fields: int
+    missing_days: int = 0
+    forecast_to: date | None = None
+
+
+def coverage_of(connection: Connection, series: Series) -> Coverage:
     mine = fields.c.series_id == series.id
     spans = (func.max(fields.c.period), func.min(fields.c.day), func.max(fields.c.last_day))
     period, first, last, count = connection.execute(
         select(*spans, func.count(fields.c.day.distinct())).where(mine, fields.c.issued.is_(None))
     ).one()
     dated = period in (Period.DAY, Period.MONTH)
-    return {
-        "period": period,
-        "first": first if dated else None,
-        "last": last if dated else None,
-        "fields": count,
-        "missing_days": (last - first).days + 1 - count if period == Period.DAY else 0,
-        "forecast_to": connection.scalar(select(func.max(fields.c.day)).where(mine, fields.c.issued.is_not(None))),
-    }
+    return Coverage(
+        period=period,
+        first=first if dated else None,
+        last=last if dated else None,
+        fields=count,
+        missing_days=(last - first).days + 1 - count if period == Period.DAY else 0,
+        forecast_to=connection.scalar(select(func.max(fields.c.day)).where(mine, fields.c.issued.is_not(None))),
+    )
 
 
 def origins_of(connection: Connection, series: Series, most: int = 4) -> list[str]:

@@ -14,6 +14,7 @@ from shoalcast.advice.freshness import Input, assess, input_flags
 from shoalcast.advice.publishing import Publisher
 from shoalcast.advice.reasons import Explain
 from shoalcast.advice.replay import explain
+from shoalcast.config.settings import FisherySettings, VariableSettings
 from shoalcast.core.known_ocean import Ocean
 from shoalcast.core.records import SharedLogbook
 from shoalcast.core.times import LEADS, day_number, to_date
@@ -44,14 +45,21 @@ class Forecaster:
     version: registry.Version
     first_issue: date
 
+    @property
+    def _fishery(self) -> FisherySettings:
+        return self.project.settings.fishery_named(self.version.fishery)
+
+    @property
+    def _variables(self) -> Mapping[str, VariableSettings]:
+        return self.project.settings.region_of(self.version.fishery).variables
+
     @cached_property
     def model(self) -> Model:
         return load_model(self.connection, self.version)
 
     @cached_property
     def stored(self) -> StoredOcean:
-        region = self.project.settings.fishery_named(self.version.fishery).region
-        stored = open_ocean(self.connection, self.project, region, since=self.first_issue - _LOOK_BACK)
+        stored = open_ocean(self.connection, self.project, self._fishery.region, since=self.first_issue - _LOOK_BACK)
         refuse_replaced(self.version, stored.series)
         return stored
 
@@ -61,10 +69,9 @@ class Forecaster:
 
     def inputs(self, issue_date: date) -> dict[str, Input]:
         """The state of each changing variable that the model reads."""
-        configured = self.project.settings.region_of(self.version.fishery).variables
         return {
-            name: assess(self.stored.timelines.get(name), configured[name], issue_date)
-            if name in configured
+            name: assess(self.stored.timelines.get(name), self._variables[name], issue_date)
+            if name in self._variables
             else Input(fault="is no longer configured", too_old=True)
             for name in self.version.card.variables
             if name not in self.ocean.static
@@ -76,9 +83,7 @@ class Forecaster:
         flags = {day: faults[day] | input_flags(inputs) | standing for day, inputs in days.items()}
         model, static = self.model, self.ocean.static
         newest = newest_import(self.connection, self.version.fishery)
-        logbook = shared_logbook(
-            self.connection, self.version.fishery, self.project.settings.fishery_named(self.version.fishery).sharing
-        )
+        logbook = shared_logbook(self.connection, self.version.fishery, self._fishery.sharing)
         water = np.isfinite(static[DEPTH_DETAIL]) if DEPTH_DETAIL in static else None
         maps = self._maps(logbook, [day_number(day) for day in days])
         for (day, inputs), (outlook, notes, recent_hauls) in zip(days.items(), maps, strict=True):
@@ -88,7 +93,7 @@ class Forecaster:
                 "newest_catch": str(to_date(known.max())) if len(known) else None,
                 "imports_through": newest.id if newest else 0,
                 "series": self.stored.used,
-                "sharing": self.project.settings.fishery_named(self.version.fishery).sharing,
+                "sharing": self._fishery.sharing,
             }
             if count := np.count_nonzero(outlook["unfamiliar"] > 0):
                 share = count / (len(LEADS) * np.count_nonzero(model.sea))
@@ -115,12 +120,10 @@ class Forecaster:
         return flags
 
     def _about(self, inputs: Mapping[str, Input]) -> dict[str, Any]:
-        settings, card, fishery = self.project.settings, self.version.card, self.version.fishery
-        credits = (
-            source_of(self.project, variable).credit for variable in settings.region_of(fishery).variables.values()
-        )
+        card, fishery = self.version.card, self.version.fishery
+        credits = (source_of(self.project, variable).credit for variable in self._variables.values())
         return {
-            "species": settings.fishery_named(fishery).species or fishery,
+            "species": self._fishery.species or fishery,
             "model_version": self.version.version,
             "threshold": card.threshold,
             "threshold_unit": card.threshold_unit,
@@ -130,9 +133,7 @@ class Forecaster:
 
     def _dois(self, inputs: Mapping[str, Input]) -> list[str]:
         """Copernicus asks that each product be cited."""
-        if not any(
-            variable.copernicus for variable in self.project.settings.region_of(self.version.fishery).variables.values()
-        ):
+        if not any(variable.copernicus for variable in self._variables.values()):
             return []
         from shoalcast.ocean.sources.copernicus.listing import doi_of
 

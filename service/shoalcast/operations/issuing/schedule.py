@@ -9,12 +9,13 @@ from sqlalchemy import Connection
 
 from shoalcast.advice.archive.runs import newest_run, read_inputs
 from shoalcast.advice.freshness import Input, faults
+from shoalcast.config.settings import Settings
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.db.database import DatabaseError
+from shoalcast.db.database import Database, DatabaseError
 from shoalcast.forecast.registry import store as registry
 from shoalcast.ledger import entries as ledger
 from shoalcast.ledger.entries import State
-from shoalcast.ocean.fields.reading import summarise
+from shoalcast.ocean.fields.reading import coverage_of
 from shoalcast.ocean.fields.series import series_in_use
 from shoalcast.operations.issuing.cycle import Gate, Outcome, run_cycle
 from shoalcast.project import Project, fishery_lock
@@ -25,12 +26,12 @@ _NOT_REACHED = "The sources have not reached this day. If they are up, check thi
 
 
 def issue_what_is_due(project: Project, fishery: str, now: datetime) -> None:
-    if _tend_today(project, fishery, now) in (*ledger.ISSUED, State.OUT_OF_SEASON):
-        for day in _missed_days(project, fishery, now.date()):
-            _attempt(project, fishery, day, now, partial(_once_reached, project, fishery, day))
+    if _issue_today(project, fishery, now) in (*ledger.ISSUED, State.OUT_OF_SEASON):
+        for day in _missed_days(project.db, fishery, now.date()):
+            _attempt(project, fishery, day, now, partial(_once_reached, project.settings, fishery, day))
 
 
-def _tend_today(project: Project, fishery: str, now: datetime) -> State:
+def _issue_today(project: Project, fishery: str, now: datetime) -> State:
     today = now.date()
     with project.db.write(fishery_lock(fishery)) as connection:
         if (champion := registry.champion(connection, fishery)) is None:
@@ -40,7 +41,7 @@ def _tend_today(project: Project, fishery: str, now: datetime) -> State:
         complete = any(entry.state == State.PUBLISHED for entry in ledger.entries(connection, fishery, today, today))
     if complete and run and run.about["model_version"] == champion.version:
         return State.PUBLISHED
-    return _attempt(project, fishery, today, now, partial(_at_the_deadline, project, fishery, now))
+    return _attempt(project, fishery, today, now, partial(_at_the_deadline, project.settings, fishery, now))
 
 
 def _attempt(project: Project, fishery: str, day: date, now: datetime, gate: Gate) -> State:
@@ -65,15 +66,15 @@ def _attempt(project: Project, fishery: str, day: date, now: datetime, gate: Gat
 
 
 def _at_the_deadline(
-    project: Project, fishery: str, now: datetime, connection: Connection, inputs: Mapping[str, Input]
+    settings: Settings, fishery: str, now: datetime, connection: Connection, inputs: Mapping[str, Input]
 ) -> Outcome | None:
     """Complete inputs pass at once. Incomplete ones wait for the deadline, unless they can improve a published run."""
     if not (late := faults(inputs)):
         return None
     last = newest_run(connection, fishery, now.date())
-    if now.time() < project.settings.daemon.deadline and not (last and last.issue_date == now.date()):
+    if now.time() < settings.daemon.deadline and not (last and last.issue_date == now.date()):
         return Outcome(State.WAITING, f"{late}.")
-    region = project.settings.fishery_named(fishery).region
+    region = settings.fishery_named(fishery).region
     if any(series.last_fetch.get("failed") for series in series_in_use(connection, region).values()):
         return None
     # Sources that answer fall behind by one day from one run to the next. More at once means that the clock has jumped.
@@ -85,15 +86,15 @@ def _at_the_deadline(
 
 
 def _once_reached(
-    project: Project, fishery: str, day: date, connection: Connection, inputs: Mapping[str, Input]
+    settings: Settings, fishery: str, day: date, connection: Connection, inputs: Mapping[str, Input]
 ) -> Outcome | None:
     """A missed day passes if its fields had come, or have come since. In the second case its run is degraded."""
     if not _days_behind(inputs):
         return None
-    variables = project.settings.region_of(fishery).variables
-    stored = series_in_use(connection, project.settings.fishery_named(fishery).region)
+    variables = settings.region_of(fishery).variables
+    stored = series_in_use(connection, settings.fishery_named(fishery).region)
     for name in inputs.keys() & variables.keys() & stored.keys():
-        last = summarise(connection, stored[name])["last"]
+        last = coverage_of(connection, stored[name]).last
         if last and last + timedelta(variables[name].latency_days) >= day:
             return None
     return Outcome(State.WITHHELD, f"Not filled in: {faults(inputs)}.")
@@ -104,9 +105,9 @@ def _days_behind(inputs: Mapping[str, Input]) -> int:
     return min((entry.days_behind for entry in inputs.values() if entry.days_behind is not None), default=0)
 
 
-def _missed_days(project: Project, fishery: str, today: date) -> list[date]:
+def _missed_days(db: Database, fishery: str, today: date) -> list[date]:
     """Days since the service first looked after this fishery that were neither published nor explained."""
-    with project.db.read() as connection:
+    with db.read() as connection:
         entries = ledger.entries(connection, fishery, today - _LONGEST_GAP, today)
     first = min(entry.issue_date for entry in entries if entry.on_time)
     settled = {entry.issue_date for entry in entries if entry.state != State.WAITING}

@@ -12,14 +12,14 @@ from shoalcast.ledger import entries as ledger
 from shoalcast.logbooks.importing import current_records, import_logbook, list_imports
 from shoalcast.logbooks.inbox import empty_inbox, held_logbooks
 from shoalcast.logbooks.readers.options import ImportOptions
-from shoalcast.operations.daemon_steps import tend_fishery, tend_region
+from shoalcast.operations.daemon_steps import fetch_fields, update_fishery
 from shoalcast.operations.status import project_status
 
 
 def wake(project, day, hour=9, *, source_day=None):
-    tend_region(project, "sea", at(after(day if source_day is None else source_day), hour))
+    fetch_fields(project, "sea", at(after(day if source_day is None else source_day), hour))
     for fishery in project.settings.fishery:
-        tend_fishery(project, fishery, at(after(day), hour))
+        update_fishery(project, fishery, at(after(day), hour))
 
 
 def states(project, fishery="fish"):
@@ -68,7 +68,7 @@ def test_a_day_that_was_still_waiting_when_the_daemon_stopped_is_filled_in_and_s
     wake(project, 0)
     wake(project, 1, source_day=0)
     wake(project, 2)
-    days = project_status(project, at(after(2)), 3)["fisheries"]["fish"]["days"]
+    days = project_status(project, at(after(2)), 3).fisheries["fish"].model_dump()["days"]
     assert [day["on_time"] for day in days] == [True, False, True]
     assert runs(project)[-1] == (1, 1, "late", True)
 
@@ -95,7 +95,7 @@ def test_fields_are_kept_up_out_of_season_and_without_a_model(project):
     project = with_settings(project, 'season = [1]\n[fishery.new]\nregion = "sea"\n')
     wake(project, 2)
     assert (states(project), states(project, "new"), runs(project)) == ({2: "out of season"}, {2: "no model"}, [])
-    assert project_status(project, at(after(2)), 7)["regions"]["sea"]["sst"]["last"] == after(1)
+    assert project_status(project, at(after(2)), 7).regions["sea"]["sst"].last == after(1)
 
 
 def test_a_fishery_that_crashes_is_recorded_and_tried_again(project, caplog):
