@@ -8,6 +8,7 @@ from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
 from shoalcast.core.errors import ShoalcastError
+from shoalcast.core.results import plain
 from shoalcast.learners import scores
 
 records = st.lists(
@@ -59,7 +60,7 @@ def test_reliability_agrees_with_scikit_learn():
     assert [each.forecast for each in bins] == pytest.approx(forecast)
     counts = [each.count for each in bins]
     assert scores.ece(high, probability**2) == pytest.approx(np.average(abs(observed - forecast), weights=counts))
-    assert [each["count"] for each in scores.reliability([0, 1], [0, 1])] == [1, *[0] * 8, 1]
+    assert [each.count for each in scores.reliability([0, 1], [0, 1])] == [1, *[0] * 8, 1]
 
 
 def test_ties_share_the_top_tenth():
@@ -79,7 +80,7 @@ def test_undefined_scores_are_none_and_go_into_json(high):
 
     assert found["auc"] is found["brier_skill"] is found["auc_within_day"] is spread["auc"] is None
     assert list(found) == list(spread) == list(scores.SUMMARY)
-    json.dumps([found, spread, scores.reliability(*arguments[:2])], allow_nan=False)
+    json.dumps([found, spread, plain(scores.reliability(*arguments[:2]))], allow_nan=False)
 
 
 @pytest.mark.parametrize(
