@@ -204,7 +204,7 @@ def test_once_a_daemon_runs_doctor_complains_until_someone_would_be_told(project
     config = (project.folder / "shoalcast.toml").read_text()
     project = project_with(project.folder, config + '[destination.office]\nkind = "webhook"\noperations = true')
     assert not complaints(project)
-    assert [check.subject for check in diagnose(project, NOW + timedelta(hours=1).checks) if not check.ok] == ["daemon"]
+    assert [check.subject for check in diagnose(project, NOW + timedelta(hours=1)).checks if not check.ok] == ["daemon"]
     monkeypatch.setenv("SHOALCAST_ALERT_OFFICE_SECRET", "password")
     assert "24 random bytes" in complaints(project)["destination office"]
     monkeypatch.delenv("SHOALCAST_ALERT_OFFICE_URL")

@@ -101,7 +101,9 @@ def test_lost_skill_brings_it_forward_and_spoilt_records_do_not_go_live(started,
     assert retrain_if_due(project, "fish", at(after(-99))) is None
     with project.db.write("test") as connection:
         concern = {"key": "k", "kind": "lost_skill", "message": ""}
-        store_finding(connection, "fish", Subject.SKILL, {}, {"to": str(after(-101)), "concern": concern})
+        span = {"from": str(after(-120)), "to": str(after(-101)), "records": 100}
+        lost = span | {"scores": {}, "intervals": {}, "expected_brier_skill": 0.3, "concern": concern}
+        store_finding(connection, "fish", Subject.SKILL, {}, lost)
     assert retrain_if_due(project, "fish", at(after(-100))) is None
     assert retrain_if_due(project, "fish", at(after(-99))) == "in shadow"
     fish(project, -100, -81, factor=1000)
