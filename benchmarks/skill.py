@@ -21,7 +21,7 @@ from shoalcast.core.records import Records
 from shoalcast.core.timeline import Timeline
 from shoalcast.core.times import day_number
 from shoalcast.forecast.daily_maps import daily_maps
-from shoalcast.forecast.evaluation.backtest import backtest
+from shoalcast.forecast.evaluation.backtest import BacktestReport, backtest
 from shoalcast.forecast.registry.backtesting import backtest_version
 from shoalcast.forecast.training import Options, train
 from shoalcast.logbooks.importing import import_logbook
@@ -70,7 +70,7 @@ def real_project(name: str, sharing: str = "pooled") -> Iterator[Project]:
 
 def reports(
     project: Project, fishery: str, split: tuple[str, ...], leads: tuple[int, ...], column: str | None = None
-) -> list[dict]:
+) -> list[BacktestReport]:
     logbook, (until, start, end) = split[0], map(date.fromisoformat, split[1:])
     import_logbook(
         project, fishery, logbook, (project.folder / logbook).read_bytes(), ImportOptions(catch_column=column), NOW
@@ -95,11 +95,11 @@ def fleets() -> None:
         for sharing in ("pooled", "open"):
             with real_project(f"fleets/{name}", sharing) as project:
                 (report,) = reports(project, name, split, (1,))
-            row(name, sharing, *(report["scores"][score] for score in SCORES), report["range_holds"])
+            row(name, sharing, *(report.scores[score] for score in SCORES), report.range_holds)
             if sharing == "pooled":
-                row(name, "its intervals", *(np.round(report["intervals"][score] or [], 2) for score in SCORES), "")
+                row(name, "its intervals", *(np.round(report.intervals[score] or [], 2) for score in SCORES), "")
                 for baseline in BASELINES:
-                    row(name, baseline, *(report["baselines"][baseline]["scores"][score] for score in SCORES), "")
+                    row(name, baseline, *(report.baselines[baseline].scores[score] for score in SCORES), "")
 
 
 def shelf() -> None:
@@ -110,9 +110,9 @@ def shelf() -> None:
         for lead, by_species in zip(leads, zip(*found, strict=True), strict=True):
             forecasts = {sharing: by_species}
             if (sharing, lead) == ("pooled", 1):
-                forecasts |= {name: [each["baselines"][name] for each in by_species] for name in BASELINES}
+                forecasts |= {name: [each.baselines[name] for each in by_species] for name in BASELINES}
             for name, scored in forecasts.items():
-                row(name, lead, *(skills := [each["scores"]["brier_skill"] for each in scored]), np.mean(skills))
+                row(name, lead, *(skills := [each.scores["brier_skill"] for each in scored]), np.mean(skills))
 
 
 def simulated() -> None:
@@ -129,8 +129,8 @@ def simulated() -> None:
     model = train(ocean, logbook.records[logbook.records.known_from <= until + 1], Options(until))
     report = backtest(model, ocean.as_known(), records, logbook, until + 1, last, 1).report
     heading("SIMULATED fleet", *SCORES)
-    for name, scored in {"model": report, **{name: report["baselines"][name] for name in BASELINES}}.items():
-        row(name, *(scored["scores"][score] for score in SCORES))
+    for name, scored in {"model": report, **{name: report.baselines[name] for name in BASELINES}}.items():
+        row(name, *(scored.scores[score] for score in SCORES))
     fished, factors = np.unique(records.day[records.day > until + 1])[::3], []
     maps = daily_maps(model, ocean.as_known(), logbook, (fished - 1).tolist(), leads=[1])
     for (outlook, *_), fish, day in zip(maps, fish_by_day(sea, grid, fished, 0), fished, strict=True):

@@ -32,7 +32,7 @@ def live(project):
 
 def last_word(project):
     with project.db.read() as connection:
-        return read_challenges(connection, "fish")[0]
+        return plain(read_challenges(connection, "fish"))[0]
 
 
 def fish(project, first, last, factor=1):
@@ -101,7 +101,9 @@ def test_lost_skill_brings_it_forward_and_spoilt_records_do_not_go_live(started,
     assert retrain_if_due(project, "fish", at(after(-99))) is None
     with project.db.write("test") as connection:
         concern = {"key": "k", "kind": "lost_skill", "message": ""}
-        store_finding(connection, "fish", Subject.SKILL, {}, {"to": str(after(-101)), "concern": concern})
+        span = {"from": str(after(-120)), "to": str(after(-101)), "records": 100}
+        lost = span | {"scores": {}, "intervals": {}, "expected_brier_skill": 0.3, "concern": concern}
+        store_finding(connection, "fish", Subject.SKILL, {}, lost)
     assert retrain_if_due(project, "fish", at(after(-100))) is None
     assert retrain_if_due(project, "fish", at(after(-99))) == "in shadow"
     fish(project, -100, -81, factor=1000)
@@ -127,16 +129,16 @@ def test_a_new_fishery_is_advised_from_its_twentieth_haul_and_stops_learning_by_
     project = project_with(copy_of(started, tmp_path).folder, config)
     hauls = fleet_of(project, after(-40), after(-1), records=200)
 
-    def tended(first, end):
+    def retrained(first, end):
         day = to_date(hauls.day[end - 1] + 1)
         add_hauls(project, hauls[first:end], at(day), "new")
         return retrain_if_due(project, "new", at(day)), day
 
-    assert tended(0, 19)[0] is None
-    stage, day = tended(19, 20)
+    assert retrained(0, 19)[0] is None
+    stage, day = retrained(19, 20)
     assert stage == "promoted" and run_cycle(project, "new", day, at(day)).is_new
     advice = plain(grounds(project, "new", at(day), Asked()))
     assert "only 20 hauls" in advice["flags"]["learning"] and advice["grounds"][0]["expected"] > 0
-    assert tended(20, 29)[0] is None
-    stage, day = tended(29, 200)
+    assert retrained(20, 29)[0] is None
+    stage, day = retrained(29, 200)
     assert stage == "promoted" and "learning" not in run_cycle(project, "new", day, at(day)).run.flags

@@ -7,7 +7,7 @@ from typing import Any
 from shoalcast.advice.grounds import PROVEN, SCOUTING
 from shoalcast.advice.reasons import confidence
 from shoalcast.core.arrays import Ints
-from shoalcast.core.outlook import LAYERS, Outlook, or_blank
+from shoalcast.forecast.layers import LAYERS, Outlook, or_blank
 
 
 def figures_at(outlook: Outlook, places: tuple[Ints, ...], names: Iterable[str]) -> list[dict[str, Any]]:

@@ -13,11 +13,11 @@ from sqlalchemy import Connection, bindparam, select
 
 from shoalcast.advice.archive.runs import Run
 from shoalcast.advice.tables import grounds
-from shoalcast.core.outlook import Per
 from shoalcast.core.results import Result
 from shoalcast.core.shapes import Outline, as_geojson, degrees_and_minutes
 from shoalcast.core.times import LEADS
 from shoalcast.db.bulk import insert_many
+from shoalcast.forecast.layers import Per
 
 PROVEN, SCOUTING = "proven", "scouting"
 EXPECTED = ("expected", "expected_low", "expected_high")

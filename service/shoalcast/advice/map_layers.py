@@ -21,11 +21,11 @@ from shoalcast.core.arrays import Floats
 from shoalcast.core.errors import NotFoundError, suggest
 from shoalcast.core.field import Period
 from shoalcast.core.grid import Grid
-from shoalcast.core.outlook import LAYERS, SHOWN, Layer, Scale
 from shoalcast.core.results import Result
 from shoalcast.core.shapes import Outline
 from shoalcast.core.times import day_number, to_date
 from shoalcast.core.variables import DEPTH_DETAIL, DETAIL_FACTOR, variable_named
+from shoalcast.forecast.layers import LAYERS, SHOWN, Layer, Scale
 from shoalcast.ocean.fields.series import series_with_ids
 from shoalcast.ocean.fields.timelines import read_timeline
 from shoalcast.project import Project

@@ -15,9 +15,9 @@ from shoalcast.advice.figures import figures_at
 from shoalcast.advice.grounds import Confidence, GroundKind
 from shoalcast.advice.reasons import Explain, reasons_at
 from shoalcast.core.arrays import Floats
-from shoalcast.core.outlook import SHOWN
 from shoalcast.core.results import Result
 from shoalcast.core.times import LEADS
+from shoalcast.forecast.layers import SHOWN
 
 _CACHE_BYTES = 256 * 2**20
 

@@ -20,9 +20,9 @@ from shoalcast.advice.reasons import Explain
 from shoalcast.advice.rules.rulebook import Rulebook, read_rulebook
 from shoalcast.core.errors import WithheldError
 from shoalcast.core.grid import Grid
-from shoalcast.core.outlook import LAYERS
 from shoalcast.core.times import LEADS
 from shoalcast.db.rasters import write_rasters
+from shoalcast.forecast.layers import LAYERS
 
 _KIND_FLAGS = {
     Kind.LATE: "Made after its issue date; it was not advice on the day.",

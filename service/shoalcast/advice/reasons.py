@@ -11,9 +11,9 @@ from shoalcast.advice.archive.forecasts import Forecast
 from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.grid import positions_km
 from shoalcast.core.nearby import sums_near
-from shoalcast.core.outlook import or_blank
 from shoalcast.core.ranking import REACH_KM
 from shoalcast.core.variables import variable_named
+from shoalcast.forecast.layers import or_blank
 
 FEWEST_VESSELS = 3
 _FEWEST_HAULS = 3

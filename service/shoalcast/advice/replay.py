@@ -11,9 +11,9 @@ from shoalcast.advice.reasons import Explanation
 from shoalcast.advice.rules.rulebook import read_rulebook
 from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.known_ocean import Ocean, Rows
-from shoalcast.core.outlook import Outlook, or_blank
 from shoalcast.core.times import LEADS, day_number
 from shoalcast.forecast.daily_maps import daily_maps
+from shoalcast.forecast.layers import Outlook, or_blank
 from shoalcast.forecast.model import Model
 from shoalcast.forecast.registry import store
 from shoalcast.forecast.registry.loading import load_model

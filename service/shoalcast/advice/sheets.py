@@ -14,9 +14,9 @@ from shoalcast.advice.grounds import Ground, read_grounds
 from shoalcast.advice.kilograms import RANGE_NOTE
 from shoalcast.core.arrays import Bools
 from shoalcast.core.errors import ShoalcastError
-from shoalcast.core.outlook import SHOWN, Outlook
 from shoalcast.core.text import amount
 from shoalcast.core.times import LEADS
+from shoalcast.forecast.layers import SHOWN, Outlook
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,9 @@ from shoalcast.advice.sheets import Sheet
 from shoalcast.alerts.advice_sent import AdviceSent, Mention
 from shoalcast.alerts.subscriptions import Interest
 from shoalcast.core.arrays import Floats
-from shoalcast.core.outlook import or_blank
 from shoalcast.core.shapes import distance_nm
 from shoalcast.core.times import LEADS
+from shoalcast.forecast.layers import or_blank
 
 MOST_GROUNDS = 5
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.core.known_ocean import Ocean, Rows
-from shoalcast.core.outlook import Outlook
 from shoalcast.core.records import SharedLogbook
 from shoalcast.core.times import LEADS
 from shoalcast.forecast.basis import HaulIndex
+from shoalcast.forecast.layers import Outlook
 from shoalcast.forecast.model import Model
 from shoalcast.forecast.recipes.protocol import Checkpoints, Forecaster
 from shoalcast.forecast.support import Support, near_fishing

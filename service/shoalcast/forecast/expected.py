@@ -3,7 +3,7 @@
 import numpy as np
 
 from shoalcast.core.arrays import Floats
-from shoalcast.core.outlook import Outlook
+from shoalcast.forecast.layers import Outlook
 from shoalcast.forecast.target import Target
 from shoalcast.learners.stacking import chance_of, log_odds
 

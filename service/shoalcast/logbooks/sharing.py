@@ -100,7 +100,7 @@ def _hidden_from(day: Ints, reported: Ints, vessel: Ints, places: Floats) -> Int
             for axis in range(3):
                 squared += (places[haul, axis] - places[other, axis]) ** 2
             if vessel[other] != _UNNAMED and squared <= (POOL_MILES * KM_PER_MILE) ** 2:
-                slot = when.argmax()
+                slot = int(when.argmax())
                 for place in range(3):
                     slot = place if who[place] == vessel[other] else slot
                 if reported[other] < when[slot]:

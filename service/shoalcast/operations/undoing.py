@@ -28,5 +28,5 @@ def undo_import(project: Project, fishery: str, number: int, now: datetime) -> U
         file=undone.file,
         records=records,
         import_again=[Import(**entry._asdict()) for entry in again],
-        models_trained_since=[entry.version for entry in versions if entry.card["imports_through"] >= number],
+        models_trained_since=[entry.version for entry in versions if entry.card.imports_through >= number],
     )

@@ -14,10 +14,10 @@ from sqlalchemy import Connection, select
 from shoalcast.advice.archive.tables import forecast_tiles, forecasts
 from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.core.grid import Grid
-from shoalcast.core.outlook import Outlook, in_order
 from shoalcast.core.times import LEADS
 from shoalcast.core.variables import DETAIL_FACTOR
 from shoalcast.db.rasters import read_rasters, write_rasters
+from shoalcast.forecast.layers import Outlook, in_order
 
 _NEW_FORECAST = forecasts.insert().returning(forecasts.c.id)
 

@@ -15,10 +15,10 @@ from shoalcast.advice.archive.tables import forecasts, run_tiles, runs
 from shoalcast.core.arrays import Floats
 from shoalcast.core.errors import NotFoundError
 from shoalcast.core.grid import Grid
-from shoalcast.core.outlook import Per
 from shoalcast.core.results import Result
 from shoalcast.core.times import LEADS
 from shoalcast.db.rasters import read_rasters
+from shoalcast.forecast.layers import Per
 
 
 class Kind(StrEnum):

@@ -12,9 +12,9 @@ from shoalcast.advice.grounds import EXPECTED, Ground, GroundChange
 from shoalcast.advice.reasons import Explain, reasons_at
 from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.core.grid import KM_PER_DEGREE, Grid, wrap_longitude
-from shoalcast.core.outlook import or_blank
 from shoalcast.core.times import LEADS
 from shoalcast.core.variables import DETAIL_FACTOR
+from shoalcast.forecast.layers import or_blank
 
 _FIGURES = ("lat", "lon", "area_km2", "probability", "mean_probability")
 _SPOTS = np.mgrid[:DETAIL_FACTOR, :DETAIL_FACTOR].reshape(2, -1).T

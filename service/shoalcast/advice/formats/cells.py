@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from shoalcast.advice.sheets import Sheet
 from shoalcast.core.arrays import Floats
 from shoalcast.core.grid import wrap_longitude
-from shoalcast.core.outlook import LAYERS, Layer
 from shoalcast.core.spreadsheet import csv_bytes
+from shoalcast.forecast.layers import LAYERS, Layer
 
 
 def as_csv(sheet: Sheet) -> bytes:

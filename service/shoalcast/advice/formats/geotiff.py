@@ -9,7 +9,7 @@ from rasterio import Affine, MemoryFile
 from shoalcast.advice.sheets import Sheet
 from shoalcast.core.arrays import Floats
 from shoalcast.core.grid import Grid
-from shoalcast.core.outlook import LAYERS
+from shoalcast.forecast.layers import LAYERS
 
 
 def as_geotiff(sheet: Sheet) -> bytes:

@@ -13,8 +13,8 @@ from shoalcast.advice.archive.runs import Run
 from shoalcast.advice.sheets import Sheet, read_layers
 from shoalcast.core.grid import Grid
 from shoalcast.core.locks import NETCDF
-from shoalcast.core.outlook import LAYERS
 from shoalcast.core.times import LEADS, day_number
+from shoalcast.forecast.layers import LAYERS
 
 _DAYS = {"units": "days since 1970-01-01", "calendar": "standard"}
 _CF_UNITS = {"kg per haul": "kg", "kg per hour": "kg h-1", "kg per day": "kg d-1"}

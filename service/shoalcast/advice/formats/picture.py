@@ -7,10 +7,10 @@ from shoalcast.advice.grounds import SCOUTING
 from shoalcast.advice.kilograms import catch_words
 from shoalcast.advice.sheets import Layers, Sheet, why_no_grounds
 from shoalcast.core.arrays import Bools
-from shoalcast.core.outlook import or_blank
 from shoalcast.core.ranking import shortlist
 from shoalcast.core.shapes import as_geojson, degrees_and_minutes
 from shoalcast.core.variables import DETAIL_FACTOR
+from shoalcast.forecast.layers import or_blank
 
 _MOST_PIXELS = 800
 _ONE_THREAD = Lock()  # Matplotlib is not thread-safe.

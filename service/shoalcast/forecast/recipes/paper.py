@@ -8,9 +8,9 @@ import numpy as np
 
 from shoalcast.core.arrays import Floats
 from shoalcast.core.known_ocean import Ocean, Rows
-from shoalcast.core.outlook import Outlook
 from shoalcast.forecast.basis import Basis
 from shoalcast.forecast.features.table import Table, matrix
+from shoalcast.forecast.layers import Outlook
 from shoalcast.forecast.packing import Arrays, StoredNames
 from shoalcast.forecast.recipes.protocol import Fit, Question, TrainingSet
 from shoalcast.forecast.recipes.trees import TreeTrainer, pushes_of_trees

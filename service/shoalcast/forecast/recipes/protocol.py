@@ -8,10 +8,10 @@ import numpy as np
 
 from shoalcast.core.arrays import Bools, Floats, Ints
 from shoalcast.core.known_ocean import Ocean, Rows
-from shoalcast.core.outlook import Outlook
 from shoalcast.forecast.basis import Basis, HaulIndex
 from shoalcast.forecast.examples import Delay, Examples
 from shoalcast.forecast.features.table import Table
+from shoalcast.forecast.layers import Outlook
 from shoalcast.forecast.packing import Arrays
 from shoalcast.forecast.trials import Key, Trial
 from shoalcast.learners.folds import Fold

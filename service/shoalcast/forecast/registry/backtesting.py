@@ -1,5 +1,6 @@
 """Scoring a stored model on past records."""
 
+from dataclasses import replace
 from datetime import date
 
 from shoalcast.core.errors import ShoalcastError
@@ -27,10 +28,11 @@ def backtest_version(
         refuse_replaced(version, stored.series)
         model, records = load_model(connection, version), read_records(connection, fishery)
         logbook = shared(
-            delayed(records, version.card["reporting_delay"]), project.settings.fishery_named(fishery).sharing
+            delayed(records, version.card.reporting_delay), project.settings.fishery_named(fishery).sharing
         )
         period, simulated = (day_number(start), day_number(end)), project.settings.is_simulated(fishery)
         result = backtest(model, stored.ocean, records, logbook, *period, lead, simulated=simulated)
         if sensitivity:
-            result.report["sensitivity"] = stale_or_dropped(model, stored.ocean, logbook.records, result)
+            rows = stale_or_dropped(model, stored.ocean, logbook.records, result)
+            result = replace(result, report=result.report.model_copy(update={"sensitivity": rows}))
         return version, result

@@ -1,12 +1,10 @@
 """The caller, their fisheries, and those fisheries' models."""
 
-from datetime import date, datetime
-from typing import Any
-
-from pydantic import BaseModel, ConfigDict, Field
+from collections.abc import Sequence
 
 from shoalcast.access.tokens import Role
 from shoalcast.advice.fisheries import FisherySummary, describe_fishery
+from shoalcast.core.results import Result
 from shoalcast.forecast.registry import versions
 from shoalcast.web.errors import documented
 from shoalcast.web.guards import Fishery, Holder, Manager, Now, Served, data_router
@@ -14,32 +12,14 @@ from shoalcast.web.guards import Fishery, Holder, Manager, Now, Served, data_rou
 router = data_router("fisheries", "")
 
 
-class Caller(BaseModel):
+class Caller(Result):
     name: str
     role: Role
 
 
-class Model(BaseModel):
-    version: int
-    live: bool
-    created_at: datetime
-    recipe: str
-    learner: str
-    until: date = Field(description="The training cut-off.")
-    threshold: float
-    beats_baselines: bool
-    simulated: bool
-
-
-class Card(Model):
-    """With all that `shoalcast model show` gives."""
-
-    model_config = ConfigDict(extra="allow")
-
-
-@router.get("/me", response_model=Caller)
-def me(holder: Holder) -> Any:
-    return vars(holder)
+@router.get("/me")
+def me(holder: Holder) -> Caller:
+    return Caller(name=holder.name, role=Role(holder.role))
 
 
 @router.get("/fisheries")
@@ -53,12 +33,12 @@ def fishery(project: Served, fishery: Fishery, now: Now) -> FisherySummary:
     return describe_fishery(project, fishery, now)
 
 
-@router.get("/fisheries/{fishery}/models", response_model=list[Model])
-def models(project: Served, fishery: Fishery) -> Any:
+@router.get("/fisheries/{fishery}/models")
+def models(project: Served, fishery: Fishery) -> Sequence[versions.ModelSummary]:
     return versions.list_versions(project, fishery)
 
 
-@router.get("/fisheries/{fishery}/models/{version}", response_model=Card, responses=documented(403))
-def model_card(project: Served, _: Manager, fishery: Fishery, version: int) -> Any:
+@router.get("/fisheries/{fishery}/models/{version}", responses=documented(403))
+def model_card(project: Served, _: Manager, fishery: Fishery, version: int) -> versions.DescribedModel:
     """For managers, because a card describes the logbook."""
     return versions.describe_version(project, fishery, version)

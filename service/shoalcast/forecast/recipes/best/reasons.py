@@ -6,8 +6,8 @@ import numpy as np
 
 from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.known_ocean import Ocean, Rows
-from shoalcast.core.outlook import Outlook
 from shoalcast.forecast.features.table import Table
+from shoalcast.forecast.layers import Outlook
 from shoalcast.forecast.recipes.best.catches import CATCHES, LOG_ODDS_PER_PROBIT, CatchMemory
 from shoalcast.forecast.recipes.best.coordinates import FIRST_PASSING, WATER
 from shoalcast.learners.memory.filter import Belief, Mean

@@ -9,10 +9,10 @@ import numpy as np
 
 from shoalcast.core.arrays import Floats, Ints
 from shoalcast.core.known_ocean import Ocean, Rows
-from shoalcast.core.outlook import Outlook
 from shoalcast.forecast.basis import Basis
 from shoalcast.forecast.expected import expected_catch
 from shoalcast.forecast.features.table import Table, matrix, rows_of
+from shoalcast.forecast.layers import Outlook
 from shoalcast.forecast.packing import Arrays, StoredNames
 from shoalcast.forecast.recipes.best.catches import MEMORY_NAMES, CatchMemory, catch_features, uncertainty_of
 from shoalcast.forecast.recipes.best.coordinates import TERMS, Areas
