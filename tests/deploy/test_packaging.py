@@ -63,7 +63,7 @@ def test_the_wheel_holds_the_code_migrations_presets_and_static_files(built):
     migrations = {f"db/migrations/{name}" for name in files_in(ROOT / "migrations") - {"generate.py"}}
     assert held == files_in(ROOT / "service/shoalcast") | migrations
     assert {"db/migrations/env.py", "config/presets/demo.toml", "web/static/index.html"} <= held
-    assert "reports/templates/study.html" in held
+    assert "research/reports/templates/study.html" in held
 
 
 def test_the_installed_wheel_forecasts_away_from_the_checkout(built, tmp_path):

@@ -73,4 +73,4 @@ def test_two_vessels_first_weeks_are_trained_on_once_their_batch_has_entered(pro
     hauls = fleet_of(project, after(-110), after(-90), records=60)
     add_hauls(project, replace(hauls, vessel=np.resize(np.array(["A", "B"], object), 60)), at(TODAY), "pair")
     card = train_version(project, "pair", at(TODAY), "test", learner="lightgbm")
-    assert card["records"] + card["records_left_out"] == 60 and card["records_waiting"] == 0
+    assert card.records + card.records_left_out == 60 and card.records_waiting == 0

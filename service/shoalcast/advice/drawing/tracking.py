@@ -39,7 +39,7 @@ def track(
 
 
 def _matches(found: Sequence[Ground], known: Sequence[Ground], columns: int) -> _Matches:
-    """Likeliest first: by the share of cells in common or, failing any, by neighbouring best cells."""
+    """Likeliest first: those of one kind, and then by the share of cells in common or by neighbouring best cells."""
     owners = {cell: index for index, other in enumerate(known) for cell in other.cells}
     # Two spare columns, so that no step leads from one edge to the other.
     peaks = {other.cells[0] + other.cells[0] // columns * 2: index for index, other in enumerate(known)}
@@ -51,8 +51,9 @@ def _matches(found: Sequence[Ground], known: Sequence[Ground], columns: int) -> 
         for index in {*held, *[peaks.get(peak + step) for step in steps]}:
             if index is not None:
                 shared = held.count(index)
-                candidates.append((-shared / (len(cells) + len(known[index].cells) - shared), place, index))
-    return [(place, known[index]) for _, place, index in sorted(candidates)]
+                overlap = shared / (len(cells) + len(known[index].cells) - shared)
+                candidates.append((ground.kind != known[index].kind, -overlap, place, index))
+    return [(place, known[index]) for *_, place, index in sorted(candidates)]
 
 
 def _one_to_one(matches: _Matches) -> dict[int, Ground]:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import ValidationError
 from sqlalchemy import Connection, Row, func, select
 
 from shoalcast.core.errors import NotFoundError, ShoalcastError
@@ -38,7 +39,12 @@ class Version:
 
     @cached_property
     def card(self) -> RegisteredCard:
-        return RegisteredCard.model_validate(self.stored_card)
+        try:
+            return RegisteredCard.model_validate(self.stored_card)
+        except ValidationError as error:
+            raise ShoalcastError(
+                f"The card of model {self.version} is damaged at '{error.errors()[0]['loc'][0]}'. Restore a backup."
+            ) from None
 
     @property
     def until(self) -> date:
