@@ -41,7 +41,7 @@ def run_daemon(project: Project, clock: Callable[[], datetime]) -> None:
     scheduler = _schedule(project, clock)
     scheduler.start()
     while not stop.wait(min(60.0, project.settings.daemon.poll_minutes * 60)):
-        _recover_from_clock_change(scheduler, project)
+        _recover_from_clock_change(scheduler, project.settings.daemon.fetch_minutes)
     finishing = threading.Thread(target=scheduler.shutdown, daemon=True)
     finishing.start()
     finishing.join(_GRACE_SECONDS)
@@ -96,9 +96,9 @@ def _schedule(project: Project, clock: Callable[[], datetime]) -> BackgroundSche
     return scheduler
 
 
-def _recover_from_clock_change(scheduler: BackgroundScheduler, project: Project) -> None:
+def _recover_from_clock_change(scheduler: BackgroundScheduler, fetch_minutes: float) -> None:
     """A clock that ran ahead and was put back leaves jobs waiting for the wrong date."""
     now = datetime.now(UTC)
     for job in scheduler.get_jobs():
-        if job.next_run_time > now + timedelta(days=1, minutes=project.settings.daemon.fetch_minutes):
+        if job.next_run_time > now + timedelta(days=1, minutes=fetch_minutes):
             job.modify(next_run_time=now)

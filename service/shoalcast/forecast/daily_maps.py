@@ -18,8 +18,8 @@ from shoalcast.forecast.support import Support, near_fishing
 _ACTIVE_DAYS = 7
 _CAUTION = 0.5
 """Water of which nothing is known is ranked as if its catch were smaller by this natural logarithm."""
-_SHARPNESS = 3
-"""The power of the expected catch where the fleet is ignored. It makes a circle's best cell count most."""
+_SHARPNESS = 1.2
+"""The power of the expected catch. A higher one lets a single cell that is lucky on noise win its circle."""
 
 
 class Maps(NamedTuple):
@@ -73,10 +73,10 @@ def _forecast(model: Model, ocean: Ocean, forecaster: Forecaster, issue: int, da
 def _priority(
     model: Model, hauls: HaulIndex, issue: int, days: Ints, cells: Ints, layers: Outlook, familiar: Bools
 ) -> Floats:
-    """Between the catch that can be counted on and the high catches that the fleet will make, by the fleet's weight."""
+    """The catch that can be counted on and, by the fleet's weight, the high catches that the fleet will make."""
     weight, target = model.fleet.weight, model.basis.target
     counted_on = layers["expected"] / (target.threshold * target.scale) * np.exp(-_CAUTION * layers["uncertainty"])
-    priority = familiar * counted_on ** (_SHARPNESS * (1 - weight))
+    priority = familiar * counted_on**_SHARPNESS
     if weight:
         presence = model.fleet.presence(hauls, issue, days, hauls.centres(cells), int(model.sea.sum()))
         priority *= (presence * layers["probability"]) ** weight

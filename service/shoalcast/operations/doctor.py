@@ -50,12 +50,12 @@ def _examine(project: Project, now: datetime) -> Iterator[Check]:
     settings = project.settings
     yield Check(bool(settings.region), "configuration", f"Regions: {', '.join(settings.region) or 'none'}.")
     yield from _sources(project, now.date())
-    yield from _destinations(project)
+    yield from _destinations(settings)
     try:
         with project.db.read() as connection:
             yield Check(True, "database", f"{project.db}.")
-            yield from _daemon(connection, project, now)
-            yield from _deliveries(connection, project)
+            yield from _daemon(connection, settings, now)
+            yield from _deliveries(connection, settings)
             for region in settings.region:
                 yield from _region(connection, settings, region)
             for fishery in settings.fishery:
@@ -87,35 +87,35 @@ def _trial(subject: str, source: Source, request: Request) -> Check:
     return Check(not problems, subject, problems[0] if problems else "The source can be read.")
 
 
-def _destinations(project: Project) -> Iterator[Check]:
-    for name in project.settings.destination:
+def _destinations(settings: Settings) -> Iterator[Check]:
+    for name in settings.destination:
         try:
-            destination_named(project.settings, name).check()
+            destination_named(settings, name).check()
         except ShoalcastError as error:
             yield Check(False, f"destination {name}", str(error))
         else:
             yield Check(True, f"destination {name}", f"It is set. Try it with `shoalcast alert test {name}`.")
 
 
-def _daemon(connection: Connection, project: Project, now: datetime) -> Iterator[Check]:
+def _daemon(connection: Connection, settings: Settings, now: datetime) -> Iterator[Check]:
     """Where no daemon is in use, whoever types the commands sees their failures."""
     if (heard := last_heard(connection)) and now - heard > _DAEMON_GIVEN_UP:
         heard = None
-    if not operators(project.settings):
+    if not operators(settings):
         advice = "Add a [destination.NAME] with `operations = true`, and set SHOALCAST_ALERT_NAME_URL."
         risk = "No one would be told if the daemon failed." if heard else "No daemon is in use. Before you start one:"
         yield Check(not heard, "alerts", f"{risk} {advice}")
     if heard:
-        silent = is_silent(project.settings.daemon, heard, now)
+        silent = is_silent(settings.daemon, heard, now)
         advice = " It has stopped: start `shoalcast daemon`." * silent
         yield Check(not silent, "daemon", f"Its last step was at {heard:%Y-%m-%d %H:%M} UTC.{advice}")
 
 
-def _deliveries(connection: Connection, project: Project) -> Iterator[Check]:
-    for name, error in last_errors(connection, project.settings.destination, attempts=1).items():
+def _deliveries(connection: Connection, settings: Settings) -> Iterator[Check]:
+    for name, error in last_errors(connection, settings.destination, attempts=1).items():
         yield Check(False, f"destination {name}", f"The last alert did not arrive. {error}")
     for one in live_subscriptions(connection):
-        if one.destination not in allowed_destinations(project.settings, one.fishery):
+        if one.destination not in allowed_destinations(settings, one.fishery):
             said = f"It is sent nothing: the configuration does not allow '{one.destination}' for '{one.fishery}'."
             yield Check(False, f"subscription {one.id}", said)
 
