@@ -29,6 +29,7 @@ from shoalcast.advice.archive.forecasts import Forecast
 from shoalcast.advice.archive.runs import Kind
 from shoalcast.advice.archive.tables import forecasts, run_tiles, runs
 from shoalcast.advice.publishing import Publisher
+from shoalcast.advice.reasons import Explanation
 from shoalcast.advice.tables import grounds
 from shoalcast.config.presets import preset_text
 from shoalcast.db.database import URL_VARIABLE
@@ -38,7 +39,7 @@ from sides import peak_bytes
 
 BANDS = ("probability", "usual", "uncertainty", "unfamiliar")
 FISHERY, BASE = "mackerel", "/v1/fisheries/mackerel"
-REASONS = ("sst", "sss", "chl", "sla", "speed", "o2", "mld", "depth", "place", "season", "catches")
+REASONS = ("sst", "sss", "chl", "sla", "currents", "o2", "mld", "depth", "place", "season", "catches")
 PEER = """
 import socket, sys, uvicorn, xarray, xpublish
 from xpublish_edr import CfEdrPlugin
@@ -50,8 +51,9 @@ uvicorn.Server(uvicorn.Config(rest.app, log_level="error")).run([listener])
 """
 
 
-def _noisy_reasons(forecast: Forecast, leads: Any, cells: Any) -> dict[str, Any]:
-    return dict(zip(REASONS, np.random.default_rng(0).normal(0, 0.25, (len(REASONS), len(cells))), strict=True))
+def _noisy_reasons(forecast: Forecast, leads: Any, cells: Any) -> Explanation:
+    pushes = dict(zip(REASONS, np.random.default_rng(0).normal(0, 0.25, (len(REASONS), len(cells))), strict=True))
+    return Explanation(pushes, {f"{name}:value": 10 + push for name, push in pushes.items()}, base_rate=0.5)
 
 
 def _project(folder: Path, resolution: float, url: str | None = None) -> Project:

@@ -192,17 +192,18 @@ def test_a_long_table_keeps_every_number_on_its_own_row(numbers):
     np.testing.assert_array_equal(np.float32([x or "nan" for _, x, _ in rows]), column)
 
 
-def test_the_best_grounds_disc_lies_over_any_other():
+def test_a_disc_shows_its_grounds_rank_and_the_best_lies_over_any_other():
     grid, sea = Grid(145, 39, 0.5, 4, 4), np.ones((4, 4), bool)
 
-    def map_with(count):
-        marks = [Mark(40, 146, "", [])] * count
+    def map_with(ranks):
+        marks = [Mark(rank, 40, 146, "", []) for rank in ranks]
         picture = imread(io.BytesIO(draw_chart(Chart(grid, sea / 2, ~sea, ~sea, sea, marks, "", []))))
         return picture[:, : picture.shape[1] * 6 // 10]
 
     # The discs' smoothed edges add up, but no other digit shows.
-    one, three = ((map_with(count)[..., :3] < 0.4).all(axis=2) for count in (1, 3))
+    one, three, other = ((map_with(ranks)[..., :3] < 0.4).all(axis=2) for ranks in ([1], [1, 2, 3], [7]))
     np.testing.assert_array_equal(one, three)
+    assert (one != other).any()
 
 
 def test_no_room_to_draft_a_netcdf_file_gets_one_message(tmp_path):

@@ -24,6 +24,7 @@ _DASHES = (0, (2.5, 1.5))
 
 @dataclass(frozen=True)
 class Mark:
+    rank: int
     lat: float
     lon: float
     caption: str
@@ -85,7 +86,7 @@ def _draw_sea(axes: Axes, chart: Chart) -> None:
 def _draw_marks(axes: Axes, chart: Chart) -> None:
     disc = {"boxstyle": "circle,pad=0.15", "facecolor": "white", "edgecolor": _GROUND}
     # The best is drawn last, so that no other disc covers it.
-    for rank, mark in reversed(list(enumerate(chart.marks, 1))):
+    for mark in reversed(chart.marks):
         line = _DASHES if mark.scouting else "-"
         for ring in mark.rings:
             lon, lat = np.transpose(ring)
@@ -93,7 +94,7 @@ def _draw_marks(axes: Axes, chart: Chart) -> None:
         axes.text(
             float(chart.grid.unwrap(mark.lon)),
             mark.lat,
-            str(rank),
+            str(mark.rank),
             size=7,
             ha="center",
             va="center",
@@ -117,6 +118,6 @@ def _draw_key(figure: Figure, axes: Axes, chart: Chart, top: float) -> None:
         Patch(facecolor=_LAND, label="Land, or no data"),
     ]
     figure.legend(handles=keys, loc="upper left", bbox_to_anchor=(_KEY, top - 0.6 * inch), frameon=False, fontsize=8)
-    captions = "\n".join(f"{rank:>2} {mark.caption}" for rank, mark in enumerate(chart.marks, 1))
+    captions = "\n".join(f"{mark.rank:>2} {mark.caption}" for mark in chart.marks)
     figure.text(_KEY, top - 1.8 * inch, chart.heading if chart.marks else "", size=8, weight="bold")
     figure.text(_KEY, top - 1.9 * inch, captions, size=7.5, family="monospace", va="top", linespacing=1.7)

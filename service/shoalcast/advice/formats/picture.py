@@ -25,7 +25,7 @@ def as_png(sheet: Sheet) -> bytes:
         scouting, catch = ground.kind == SCOUTING, catch_words(ground, None, "{mean}")
         caption = "  ".join(filter(None, [caption, catch, "scouting" * scouting]))
         rings = [ring for polygon in as_geojson(ground.outline).coordinates for ring in polygon]
-        marks.append(Mark(ground.lat, ground.lon, caption, rings, scouting))
+        marks.append(Mark(ground.rank, ground.lat, ground.lon, caption, rings, scouting))
     title = f"{'SIMULATED  ' * ('simulated' in sheet.run.flags)}{sheet.title}"
     notes = [*([] if marks else [why_no_grounds(sheet.run, sheet.lead)]), *sheet.notes]
     maps = (
