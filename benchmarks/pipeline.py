@@ -157,7 +157,9 @@ def _trained(
         recipe = {} if fishery == DEFAULT else {"recipe": "paper", "learner": "lightgbm"}
         with patch.object(boosters, "from_lightgbm", wraps=boosters.from_lightgbm) as converted:
             card = train_version(project, fishery, now, "benchmark", until=FIRST_ISSUE - timedelta(2), **recipe)
-    converted.call_args.args[0].save_model(folder / "booster.txt")
+    # The baseline's booster, which has fewer features, passes this way too.
+    fitted = [call.args[0] for call in converted.call_args_list if call.args[0].num_feature() == len(card.features)]
+    fitted[-1].save_model(folder / "booster.txt")
     project.db.engine.dispose()
     return [_plain(name) for name in card.features]
 

@@ -18,7 +18,6 @@ from shoalcast.core.grid import Grid
 from shoalcast.core.known_ocean import Ocean
 from shoalcast.core.ranking import LEADING, rank_cells
 from shoalcast.core.records import Records
-from shoalcast.core.results import plain
 from shoalcast.core.timeline import Timeline
 from shoalcast.core.times import day_number
 from shoalcast.forecast.daily_maps import daily_maps
@@ -77,7 +76,7 @@ def reports(
         project, fishery, logbook, (project.folder / logbook).read_bytes(), ImportOptions(catch_column=column), NOW
     )
     train_version(project, fishery, NOW, "benchmark", until=until)
-    return [plain(backtest_version(project, fishery, start, end, lead, None)[1].report) for lead in leads]
+    return [backtest_version(project, fishery, start, end, lead, None)[1].report for lead in leads]
 
 
 def row(*cells: object) -> None:
@@ -128,7 +127,7 @@ def simulated() -> None:
     records = Records.in_bulk(simulate_fleet(sea, grid, date(2014, 1, 1), date(2022, 12, 31), records=70_147).hauls)
     logbook = shared(records, "pooled")
     model = train(ocean, logbook.records[logbook.records.known_from <= until + 1], Options(until))
-    report = plain(backtest(model, ocean.as_known(), records, logbook, until + 1, last, 1).report)
+    report = backtest(model, ocean.as_known(), records, logbook, until + 1, last, 1).report
     heading("SIMULATED fleet", *SCORES)
     for name, scored in {"model": report, **{name: report.baselines[name] for name in BASELINES}}.items():
         row(name, *(scored.scores[score] for score in SCORES))
